@@ -1,0 +1,101 @@
+"""How draws are laid out in columns, and where a run puts them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal, Protocol
+
+import numpy as np
+
+from samplers.arrays import Floats, Shape
+
+Role = Literal["parameter", "derived", "statistic"]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A named array that takes `size` neighbouring columns of every draw, in row-major order."""
+
+    name: str
+    shape: Shape
+    role: Role
+    """A statistic describes the sampler's transition, such as `diverging`, and is never reported."""
+    labels: tuple[tuple[str, ...] | None, ...]
+    """For each axis, its elements' labels, or None where they go by position."""
+    discrete: bool = False
+    reported: bool = True
+    """Whether the summary and the samples show it. Every parameter is stored and diagnosed."""
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def element_names(self) -> list[str]:
+        """`mu`, `b[0]`, `P[0,1]`, `a[Hennepin]`."""
+        if not self.shape:
+            return [self.name]
+        axes = [labels or map(str, range(length)) for length, labels in zip(self.shape, self.labels, strict=True)]
+        return [f"{self.name}[{','.join(index)}]" for index in product(*axes)]
+
+
+def column_ranges(variables: Sequence[Variable]) -> Iterator[tuple[Variable, range]]:
+    """Each variable, with the columns that it takes."""
+    start = 0
+    for variable in variables:
+        yield variable, range(start, start + variable.size)
+        start += variable.size
+
+
+class DrawSource(Protocol):
+    """Stored draws, read in pieces so that they need never fit in memory."""
+
+    def read_columns(self, start: int, stop: int) -> Floats:
+        """Shaped (column, chain, draw), C-contiguous, over the draws that every chain has."""
+
+    def read_blocks(self, chain: int) -> Iterator[Floats]:
+        """One chain in order, as blocks shaped (draw, column), over the draws that every chain has."""
+
+
+class DrawStore(DrawSource, Protocol):
+    """Takes draws as they are made."""
+
+    def begin(self, variables: Sequence[Variable], chains: int) -> None:
+        """Start empty. A run that tries again calls this again."""
+
+    def append(self, chain: int, block: Floats) -> None:
+        """Copy in a block shaped (draw, column). Threads may append to different chains at once."""
+
+
+class MemoryStore:
+    """A `DrawStore` in memory."""
+
+    def __init__(self) -> None:
+        self.variables: Sequence[Variable] = ()
+        self._blocks: list[list[Floats]] = []
+
+    def begin(self, variables: Sequence[Variable], chains: int) -> None:
+        self.variables = variables
+        self._blocks = [[] for _ in range(chains)]
+
+    def append(self, chain: int, block: Floats) -> None:
+        self._blocks[chain].append(block.copy())
+
+    @property
+    def draws(self) -> int:
+        return min(sum(map(len, blocks)) for blocks in self._blocks)
+
+    def read_blocks(self, chain: int) -> Iterator[Floats]:
+        left = self.draws
+        for block in self._blocks[chain]:
+            if left > 0:
+                yield block[:left]
+            left -= len(block)
+
+    def read_columns(self, start: int, stop: int) -> Floats:
+        columns = np.empty((stop - start, len(self._blocks), self.draws))
+        for chain in range(len(self._blocks)):
+            pieces = [block[:, start:stop].T for block in self.read_blocks(chain)]
+            if pieces:
+                np.concatenate(pieces, axis=1, out=columns[:, chain])
+        return columns

@@ -1,0 +1,40 @@
+"""Numba compilation, cached on disk.
+
+Numba's cache misses edits to a callee in another file. So each package of compiled functions gets a cache
+folder named by a hash of its sources, and compiled functions call only those of their own package.
+"""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CACHE_ROOT = Path(os.environ.get("DRAWBRIDGE_CACHE_DIR") or Path.home() / ".cache" / "drawbridge")
+
+
+@cache
+def cache_folder(package: Path) -> Path:
+    sources = b"".join(path.read_bytes() for path in [Path(__file__), *sorted(package.glob("*.py"))])
+    return CACHE_ROOT / f"{package.name}-{hashlib.sha256(sources).hexdigest()[:16]}"
+
+
+def cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
+    """Apply a Numba decorator with its cache in the folder of the function's package."""
+    previous = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder(Path(inspect.getfile(function)).parent))
+    try:
+        return decorator(cache=True, error_model="numpy")(function)
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
+def jit(function: Function) -> Function:
+    """Compile on first call. Sums may be reassociated; infinities and NaN keep their meaning."""
+    return cast(Function, cached(partial(numba.njit, nogil=True, fastmath={"contract", "reassoc"}), function))
