@@ -1,0 +1,7 @@
+"""From stored draws to a summary and a verdict, and from per-row log likelihoods to a comparison of fits.
+
+`diagnose` reads the draws, `columns` measures them (with `ranks`, `mixing` and `rare`), `verdict` judges the
+measurements and `advice` words the warnings. `psis`, `loo` and `compare` do leave-one-out cross-validation.
+
+Only `diagnose`, `columns`, `ranks`, `mixing` and `warm` load Numba.
+"""

@@ -1,0 +1,48 @@
+"""What is measured of each column of draws."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samplers.arrays import Floats
+
+Flags = NDArray[np.bool_]
+
+MIN_DRAWS = 4
+"""Per chain: with fewer, half a chain has no variance."""
+
+
+@dataclass(frozen=True)
+class Measures:
+    """One entry per column. A figure that does not exist is NaN."""
+
+    mean: Floats
+    sd: Floats
+    q2_5: Floats
+    q50: Floats
+    q97_5: Floats
+    ess_mean: Floats
+    ess_bulk: Floats
+    ess_tail: Floats
+    r_hat: Floats
+    agreement: Floats
+    """For a nearly constant column, the chance of chains that differ as much as these."""
+    non_finite: Flags
+    """Whether any draw is infinite or NaN."""
+    frozen: Flags
+    """Shaped (column, chain): whether the chain holds one value throughout."""
+
+    @classmethod
+    def blank(cls, columns: int, chains: int) -> "Measures":
+        figures = np.full((len(fields(cls)) - 2, columns), np.nan)
+        flags = {"non_finite": np.zeros(columns, bool), "frozen": np.zeros((columns, chains), bool)}
+        return cls(*figures, **flags)
+
+    def view(self, start: int, stop: int) -> "Measures":
+        """These columns, sharing memory with the whole."""
+        return Measures(*(values[start:stop] for values in vars(self).values()))
+
+    @property
+    def least_ess(self) -> Floats:
+        return np.fmin(self.ess_bulk, self.ess_tail)
