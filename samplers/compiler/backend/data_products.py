@@ -1,0 +1,69 @@
+"""Products with a data matrix, inside a loop over its rows.
+
+The matrix is stored in tiles of one vector of rows by every column. So `X @ b`, the link function and the
+gradient's `r @ X` all work on a tile while it is in cache, and a call reads the data once.
+"""
+
+import numpy as np
+
+from samplers.arrays import Floats
+from samplers.compiler.backend.code import Lanes, Register
+from samplers.compiler.backend.scope import Scope
+from samplers.compiler.graph import Node
+
+
+class DataProducts:
+    def __init__(self, scope: Scope, lanes: Lanes) -> None:
+        self.scope, self.code, self.lanes = scope, scope.code, lanes
+        self.piece = Lanes(self.code, min(lanes.width, scope.unit.host_width))
+        self.sums: dict[Node, Register] = {}
+        """For each transposed product, one vector of partial sums for each column."""
+
+    def _tile(self, matrix: Node, number: Register) -> Register:
+        width, data = self.lanes.width, matrix.value
+        assert data is not None
+
+        def tiles() -> Floats:
+            firsts = np.minimum(np.arange(0, len(data), width), len(data) - width)
+            return data[firsts[:, None] + np.arange(width)].transpose(0, 2, 1)
+
+        self.scope.charge(matrix.size)
+        start = self.code.advance("%pool", self.scope.unit.pool.place((matrix, "tiles", width), tiles))
+        return self.code.advance(start, self.code.scale(number, width * matrix.shape[1]))
+
+    def by_row(self, matrix: Node, vector: Node, tile_number: Register) -> Register:
+        """The tile's rows of `matrix @ vector`."""
+        code, lanes = self.code, self.lanes
+        tile, memory = self._tile(matrix, tile_number), self.scope.memory(vector)
+        start = self.scope.start(memory)
+        with code.loop(vector.size) as column:
+            total = column.carry(lanes.real, lanes.literal(0.0))
+            entries = code.load(lanes.real, code.advance(tile, code.scale(column.counter, lanes.width)))
+            weight = code.load("double", code.advance(start, code.scale(column.counter, memory.strides[0])))
+            total.value = lanes.multiply_add(entries, lanes.splat(weight), total.value)
+        return total.value
+
+    def clear_sums(self, product: Node) -> None:
+        sums = self.scope.unit.workspace.allocate((product.size, self.piece.width))
+        self.scope.fill(sums, product.size * self.piece.width, 0.0)
+        self.sums[product] = self.scope.start(sums)
+
+    def by_column(self, product: Node, weights: Register, tile_number: Register) -> None:
+        """Add the tile's share of `weights @ matrix` to the partial sums."""
+        code, piece = self.code, self.piece
+        tile, pieces = self._tile(product.arguments[0], tile_number), self.lanes.pieces(weights, piece.width)
+        with code.loop(product.size) as column:
+            entries = code.advance(tile, code.scale(column.counter, self.lanes.width))
+            place = code.advance(self.sums[product], code.scale(column.counter, piece.width))
+            total = code.load(piece.real, place)
+            for number, weight in enumerate(pieces):
+                entry = code.load(piece.real, code.advance(entries, number * piece.width))
+                total = piece.multiply_add(entry, weight, total)
+            code.store(piece.real, total, place)
+
+    def finish_sums(self, product: Node) -> None:
+        code, piece = self.code, self.piece
+        home = self.scope.start(self.scope.allocate(product))
+        with code.loop(product.size) as column:
+            total = code.load(piece.real, code.advance(self.sums[product], code.scale(column.counter, piece.width)))
+            code.store("double", piece.across("sum", total), code.advance(home, column.counter))

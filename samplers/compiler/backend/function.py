@@ -1,0 +1,124 @@
+"""A whole function's IR: `double model(double* inputs, double* outputs, double* workspace)`."""
+
+import ctypes
+from collections.abc import Sequence
+
+from samplers.compiler.backend import externals
+from samplers.arrays import Shape
+from samplers.compiler.backend.memory import POOL_SLOT, Memory, dense_strides
+from samplers.compiler.backend.nest import IDENTITY, Nest, writes_register
+from samplers.compiler.backend.schedule import Step, Write, schedule
+from samplers.compiler.backend.scope import Scope, Unit
+from samplers.compiler.elementwise import copy
+from samplers.compiler.graph import Node, expand, placeholder
+from samplers.compiler.indexing import is_view
+from samplers.compiler.linear_algebra import Routine, RoutineOutput
+from samplers.compiler.loops import Loop, LoopState, body_nodes, whole, with_body
+
+NAME = "model"
+
+
+def write_function(inputs: Sequence[Node], value: Node, outputs: Sequence[Node], host_width: int) -> tuple[str, Unit]:
+    unit = Unit(host_width)
+    scope, code = Scope(unit), unit.code
+    code.lines.append(f"%pool = load ptr, ptr {code.advance('%workspace', POOL_SLOT)}")
+    value, *outputs = expand([value, *outputs])
+
+    offset = 0
+    for node in inputs:
+        scope.homes[node] = Memory("%inputs", offset, dense_strides(node.shape, row_major=True))
+        offset += node.size
+    offset = 0
+    arrays, numbers = [], []
+    for node in outputs:
+        place = Memory("%outputs", offset, dense_strides(node.shape, row_major=True))
+        offset += node.size
+        if not node.shape:
+            numbers.append((node, place))
+        elif node.size:
+            # An output is computed in its place, unless it already has another.
+            if not node.arguments or is_view(node) or node in scope.homes:
+                node = Node(copy, (node,), node.shape)
+            scope.homes[node] = place
+            arrays.append(node)
+
+    _emit_graph(scope, [value, *arrays, *(node for node, _ in numbers)])
+    for node, place in numbers:
+        code.store("double", scope.scalar(node), scope.start(place))
+    code.lines.append(f"ret double {scope.scalar(value)}")
+    header = f"define double @{NAME}(ptr noalias %inputs, ptr noalias %outputs, ptr noalias %workspace) #0 {{"
+    attributes = f'attributes #0 = {{ nounwind "min-legal-vector-width"="{64 * host_width}" }}'
+    return "\n".join([*code.declarations, header, *code.lines, "}", attributes]), unit
+
+
+def _emit_graph(scope: Scope, roots: Sequence[Node], final_writes: Sequence[Write] = ()) -> None:
+    plan = schedule(roots, final_writes)
+    scope.row_major = plan.row_major
+    cleared = {write.target for write in final_writes}
+    for step in plan.steps:
+        if step.domain is None:
+            _emit_calls(scope, step)
+            continue
+        for task in step.tasks:
+            if (
+                isinstance(task, Write)
+                and task.target not in cleared
+                and task.combine != "columns"
+                and not writes_register(task)
+            ):
+                cleared.add(task.target)
+                scope.fill(scope.allocate(task.target), task.target.size, IDENTITY[task.combine])
+        Nest(scope, step.domain, step.tasks).emit(plan.stored)
+
+
+def _emit_calls(scope: Scope, step: Step) -> None:
+    """Outputs of one call become ready together, and share it."""
+    calls: dict[tuple[object, tuple[Node, ...]], dict[int, Node]] = {}
+    for node in step.tasks:
+        assert isinstance(node, Node)
+        assert isinstance(node.operation, RoutineOutput | LoopState)
+        callee = node.operation.routine if isinstance(node.operation, RoutineOutput) else node.operation.loop
+        calls.setdefault((callee, node.arguments), {})[node.operation.output] = node
+    for (callee, arguments), wanted in calls.items():
+        if isinstance(callee, Loop):
+            _emit_loop(scope, callee, arguments, _places(scope, [state.shape for state in callee.states], wanted))
+        else:
+            assert isinstance(callee, Routine)
+            shapes = [argument.shape for argument in arguments]
+            places = [scope.memory(argument, row_major=True) for argument in arguments]
+            places += _places(scope, callee.shapes(*shapes), wanted)
+            pointers = [("ptr", scope.start(place)) for place in places]
+            sizes = callee.sizes(*shapes)
+            table = ("i64", str(ctypes.addressof(externals.blas_table())))
+            address = externals.routine(callee.name)
+            scope.code.call(address, "void", *pointers, *(("i64", str(size)) for size in sizes), table)
+            scope.charge(callee.cost(*sizes))
+
+
+def _places(scope: Scope, shapes: Sequence[Shape], wanted: dict[int, Node]) -> list[Memory]:
+    """Row-major memory for each output of a call, wanted or not."""
+    scope.row_major.update(wanted.values())
+    return [
+        scope.allocate(wanted[output]) if output in wanted else scope.unit.workspace.allocate(shape)
+        for output, shape in enumerate(shapes)
+    ]
+
+
+def _emit_loop(scope: Scope, loop: Loop, arguments: Sequence[Node], places: Sequence[Memory]) -> None:
+    code, body = scope.code, Scope(scope.unit, scope.repeats * len(loop.steps))
+    for state, initial, place in zip(loop.states, arguments, places, strict=False):
+        body.homes[state] = place
+        target = placeholder("state", state.shape)
+        scope.homes[target] = place
+        Nest(scope, state.shape, [Write(target, whole(initial, state.shape), "assign")]).emit(set())
+    for capture, outer in zip(loop.captures, arguments[len(loop.states) :], strict=True):
+        if outer.shape:
+            body.homes[capture] = scope.memory(outer)
+        else:
+            body.scalars[capture] = scope.scalar(outer)
+    updates = with_body(loop.updates, expand(body_nodes(loop.updates)))
+    writes = [Write(loop.states[state], part, "sum" if loop.accumulates else "assign") for state, part in updates]
+    with code.loop(len(loop.steps)) as counted:
+        step = code.emit(f"add i64 {code.scale(counted.counter, loop.steps.step)}, {loop.steps.start}")
+        body.scalars[loop.counter] = code.emit(f"sitofp i64 {step} to double")
+        _emit_graph(body, [], writes)

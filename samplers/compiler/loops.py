@@ -1,0 +1,165 @@
+"""Sequential loops, and their reverse sweeps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from samplers import limits
+from samplers.arrays import Floats, Shape
+from samplers.compiler.elementwise import Elementwise, where
+from samplers.compiler.gradient import backpropagate
+from samplers.compiler.graph import (
+    Node,
+    Operation,
+    dependents,
+    evaluator,
+    filled,
+    make,
+    placeholder,
+    spend,
+    substitute,
+    topological,
+)
+from samplers.compiler.indexing import Access, Part, aligned, broadcast_to, take
+
+Update = tuple[int, Part]
+"""Which state is written, and what goes where."""
+
+
+@dataclass(frozen=True, eq=False)
+class Loop:
+    """For each `counter` in `steps`, write `updates` into the `states`.
+
+    The body is closed: its only inputs are `counter`, `states` and `captures`, which stand for outer nodes.
+    """
+
+    counter: Node
+    steps: range
+    states: Sequence[Node]
+    captures: Sequence[Node]
+    updates: Sequence[Update]
+    accumulates: bool
+    """Whether an update adds to its place, or replaces it."""
+
+
+def body_nodes(updates: Sequence[Update]) -> list[Node]:
+    """For each update its value, then its index nodes."""
+    return [node for _, part in updates for node in (part.value, *part.coordinates) if isinstance(node, Node)]
+
+
+def with_body(updates: Sequence[Update], nodes: Sequence[Node]) -> list[Update]:
+    """`updates` with `nodes` in place of their `body_nodes`."""
+    remaining = iter(nodes)
+    return [
+        (state, Part(next(remaining), domain, tuple(next(remaining) if isinstance(c, Node) else c for c in places)))
+        for state, (_, domain, places) in updates
+    ]
+
+
+def whole(value: Node, shape: Shape) -> Part:
+    return Part(value, shape, aligned(shape, shape))
+
+
+@dataclass(frozen=True)
+class LoopState(Operation):
+    """One state after the loop. Arguments: every state's initial value, then the captured nodes."""
+
+    loop: Loop
+    output: int
+
+    def fold(self, shape: Shape, *values: Floats) -> Floats:
+        loop = self.loop
+        split = [(state, part.value, *Access.split(part.domain, part.coordinates)) for state, part in loop.updates]
+        roots = [node for _, value, _, indices in split for node in (value, *indices)]
+        spend("steps in recurrences of data", len(loop.steps) * len(topological(roots)), limits.MAX_FOLDED_STEPS)
+        body = evaluator(roots)
+        states = [np.array(value) for value in values[: len(loop.states)]]
+        inputs = dict(zip([*loop.states, *loop.captures], [*states, *values[len(states) :]], strict=True))
+        for step in loop.steps:
+            inputs[loop.counter] = np.array(float(step))
+            results = iter([result.copy() for result in body(inputs)])
+            for state, _, access, _ in split:
+                value = np.broadcast_to(next(results), access.domain)
+                positions = tuple(np.broadcast_to(axis, access.domain) for axis in access.positions(results))
+                if loop.accumulates:
+                    np.add.at(states[state], positions, value)
+                else:
+                    states[state][positions] = value
+        return states[self.output]
+
+    def pull_back(self, node: Node, adjoint: Node, wanted: Sequence[bool]) -> list[Node | None]:
+        """Each row of a state is written once, so the final states still hold all that each step read."""
+        loop, count = self.loop, len(self.loop.states)
+        inner = [*loop.states, *loop.captures]
+        followed = [position for position in range(len(inner)) if position < count or wanted[position]]
+        adjoints = [placeholder("adjoint", inner[position].shape) for position in followed]
+        seeds = [
+            (value, Part(take(adjoints[state], domain, coordinates), domain, aligned(value.shape, domain)))
+            for state, (value, domain, coordinates) in loop.updates
+        ]
+        shares = backpropagate(seeds, [inner[position] for position in followed])
+        updates = [
+            (slot, share if isinstance(share, Part) else whole(share, inner[position].shape))
+            for slot, position in enumerate(followed)
+            for share in shares[inner[position]]
+        ]
+        finals = [make(LoopState(loop, state), node.arguments, loop.states[state].shape) for state in range(count)]
+        outer = dict(zip(inner, [*finals, *node.arguments[count:]], strict=True))
+        initial = [filled(each.shape, 0) for each in adjoints]
+        initial[self.output] = broadcast_to(adjoint, node.shape)
+        updates = with_body(updates, substitute(body_nodes(updates), outer))
+        swept = run_loop(loop.counter, loop.steps[::-1], adjoints, initial, updates, accumulates=True)
+        results = dict(zip(followed, swept, strict=True))
+        return [results.get(position) for position in range(len(inner))]
+
+
+def run_loop(
+    counter: Node,
+    steps: range,
+    states: Sequence[Node],
+    initial: Sequence[Node],
+    updates: Sequence[Update],
+    accumulates: bool = False,
+) -> list[Node]:
+    """The final states. `updates` may use any outer node; what does not vary between steps is computed once."""
+    if not steps or not updates:
+        return list(initial)
+    roots = body_nodes(updates)
+    order = topological(roots)
+    varying = dependents(order, [counter, *states])
+    used = [*roots, *(argument for node in order if node in varying for argument in node.arguments)]
+    captured = {node: placeholder("capture", node.shape) for node in used if node not in varying and node.value is None}
+    closed = with_body(updates, substitute(roots, captured))
+    loop = Loop(counter, steps, states, list(captured.values()), closed, accumulates)
+    is_random = not all(node.operation.foldable for node in order if node in varying)
+    final = RandomLoopState if is_random else LoopState
+    return [make(final(loop, index), (*initial, *captured), state.shape) for index, state in enumerate(states)]
+
+
+class RandomLoopState(LoopState):
+    foldable = False
+
+
+def _midpoint(low: Floats, high: Floats) -> Floats:
+    def ordinal(bits: np.ndarray) -> np.ndarray:
+        return np.asarray(bits ^ ((bits >> 63) & np.iinfo(np.int64).max))
+
+    a, b = (ordinal(np.asarray(end).view(np.int64)) for end in (low, high))
+    return ordinal((a & b) + ((a ^ b) >> 1)).view(np.float64)
+
+
+midpoint = Elementwise("midpoint", _midpoint)
+"""The double with as many doubles below it as above it, between two others."""
+
+
+def bisect(holds: Callable[[Node], Node], low: Node, high: Node, shape: Shape) -> Node:
+    """For each element, the least double in (low, high] at which the monotone test `holds`."""
+    ends = [placeholder("low", shape), placeholder("high", shape)]
+    middle = midpoint(*ends)
+    found = holds(middle)
+    updates = [(0, whole(where(found, ends[0], middle), shape)), (1, whole(where(found, middle, ends[1]), shape))]
+    initial = [broadcast_to(end, shape) for end in (low, high)]
+    return run_loop(placeholder("step", ()), range(64), ends, initial, updates)[1]

@@ -1,0 +1,115 @@
+"""Compiling a graph to a C function in this process."""
+
+import ctypes
+import hashlib
+import itertools
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as llvm
+import numpy as np
+
+from samplers.arrays import Floats
+from samplers.compiler.backend.function import NAME, write_function
+from samplers.compiler.backend.memory import GENERATOR_SLOT, POOL_SLOT, aligned_zeros
+from samplers.compiler.graph import Node, constant
+
+CACHED_FUNCTIONS = 256
+_SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+
+
+@dataclass(frozen=True)
+class NativeFunction:
+    """`double f(double* inputs, double* outputs, double* workspace)`, valid while this object lives.
+
+    Inputs and outputs are flat row-major concatenations, and must not overlap.
+    """
+
+    address: int
+    input_size: int
+    output_size: int
+    cost: int
+    """Roughly the multiplications that one call is worth, at about 50 a nanosecond. It never depends on the clock."""
+    workspace_words: int
+    pool: Floats
+    machine_code: Any
+
+    def workspace(self, rng: np.random.Generator | None = None) -> Floats:
+        """Scratch memory for one thread. Random draws come from `rng`, which the caller keeps alive."""
+        workspace = aligned_zeros(self.workspace_words)
+        addresses = workspace.view(np.uint64)
+        addresses[POOL_SLOT] = self.pool.ctypes.data
+        if rng is not None:
+            addresses[GENERATOR_SLOT] = rng.bit_generator.ctypes.bit_generator.value
+        return workspace
+
+    def __call__(self, inputs: Floats, rng: np.random.Generator | None = None) -> tuple[float, Floats]:
+        """One call from Python: the value and the outputs."""
+        inputs = np.ascontiguousarray(inputs, dtype=np.float64).reshape(self.input_size)
+        rng = rng or np.random.default_rng()
+        outputs, workspace = np.empty(self.output_size), self.workspace(rng)
+        return _SIGNATURE(self.address)(inputs.ctypes.data, outputs.ctypes.data, workspace.ctypes.data), outputs
+
+
+@dataclass(frozen=True)
+class _Host:
+    machine: Any
+    linker: Any
+    width: int
+
+
+@cache
+def _host() -> _Host:
+    """The processor as Numba sees it, so that NUMBA_CPU_NAME and NUMBA_CPU_FEATURES narrow both alike."""
+    from numba.core import config
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    features = llvm.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    machine = target.create_target_machine(
+        cpu=config.CPU_NAME or llvm.get_host_cpu_name(), features=features, opt=1, reloc="pic", codemodel="small"
+    )
+    width = 8 if "+avx512f" in features else 4 if "+avx2" in features else 2
+    return _Host(machine, llvm.create_lljit_compiler(use_jit_link=True), width)
+
+
+_lock = threading.Lock()
+_machine_code: OrderedDict[bytes, Any] = OrderedDict()
+_library_numbers = itertools.count()
+
+
+def _link(text: str) -> Any:
+    """Machine code for the IR, from a bounded cache. It is freed once evicted and no longer in use."""
+    key = hashlib.sha256(text.encode()).digest()
+    with _lock:
+        if key not in _machine_code:
+            host = _host()
+            with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+                module.triple = host.machine.triple
+                image = host.machine.emit_object(module)
+            library = llvm.JITLibraryBuilder().add_object_img(image).add_current_process().export_symbol(NAME)
+            _machine_code[key] = library.link(host.linker, f"{NAME}{next(_library_numbers)}")
+            if len(_machine_code) > CACHED_FUNCTIONS:
+                _machine_code.popitem(last=False)
+        _machine_code.move_to_end(key)
+        return _machine_code[key]
+
+
+def compile_function(inputs: Sequence[Node], value: Node | None, outputs: Sequence[Node]) -> NativeFunction:
+    """A function of `inputs` that returns the scalar `value` and writes `outputs`."""
+    text, unit = write_function(inputs, constant(0) if value is None else value, outputs, _host().width)
+    machine_code = _link(text)
+    return NativeFunction(
+        address=machine_code[NAME],
+        input_size=sum(node.size for node in inputs),
+        output_size=sum(node.size for node in outputs),
+        cost=unit.cost,
+        workspace_words=unit.workspace.words,
+        pool=unit.pool.pack(),
+        machine_code=machine_code,
+    )
