@@ -1,0 +1,104 @@
+"""Measure Drawbridge beside other samplers. With no arguments: a quick run against stanli."""
+
+import argparse
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import engine, report
+from benchmarks.contest import Contest
+from benchmarks.peers import CONFIGURATIONS
+from benchmarks.peers.process import peer_process
+from benchmarks.suites import growth, parts, sampling, service
+from benchmarks.workloads import PEERS, WORKLOADS
+from samplers.driver.warm import warm_up
+
+HERE = Path(__file__).parent
+NEW_MODEL = "new_model"
+SOLO_SUITES = {
+    "random_walk": parts.random_walk,
+    "diagnostics": parts.diagnostics,
+    "small_jobs": service.small_jobs,
+    "two_cores": growth.two_cores,
+    "scaling": growth.scaling,
+}
+SUITES = [*PEERS, NEW_MODEL, *SOLO_SUITES]
+QUICK = ["eight_schools", "kidiq", "normal_100", NEW_MODEL, "random_walk"]
+
+
+def parse_options() -> argparse.Namespace:
+    listing = f"Suites: {', '.join(SUITES)}. Workloads: {', '.join(WORKLOADS)}."
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__, epilog=listing)
+    parser.add_argument("names", nargs="*", help="suites and workloads to run, or `all`")
+    parser.add_argument("--peers", nargs="*", choices=CONFIGURATIONS, help="default: all that have the workload")
+    parser.add_argument("--seeds", type=int, default=5, help="how many seeds each median is over (default: 5)")
+    parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared/data/posteriordb", metavar="FOLDER",
+                        help="posteriordb's JSON data files; what is absent is simulated")  # fmt: skip
+    parser.add_argument("--environment", type=Path, default=HERE / ".peers", metavar="FOLDER",
+                        help="the peers' virtual environment, made if absent")  # fmt: skip
+    parser.add_argument("--out", type=Path, default=HERE / "results", metavar="FOLDER",
+                        help="where results.md and sampling.png go")  # fmt: skip
+    options = parser.parse_args()
+    if unknown := set(options.names) - {"all", *SUITES, *WORKLOADS}:
+        parser.error(f"unknown: {', '.join(sorted(unknown))}. {listing}")
+    if options.seeds < 1:
+        parser.error("--seeds must be at least 1")
+    if options.peers is None:
+        options.peers = list(CONFIGURATIONS) if options.names else ["stanli"]
+    options.names = SUITES if "all" in options.names else options.names or QUICK
+    return options
+
+
+def hold_contests(options: argparse.Namespace, seeds: range) -> list[Contest]:
+    workloads = [workload for workload in WORKLOADS.values() if {workload.name, workload.group} & {*options.names}]
+    if not workloads and NEW_MODEL in options.names:
+        workloads = [workload for workload in WORKLOADS.values() if workload.group == "main"]
+    if not workloads:
+        return []
+    peers = [peer for peer in options.peers if any(peer in PEERS[workload.group] for workload in workloads)]
+    if "jags" in peers and not shutil.which("jags"):
+        print("JAGS is not installed (apt-get install jags), so it is skipped.", file=sys.stderr)
+        peers.remove("jags")
+
+    contests = []
+    with peer_process(options.environment, peers) as call:
+        for workload in workloads:
+            started = time.perf_counter()
+            data, simulated = workload.load(options.data)
+            contest = Contest(workload, data, workload.name + " (simulated)" * simulated)
+            contest.hold([peer for peer in PEERS[workload.group] if peer in peers], seeds, call)
+            contests.append(contest)
+            rates = ", ".join(f"{name} {report.figure(rate)}" for name, rate in sampling.best_rates(contest).items())
+            print(f"{contest.label}: {rates} ESS/s, in {time.perf_counter() - started:.0f} s", file=sys.stderr)
+    return contests
+
+
+def sections(options: argparse.Namespace) -> Iterator[str]:
+    seeds = range(1, options.seeds + 1)
+    contests = hold_contests(options, seeds)
+    yield report.machine(len(engine.CORES))
+    for group in PEERS:
+        if members := [contest for contest in contests if contest.workload.group == group]:
+            yield sampling.sampling(group, members)
+    if contests:
+        report.plot({contest.label: sampling.best_rates(contest) for contest in contests}, options.out / "sampling.png")
+    if NEW_MODEL in options.names:
+        main_contests = [contest for contest in contests if contest.workload.group == "main"]
+        yield sampling.new_model(main_contests or contests, seeds)
+    yield from (suite(seeds) for name, suite in SOLO_SUITES.items() if name in options.names)
+
+
+def main() -> None:
+    options = parse_options()
+    options.out.mkdir(parents=True, exist_ok=True)
+    warm_up()
+    with engine.pinned(1), (options.out / "results.md").open("w", encoding="utf-8") as results:
+        for text in sections(options):
+            print(text, flush=True)
+            print(text, file=results, flush=True)
+
+
+if __name__ == "__main__":
+    main()

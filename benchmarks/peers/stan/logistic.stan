@@ -1,0 +1,6 @@
+data { int N; int K; matrix[N, K] X; array[N] int y; }
+parameters { vector[K] b; }
+model {
+  b ~ normal(0, 2);
+  y ~ bernoulli_logit_glm(X, 0, b);
+}

@@ -1,0 +1,3 @@
+data { int K; }
+parameters { vector[K] x; }
+model { x ~ std_normal(); }
