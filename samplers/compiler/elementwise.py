@@ -168,8 +168,10 @@ log1mexp = Elementwise(
     lambda x: where(x > -math.log(2), log(-expm1(x)), make(log1p, (-exp(x),), x.shape)),
 )
 """log(1 - exp(x)), for x <= 0."""
-
-
-def weighted(weight: Operand, value: Node) -> Node:
-    """weight * value, and zero where the weight is zero, even if the value is infinite."""
-    return where(equal(weight, 0), 0.0, weight * value)
+weighted = Elementwise(
+    "weighted",
+    lambda weight, value: np.where(weight == 0, 0.0, weight * value),
+    [lambda out, weight, value: value, lambda out, weight, value: weight],
+    lambda weight, value: where(equal(weight, 0), 0.0, weight * value),
+)
+"""weight * value, and zero where the weight is zero, even if the value is infinite."""

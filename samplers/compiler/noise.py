@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from samplers.arrays import Shape
 from samplers.compiler.elementwise import where
-from samplers.compiler.graph import Node, Operand, Operation, as_node, constant, make
+from samplers.compiler.graph import Node, Operand, Operation, as_node, constant, make, topological
 
 _LARGEST_COUNT = 1e18
 
@@ -16,6 +16,10 @@ class Random(Operation):
 
     name: str
     foldable = False
+
+
+def is_random(*nodes: Node) -> bool:
+    return not all(node.operation.foldable for node in topological(nodes))
 
 
 @dataclass(frozen=True)

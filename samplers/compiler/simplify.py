@@ -130,6 +130,13 @@ def _where(condition: Node, a: Node, b: Node) -> Node | None:
     return b if condition.value is not None and not condition.value.any() else None
 
 
+@ew.weighted.rule
+def _weighted(weight: Node, value: Node) -> Operand | None:
+    if weight.value is None:
+        return None
+    return weight * value if weight.value.all() else None if weight.value.any() else 0.0
+
+
 @ew.logical_and.rule
 def _logical_and(a: Node, b: Node) -> Operand | None:
     return 0.0 if a.is_number(0) or b.is_number(0) else None

@@ -84,6 +84,13 @@ class MultivariateNormal(Distribution):
             return self.mean + solve_lower(cholesky(self.cov), standard, transposed=True)
         return self.mean + _times(self.factor, standard)
 
+    def location_and_scale(self, coordinates: Node) -> tuple[Node, Node] | None:
+        if "precision" in self.given:
+            return None
+        if "cholesky" in self.given:
+            return self.mean, sqrt(reduce_sum(square(self.cov), -1))
+        return self.mean, self.cov if "sd" in self.given else sqrt(diagonal(self.cov))
+
     @property
     def factor(self) -> Node:
         """The covariance's Cholesky factor, for the forms `cov` and `cholesky`."""

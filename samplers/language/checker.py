@@ -1,0 +1,134 @@
+"""A program to a checked model."""
+
+from samplers.compiler.graph import Node, budget, topological
+from samplers.errors import InvalidJob, Problem
+from samplers.language import recurrences
+from samplers.language.data_use import check_data_use
+from samplers.language.expressions import Evaluator, Namespace
+from samplers.language.model import Model, Program, Quantity, Term
+from samplers.language.observations import observe
+from samplers.language.ordering import definitions, in_order, is_recurrence, needs
+from samplers.language.parameters import declare
+from samplers.language.parser import parse_statement
+from samplers.language.source import Fault, places
+from samplers.language.syntax import Index, Name, Statement
+from samplers.language.values import Value
+from samplers.result import Notice
+
+
+def check(program: Program) -> Model:
+    """Raises `InvalidJob`."""
+    checker = Checker(program)
+    model = checker.run()
+    model.notices += check_data_use(model, checker.namespace.used_columns)
+    if not model.parameters:
+        pointer = program.sources[0].pointer if program.sources else "/target/model"
+        raise InvalidJob(
+            Problem(pointer, "The model has no parameter to sample. Declare one, as in: mu ~ normal(0, 1).")
+        )
+    return model
+
+
+class Checker:
+    def __init__(self, program: Program) -> None:
+        self.statements = [parse_statement(place) for place in places(program.sources)]
+        self.defined = definitions(self.statements, program.table)
+        self.namespace = Namespace(program.table, declared=list(self.defined))
+        self.model = Model(
+            program,
+            statements=[statement.place.text for statement in self.statements],
+            names=self.namespace.values,
+            summaries=self.namespace.summaries,
+            notices=list(program.notices),
+        )
+        self.index_names = {
+            subscript.name
+            for statement in self.statements
+            for each in statement.right.walk()
+            if isinstance(each, Index)
+            for subscript in each.children[1:]
+            if isinstance(subscript, Name)
+        }
+        self.read_elsewhere = {
+            name
+            for each in self.statements
+            for name in needs(each, self.defined, program.table)
+            if name != each.name or each.kind != "="
+        }
+        self._deterministic: set[Node] = set()
+
+    def run(self) -> Model:
+        with budget():
+            for group in in_order(self.statements, self.defined, self.namespace.table):
+                if is_recurrence(group[0]):
+                    for name, value in recurrences.define(self.namespace, group).items():
+                        self.derive(self.defined[name][0], value)
+                    continue
+                with group[0].place.blamed():
+                    self.check_statement(group[0])
+        return self.model
+
+    def evaluator(self, statement: Statement) -> Evaluator:
+        return Evaluator(self.namespace, statement)
+
+    def check_statement(self, statement: Statement) -> None:
+        evaluator, name = self.evaluator(statement), statement.name
+        if statement.kind == "=":
+            self.derive(statement, evaluator.value(statement.right))
+        elif statement.kind == "+=":
+            self.add_potential(evaluator)
+        elif name is not None and name not in self.namespace.table and statement in self.defined[name]:
+            self.add_parameter(evaluator, name)
+        elif (
+            name in self.namespace.values
+            and name not in self.namespace.table
+            and self.namespace.values[name].node.value is None
+        ):
+            raise Fault(
+                f"'{name}' is defined twice: here, and in {self.defined[name][0].place}. To weigh a derived quantity, write target += logpdf(...)",
+                0,
+            )
+        else:
+            self.add_observation(evaluator)
+
+    def derive(self, statement: Statement, value: Value) -> None:
+        name = statement.name or ""
+        self.namespace.values[name] = value
+        self.model.quantities.append(Quantity(name, value, statement.place, name in self.read_elsewhere))
+
+    def add_potential(self, evaluator: Evaluator) -> None:
+        node = evaluator.value(evaluator.statement.right).node
+        self.model.likelihood.append(
+            self._not_random(Term("potential", "target", evaluator.statement.place, node.shape, node))
+        )
+
+    def add_parameter(self, evaluator: Evaluator, name: str) -> None:
+        parameter = declare(evaluator, name, self.index_names)
+        self._not_random(parameter.prior)
+        self.namespace.values[name] = Value(parameter.node, parameter.labels)
+        self.model.parameters.append(parameter)
+
+    def add_observation(self, evaluator: Evaluator) -> None:
+        observed = observe(evaluator)
+        self.model.observations.append(observed.observation)
+        self.model.likelihood.append(self._not_random(observed.term))
+        if (imputed := observed.imputed) is not None:
+            if any(imputed.name == other for other in self.defined if other not in self.namespace.table):
+                raise Fault(f"'{imputed.name}' is defined twice", 0)
+            self._not_random(imputed.prior)
+            self.model.parameters.append(imputed)
+            if imputed.name in self.namespace.table:
+                self.namespace.values[imputed.name] = observed.completed
+            message = (
+                f"'{imputed.name}' has {imputed.node.size} null value(s). They are imputed as parameters of that name."
+            )
+            self.model.notices.append(Notice("missing_data", message))
+
+    def _not_random(self, term: Term) -> Term:
+        arguments = term.distribution.given.values() if term.distribution else ()
+        roots = [term.log_density, *arguments, *(condition.holds for condition in term.conditions)]
+        unseen = topological(roots, self._deterministic)
+        if not all(node.operation.foldable for node in unseen):
+            raise Fault("random(...) may be used only in derived quantities that no '~' or '+=' statement reads")
+        self._deterministic.update(unseen)
+        return term

@@ -1,0 +1,181 @@
+"""The job's data, by column. A column is read only when the model uses it, as numbers or as labels."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samplers.arrays import Floats
+from samplers.compiler.graph import GraphError, Node, constant, reserve
+from samplers.errors import InvalidJob, Problem, json_pointer
+from samplers.language.source import Fault, clean, excerpt
+from samplers.language.values import Coded, Value, first_true, row_text, sort_labels
+
+_WORDS = {"true": 1.0, "false": 0.0, **dict.fromkeys(("", "na", "n/a", "null", "none"), math.nan)}
+"""What other tools write for truth and for a missing number."""
+
+
+def _shown(cell: Any) -> str:
+    return "an object" if isinstance(cell, Mapping) else "null" if cell is None else excerpt(repr(cell), 40)
+
+
+def _as_number(cell: Any) -> float:
+    if isinstance(cell, str) and cell.strip().lower() in _WORDS:
+        return _WORDS[cell.strip().lower()]
+    return math.nan if cell is None else float(cell)
+
+
+def _as_label(cell: Any) -> str:
+    if isinstance(cell, str):
+        return clean(cell)
+    if int(cell) != cell:
+        raise ValueError
+    return str(int(cell))
+
+
+class Column:
+    """One named value. An array of one element counts as that element, since R cannot tell them apart."""
+
+    def __init__(self, name: str, raw: Any, pointer: Callable[[tuple[int, ...]], str]) -> None:
+        self.name = name
+        self.is_boxed = isinstance(raw, list | tuple) and len(raw) == 1 and not isinstance(raw[0], list | tuple)
+        self.raw = raw[0] if self.is_boxed else raw
+        self.pointer = pointer
+        """From an element's position to its place in the job."""
+
+    @property
+    def is_array(self) -> bool:
+        return isinstance(self.raw, list | tuple) or np.ndim(self.raw) > 0
+
+    @cached_property
+    def cells(self) -> NDArray[np.object_]:
+        try:
+            cells = np.array(self.raw, dtype=object)
+        except ValueError:
+            raise Fault(f"the rows of '{self.name}' differ in shape", pointer=self.pointer(())) from None
+        reserve(cells.shape, folded=False)
+        return cells
+
+    def _converted(self, convert: Callable[[Any], Any], wanted: str) -> dict[Any, Any]:
+        """Each distinct cell's conversion."""
+        done: dict[Any, Any] = {}
+        for at, cell in enumerate(self.cells.flat):
+            try:
+                if cell not in done:
+                    done[cell] = convert(cell)
+            except (TypeError, ValueError, OverflowError):
+                position = tuple(map(int, np.unravel_index(at, self.cells.shape)))
+                if isinstance(cell, list | tuple):
+                    first = self.cells.flat[0]
+                    length = len(first) if isinstance(first, list | tuple) else None
+                    odd = [
+                        len(each) != length if isinstance(each, list | tuple) else length is not None
+                        for each in self.cells.flat
+                    ]
+                    position = first_true(np.reshape(odd, self.cells.shape))
+                    message = f"'{self.name}' is ragged: its length changes{row_text(position)}"
+                else:
+                    message = f"'{self.name}' is used as {wanted}, but{row_text(position)} it holds {_shown(cell)}"
+                raise Fault(message, pointer=self.pointer(position)) from None
+        return done
+
+    @cached_property
+    def numbers(self) -> Node:
+        """A constant, with NaN for each null."""
+        try:
+            array = np.array(self.raw, dtype=np.float64)
+        except (TypeError, ValueError, OverflowError):
+            converted = self._converted(_as_number, "numbers")
+            array = self._looked_up(converted)
+        reserve(array.shape, folded=False)
+        return constant(array)
+
+    @cached_property
+    def first_null(self) -> tuple[int, ...] | None:
+        nulls = np.isnan(np.asarray(self.numbers.value))
+        return first_true(nulls) if nulls.any() else None
+
+    @cached_property
+    def labels(self) -> Coded:
+        converted = self._converted(_as_label, "labels, which are strings or integers")
+        distinct = sort_labels(list(converted.values()))
+        codes = {label: code for code, label in enumerate(distinct)}
+        array = self._looked_up({cell: codes[label] for cell, label in converted.items()})
+        return Coded(Value.plain(constant(array)), distinct)
+
+    def _looked_up(self, numbers: Mapping[Any, float]) -> Floats:
+        return np.fromiter(map(numbers.__getitem__, self.cells.flat), np.float64, self.cells.size).reshape(
+            self.cells.shape
+        )
+
+    @property
+    def holds_text(self) -> bool:
+        """Whether it can be read only as labels."""
+        try:
+            return self.numbers is None
+        except Fault:
+            return True
+
+
+class Table(Mapping[str, Column]):
+    """From an object of columns or an array of rows. A key that a row lacks is a null."""
+
+    def __init__(
+        self, data: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None, pointer: str = "/target/data"
+    ) -> None:
+        self._data = {} if data is None else data
+        self.pointer = pointer
+        self._columns: dict[str, Column] = {}
+        self._keys: dict[str, str] = {}
+        for key in self._data if isinstance(self._data, Mapping) else sorted(set().union(*self._data)):
+            if self._keys.setdefault(clean(key).strip(), key) != key:
+                detail = f"Two columns are both named '{excerpt(clean(key))}', but for spaces or invisible characters."
+                raise InvalidJob(Problem(pointer, detail))
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self._columns:
+            key, data = self._keys[name], self._data
+            if isinstance(data, Mapping):
+                column = Column(name, data[key], lambda position: self.pointer + json_pointer(key, *position))
+            else:
+                column = Column(
+                    name,
+                    [row.get(key) for row in data],
+                    lambda position: self.pointer + json_pointer(*(position[:1] or (0,)), key, *position[1:]),
+                )
+            self._columns[name] = column
+        return self._columns[name]
+
+    def is_array(self, name: str) -> bool:
+        return self[name].is_array if isinstance(self._data, Mapping) or len(self._data) < 2 else True
+
+    def add(self, column: Column) -> None:
+        """For a family that prepares columns of its own."""
+        self._keys[column.name] = column.name
+        self._columns[column.name] = column
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._keys
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+
+def read_numbers(name: str, raw: Any, pointer: str) -> Floats:
+    """A setting or parameter that holds numbers, with no nulls."""
+    column = Column(name, raw, lambda position: pointer + json_pointer(*position))
+    try:
+        if column.first_null is not None:
+            position = column.first_null
+            raise Fault(
+                f"'{name}' must be a number{row_text(position)}, not null or NaN", pointer=column.pointer(position)
+            )
+    except GraphError as fault:
+        raise InvalidJob(Problem(getattr(fault, "pointer", None) or pointer, f"{fault}.")) from None
+    return np.asarray(column.numbers.value)

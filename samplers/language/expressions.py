@@ -1,0 +1,241 @@
+"""An expression to a graph."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from samplers.compiler import elementwise as ew
+from samplers.compiler.graph import GraphError, Node, constant, placeholder
+from samplers.compiler.linear_algebra import matmul
+from samplers.errors import suggestion
+from samplers.language import functions, subscripts
+from samplers.language.data import Column, Table
+from samplers.language.source import Fault, excerpt
+from samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Name, Number, Statement, String, Unary
+from samplers.language.values import Axes, Coded, Labels, Value, align, number_text, row_text
+
+CONSTANTS = {"pi": math.pi, "inf": math.inf, "true": 1.0, "false": 0.0}
+_COMPARISONS: dict[str, Callable[[Node, Node], Node]] = {
+    "<": ew.less,
+    "<=": ew.less_equal,
+    ">": lambda a, b: b < a,
+    ">=": lambda a, b: b <= a,
+    "==": ew.equal,
+    "!=": ew.not_equal,
+}
+_ARITHMETIC = {
+    "+": ew.add,
+    "-": ew.subtract,
+    "*": ew.multiply,
+    "/": ew.divide,
+    "^": ew.power,
+    "**": ew.power,
+    "and": ew.logical_and,
+    "or": ew.logical_or,
+}
+_UNARY: dict[str, Callable[[Node], Node]] = {"-": ew.negative, "+": lambda node: node, "not": ew.logical_not}
+
+
+@dataclass
+class Namespace:
+    """What names mean, across the statements of one model."""
+
+    table: Table
+    values: dict[str, Value] = field(default_factory=dict)
+    declared: list[str] = field(default_factory=list)
+    """Every name that the model defines, reached yet or not."""
+    used_columns: set[str] = field(default_factory=set)
+    summaries: dict[tuple[str, str], Value] = field(default_factory=dict)
+    """Each reduction of data alone, by its statement's text and its own, so that a prediction can keep it."""
+
+    def column(self, name: str) -> Column:
+        self.used_columns.add(name)
+        return self.table[name]
+
+
+class Evaluator:
+    """Evaluates the expressions of one statement."""
+
+    def __init__(self, namespace: Namespace, statement: Statement) -> None:
+        self.namespace = namespace
+        self.statement = statement
+        self.nulls: dict[Node, Column] | None = None
+        """If set, a column with nulls is allowed: it becomes an input, which is recorded here."""
+        self.clock: Node | None = None
+        """In a recurrence, its counter."""
+
+    def text(self, expression: Expression) -> str:
+        return excerpt(self.statement.text_of(expression), 60)
+
+    def axes(self, expression: Expression, value: Value) -> Axes:
+        return Axes(self.statement.text_of(expression), value.shape, value.labels)
+
+    @contextmanager
+    def at(self, expression: Expression) -> Iterator[None]:
+        """Give the errors raised inside this expression's column, unless they have a nearer one."""
+        try:
+            yield
+        except GraphError as error:
+            fault = error if isinstance(error, Fault) else Fault(str(error), argument=getattr(error, "argument", ""))
+            fault.offset = expression.start if fault.offset is None else fault.offset
+            raise fault from None
+
+    def value(self, expression: Expression) -> Value:
+        if isinstance(expression, Number):
+            return Value(constant(float(expression.text)), ())
+        with self.at(expression):
+            match expression:
+                case Name():
+                    return self.lookup(expression.name)
+                case Unary():
+                    operand = self.value(expression.children[0])
+                    return Value(_UNARY[expression.operator](operand.node), operand.labels)
+                case Chain():
+                    return (
+                        self._comparison(expression)
+                        if expression.operators[0] in _COMPARISONS
+                        else self._chain(expression)
+                    )
+                case ListOf():
+                    return functions.list_of(self, expression)
+                case Index():
+                    return self.index(expression)
+                case Call():
+                    return functions.call(self, expression)
+            raise Fault("text can only pick a label, as in a[\"x\"], or be compared with a column by '==' or '!='")
+
+    def index(self, expression: Index) -> Value:
+        return subscripts.index(self, self.value(expression.children[0]), expression)
+
+    def tabulate(self, node: Node) -> np.ndarray | None:
+        """Every value that `node` takes, if they are known now."""
+        return node.value
+
+    def column_of(self, expression: Expression) -> Column | None:
+        """The data column, if `expression` is just its name."""
+        if isinstance(expression, Name) and expression.name in self.namespace.table:
+            return self.namespace.column(expression.name)
+        return None
+
+    def lookup(self, name: str) -> Value:
+        namespace = self.namespace
+        if name in namespace.table and (name not in namespace.values or self.nulls is not None):
+            return Value.plain(self._numbers(namespace.column(name)))
+        if name in namespace.values:
+            return namespace.values[name]
+        if name.lower() in CONSTANTS:
+            return Value.plain(constant(CONSTANTS[name.lower()]))
+        advice = suggestion(name, [*namespace.declared, *namespace.table, *CONSTANTS])
+        raise Fault(f"'{excerpt(name)}' is neither defined in the model nor sent as data.{advice}")
+
+    def _numbers(self, column: Column) -> Node:
+        if column.first_null is None:
+            return column.numbers
+        if self.nulls is None:
+            raise Fault(
+                f"'{column.name}' is null{row_text(column.first_null)}, and only an observed column can be imputed. "
+                f"Drop the row, fill it in, or give the column a distribution: {column.name} ~ normal(...)",
+                pointer=column.pointer(column.first_null),
+            )
+        stand_in = placeholder(column.name, column.numbers.shape)
+        self.nulls[stand_in] = column
+        return stand_in
+
+    def labels(self, expression: Expression) -> Coded:
+        """`expression`, read as labels."""
+        with self.at(expression):
+            if (column := self.column_of(expression)) is not None:
+                return column.labels
+            if isinstance(expression, String) or (isinstance(expression, Number) and expression.text.isdigit()):
+                return Coded(Value.plain(constant(0)), (expression.text,))
+            if isinstance(expression, Index) and (column := self.column_of(expression.children[0])) is not None:
+                return Coded(subscripts.index(self, column.labels.codes, expression), column.labels.distinct)
+            if isinstance(expression, Call) and expression.function == "by" and len(expression.children) == 2:
+                inner = self.labels(expression.children[1])
+                return Coded(functions.by(self, *expression.children, inner.codes), inner.distinct)
+            if isinstance(expression, ListOf) and all(isinstance(item, String) for item in expression.children):
+                texts = [item.text for item in expression.children if isinstance(item, String)]
+                return Column(self.text(expression), np.array(texts), lambda position: "").labels
+            value = self.value(expression)
+            if value.node.value is None:
+                raise Fault(f"'{self.text(expression)}' is used as a label, so it must come from data alone")
+            coded = Column(self.text(expression), value.node.value, lambda position: "").labels
+            return Coded(Value(coded.codes.node, value.labels), coded.distinct)
+
+    def axis_labels(self, expression: Expression) -> Labels:
+        """The distinct labels in `expression`, for an axis of a parameter."""
+        codes, distinct = self.labels(expression)
+        return tuple(distinct[code] for code in np.unique(np.asarray(codes.node.value)).astype(int))
+
+    def whole_number(self, expression: Expression, least: float = -math.inf) -> int:
+        """A size, a bound or an axis."""
+        node = self.value(expression).node
+        if node.value is None or node.size != 1:
+            raise Fault(f"'{self.text(expression)}' must be one whole number that comes from data", expression.start)
+        number = node.value.item()
+        if not (number.is_integer() and number >= least):
+            demand = "" if least == -math.inf else f", {least} or more"
+            message = f"'{self.text(expression)}' must be a whole number{demand}, but it is {number_text(number)}"
+            raise Fault(message, expression.start)
+        return int(number)
+
+    def _chain(self, chain: Chain) -> Value:
+        result = self.value(chain.children[0])
+        for operator, previous, operand in zip(chain.operators, chain.children, chain.children[1:], strict=False):
+            right = self.value(operand)
+            so_far = self.statement.place.text[chain.children[0].start : min(previous.end, chain.start + 200)]
+            if operator == "@":
+                result = self._product(so_far, result.with_axes(1), operand, right.with_axes(1))
+            else:
+                labels = align(Axes(so_far, result.shape, result.labels), self.axes(operand, right)).labels
+                result = Value(_ARITHMETIC[operator](result.node, right.node), labels)
+        return result
+
+    def _product(self, left_text: str, left: Value, operand: Expression, right: Value) -> Value:
+        node = matmul(left.node, right.node)
+        inner = -min(2, right.node.ndim)
+        align(
+            Axes(left_text, left.shape[-1:], left.labels[-1:]),
+            Axes(self.text(operand), (right.shape[inner],), (right.labels[inner],)),
+        )
+        stacks = align(
+            Axes(left_text, left.shape[:-2], left.labels[:-2]),
+            Axes(self.text(operand), right.shape[:-2], right.labels[:-2]),
+        )
+        return Value(node, stacks.labels + left.labels[-2:-1] + right.labels[1:][-1:])
+
+    def _comparison(self, chain: Chain) -> Value:
+        """`a < b < c` means `a < b and b < c`."""
+        if len(chain.operators) == 1 and any(isinstance(side, String) for side in chain.children):
+            return self._label_comparison(chain)
+        values = [self.value(operand) for operand in chain.children]
+        labels = align(*map(self.axes, chain.children, values)).labels
+        truths = [
+            _COMPARISONS[op](a.node, b.node) for op, a, b in zip(chain.operators, values, values[1:], strict=False)
+        ]
+        result = truths[0]
+        for truth in truths[1:]:
+            result = result & truth
+        return Value(result, labels)
+
+    def _label_comparison(self, chain: Chain) -> Value:
+        other, literal = sorted(chain.children, key=lambda side: isinstance(side, String))
+        assert isinstance(literal, String)
+        if chain.operators[0] not in ("==", "!="):
+            raise Fault("text can be compared only by '==' and '!='")
+        codes, distinct = self.labels(other)
+        if literal.text not in distinct:
+            self.absent_label(
+                f"'{self.text(other)}' never holds '{excerpt(literal.text)}'.{suggestion(literal.text, distinct[:10_000])}"
+            )
+        code = distinct.index(literal.text) if literal.text in distinct else -1
+        return Value(_COMPARISONS[chain.operators[0]](codes.node, constant(code)), codes.labels)
+
+    def absent_label(self, message: str) -> None:
+        """A comparison that is never true is most likely a misspelling."""
+        raise Fault(message)

@@ -1,0 +1,312 @@
+"""The language's functions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from samplers.compiler import elementwise as ew
+from samplers.compiler import linear_algebra, reductions, special
+from samplers.compiler.graph import Node, constant, filled, reserve, shape_text
+from samplers.compiler.indexing import broadcast_to, concatenate, permute_axes, stack, take
+from samplers.compiler.noise import Noise
+from samplers.errors import suggestion
+from samplers.language import calls
+from samplers.language.source import Fault, excerpt
+from samplers.language.syntax import Call, Expression, ListOf
+from samplers.language.values import Axes, Value, align, first_true, row_text
+from samplers.registry.distribution import DISTRIBUTIONS
+from samplers.registry.domains import POSITIVE_DEFINITE, SIMPLEX, all_hold
+
+if TYPE_CHECKING:
+    from samplers.language.expressions import Evaluator
+
+ELEMENTWISE: dict[str, tuple[Callable[..., Node], int]] = {
+    **{
+        operation.name: (operation, 1)
+        for operation in (ew.exp, ew.log, ew.log1p, ew.expm1, ew.sqrt, ew.sin, ew.cos, ew.tanh, ew.atan, ew.floor)
+    },
+    "log10": (lambda x: ew.log(x) / math.log(10) if x.value is None else constant(np.log10(x.value)), 1),
+    "abs": (ew.absolute, 1),
+    "lgamma": (special.lgamma, 1),
+    "logit": (ew.logit, 1),
+    "inv_logit": (ew.inv_logit, 1),
+    "softplus": (ew.softplus, 1),
+    "normal_cdf": (special.normal_cdf, 1),
+    "logaddexp": (ew.logaddexp, 2),
+    "minimum": (ew.minimum, 2),
+    "maximum": (ew.maximum, 2),
+    "where": (ew.where, 3),
+}
+"""Each with its number of arguments."""
+
+
+def _count(array: Node, axis: int | None) -> int:
+    return array.size if axis is None else array.shape[axis]
+
+
+def _mean(array: Node, axis: int | None, keep: bool = False) -> Node:
+    return reductions.reduce_sum(array, axis, keep) / _count(array, axis)
+
+
+def _sd(array: Node, axis: int | None) -> Node:
+    squares = reductions.reduce_sum(ew.square(array - _mean(array, axis, keep=True)), axis)
+    return ew.sqrt(squares / (_count(array, axis) - 1))
+
+
+REDUCTIONS: dict[str, Callable[[Node, int | None], Node]] = {
+    "sum": reductions.reduce_sum,
+    "mean": _mean,
+    "sd": _sd,
+    "min": lambda array, axis: -reductions.reduce_max(-array, axis),
+    "max": reductions.reduce_max,
+    "argmax": reductions.argmax,
+    "logsumexp": reductions.logsumexp,
+}
+
+
+def call(evaluator: Evaluator, expression: Call) -> Value:
+    name = expression.function
+    if name in FUNCTIONS:
+        return FUNCTIONS[name](evaluator, expression)
+    if name in DISTRIBUTIONS:
+        raise Fault(f"'{name}' is a distribution. It stands after '~', or inside logpdf, logcdf, logsf or random")
+    raise Fault(f"'{excerpt(name)}' is not a function.{suggestion(name, [*FUNCTIONS, *DISTRIBUTIONS])}")
+
+
+def _arguments(expression: Call, least: int, most: float | None = None, named: str = "") -> list[Expression]:
+    """The positional arguments. `named` is the one keyword that is allowed."""
+    for keyword, argument in zip(expression.keywords, expression.children, strict=True):
+        if keyword not in (None, named) or (keyword and expression.keywords.count(keyword) > 1):
+            raise Fault(
+                f"{expression.function} takes no further argument named '{excerpt(keyword or '')}'", argument.start
+            )
+    given = [
+        argument for keyword, argument in zip(expression.keywords, expression.children, strict=True) if not keyword
+    ]
+    if not least <= len(given) <= (most or least):
+        count = least if most is None else f"at least {least}" if most == math.inf else f"{least} to {most}"
+        hint = f". Name the axis, as in axis=0{', or use minimum or maximum' * (expression.function in ('min', 'max'))}"
+        raise Fault(
+            f"{expression.function} takes {count} argument(s), not {len(given)}{hint if named and most is None else ''}"
+        )
+    return given
+
+
+def _axis(evaluator: Evaluator, expression: Call, rank: int) -> int | None:
+    if "axis" not in expression.keywords:
+        return None
+    written = expression.children[expression.keywords.index("axis")]
+    axis = evaluator.whole_number(written)
+    if not -rank <= axis < rank:
+        raise Fault(f"there is no axis {axis} in an array of {rank} axes", written.start)
+    return axis % rank
+
+
+def _elementwise(evaluator: Evaluator, expression: Call) -> Value:
+    operation, count = ELEMENTWISE[expression.function]
+    written = _arguments(expression, count)
+    values = [evaluator.value(argument) for argument in written]
+    labels = align(*map(evaluator.axes, written, values)).labels
+    with np.errstate(all="ignore"):
+        return Value(operation(*(value.node for value in values)), labels)
+
+
+def _along(evaluator: Evaluator, expression: Call) -> tuple[Value, int | None]:
+    array = evaluator.value(_arguments(expression, 1, named="axis")[0]).with_axes(1)
+    return array, _axis(evaluator, expression, array.node.ndim)
+
+
+def _reduction(evaluator: Evaluator, expression: Call) -> Value:
+    summaries, key = (
+        evaluator.namespace.summaries,
+        (evaluator.statement.place.text, evaluator.statement.text_of(expression)),
+    )
+    if key in summaries:
+        return summaries[key]
+    array, axis = _along(evaluator, expression)
+    labels = () if axis is None else array.labels[:axis] + array.labels[axis + 1 :]
+    result = Value(REDUCTIONS[expression.function](array.node, axis), labels)
+    if result.node.value is not None and not axis:  # Across rows, as against within each.
+        summaries[key] = result
+    return result
+
+
+def _softmax(evaluator: Evaluator, expression: Call) -> Value:
+    array, axis = _along(evaluator, expression)
+    return Value(reductions.softmax(array.node, axis), array.labels)
+
+
+def _cumsum(evaluator: Evaluator, expression: Call) -> Value:
+    array, axis = _along(evaluator, expression)
+    if axis is None and array.node.ndim > 1:
+        positions = (
+            np.unravel_index(np.arange(array.node.size), array.shape) if array.node.size else [[]] * array.node.ndim
+        )
+        array = Value.plain(take(array.node, (array.node.size,), [constant(each) for each in positions]))
+    return Value(linear_algebra.cumsum(array.node, axis or 0), array.labels)
+
+
+def _len(evaluator: Evaluator, expression: Call) -> Value:
+    (written,) = _arguments(expression, 1)
+    column = evaluator.column_of(written)
+    if column is not None:  # Whatever it holds.
+        return Value.plain(constant(len(column.raw) if column.is_array else 1))
+    return Value.plain(constant(evaluator.value(written).with_axes(1).shape[0]))
+
+
+def _arange(evaluator: Evaluator, expression: Call) -> Value:
+    numbers = [evaluator.value(argument).node for argument in _arguments(expression, 1, 3)]
+    known = [node.value.item() for node in numbers if node.value is not None and node.size == 1]
+    if len(known) < len(numbers) or not np.isfinite(known).all() or known[2:] == [0]:
+        raise Fault("arange takes finite single numbers that come from data, and a step that is not 0")
+    start, stop, step = [*([0.0] if len(known) == 1 else []), *known, 1.0][:3]
+    count = math.ceil(min(max((stop - start) / step, 0), 1e30))
+    reserve((count,), folded=True)
+    return Value.plain(constant(start + step * np.arange(count)))
+
+
+def _filled(number: float, evaluator: Evaluator, expression: Call) -> Value:
+    written = _arguments(expression, 1, math.inf)
+    lengths = written[0].children if len(written) == 1 and isinstance(written[0], ListOf) else written
+    return Value.plain(filled(tuple(evaluator.whole_number(length, 0) for length in lengths), number))
+
+
+def _eye(evaluator: Evaluator, expression: Call) -> Value:
+    size = evaluator.whole_number(_arguments(expression, 1)[0], 0)
+    reserve((size, size), folded=True)
+    return Value.plain(constant(np.eye(size)))
+
+
+def list_of(evaluator: Evaluator, expression: ListOf) -> Value:
+    values = [evaluator.value(item) for item in expression.children]
+    if not values:
+        return Value.plain(constant([]))
+    node = stack([value.node for value in values])
+    return Value(node, (None, *align(*map(evaluator.axes, expression.children, values)).labels))
+
+
+def _concat(evaluator: Evaluator, expression: Call) -> Value:
+    written = _arguments(expression, 1, math.inf, named="axis")
+    if len(written) == 1 and isinstance(written[0], ListOf) and written[0].children:
+        written = list(written[0].children)
+    values = [evaluator.value(argument).with_axes(1) for argument in written]
+    axis = _axis(evaluator, expression, values[0].node.ndim) or 0
+    node = concatenate([value.node for value in values], axis)
+    if any(value.labels[axis] for value in values):
+        raise Fault("an axis that goes by label cannot be joined to another")
+    others = (
+        Axes(evaluator.text(argument), (*value.shape[:axis], 1, *value.shape[axis + 1 :]), value.labels)
+        for argument, value in zip(written, values, strict=True)
+    )
+    return Value(node, align(*others).labels)
+
+
+def _transpose(evaluator: Evaluator, expression: Call) -> Value:
+    array = evaluator.value(_arguments(expression, 1)[0])
+    return Value(permute_axes(array.node, range(array.node.ndim)[::-1]), array.labels[::-1])
+
+
+def _cholesky(evaluator: Evaluator, expression: Call) -> Value:
+    (written,) = _arguments(expression, 1)
+    matrix = evaluator.value(written).with_axes(2)
+    factor = linear_algebra.cholesky(matrix.node)
+    calls.enforce(evaluator, POSITIVE_DEFINITE.conditions(matrix.node) if factor.size else [], written)
+    return Value(factor, matrix.labels)
+
+
+def by(evaluator: Evaluator, groups: Expression, written: Expression, column: Value) -> Value:
+    """One row of `column` for each label of `groups`."""
+    coded, distinct = evaluator.labels(groups)
+    codes, values = coded.with_axes(1).node.value, column.node.value
+    if codes is None or codes.ndim != 1 or values is None:
+        raise Fault("by takes a column of labels and a column of values, both from data")
+    if values.shape[:1] not in ((), codes.shape):
+        raise Fault(
+            f"the shapes do not match: '{evaluator.text(groups)}' has shape {shape_text(codes.shape)} and "
+            f"'{evaluator.text(written)}' has shape {shape_text(values.shape)}"
+        )
+    values = np.broadcast_to(values, (len(codes), *values.shape[1:]))
+    present, first_rows, group_of_row = np.unique(codes, return_index=True, return_inverse=True)
+    differs = values != values[first_rows[group_of_row]]
+    if differs.any():
+        row = first_true(differs)
+        raise Fault(
+            f"'{evaluator.text(written)}' must be constant within each group of '{evaluator.text(groups)}', but in "
+            f"'{excerpt(distinct[int(codes[row[0]])])}'{row_text(row)} it differs from row {first_rows[group_of_row[row[0]]]}"
+        )
+    return Value(constant(values[first_rows]), (tuple(distinct[int(code)] for code in present), *column.labels[1:]))
+
+
+def _by(evaluator: Evaluator, expression: Call) -> Value:
+    groups, written = _arguments(expression, 2)
+    return by(evaluator, groups, written, evaluator.value(written))
+
+
+def _of_distribution(evaluator: Evaluator, expression: Call) -> Value:
+    written, at = _arguments(expression, 2)
+    called = calls.distribution(evaluator, written)
+    distribution, rank = called.distribution, len(called.distribution.event_shape)
+    x = evaluator.value(at).with_axes(rank)
+    joint = align(called.axes, evaluator.axes(at, x))
+    if x.shape[x.node.ndim - rank :] != distribution.event_shape:
+        raise Fault(
+            f"one draw has shape {shape_text(distribution.event_shape)}, but '{evaluator.text(at)}' has shape {shape_text(x.shape)}"
+        )
+    if expression.function == "logpdf":
+        node = distribution.log_probability(x.node)
+    else:
+        node = distribution.log_cumulative(x.node, upper=expression.function == "logsf")
+    rows = len(joint.shape) - rank
+    return Value(
+        broadcast_to(ew.where(all_hold(called.conditions), node, math.nan), joint.shape[:rows]), joint.labels[:rows]
+    )
+
+
+def _random(evaluator: Evaluator, expression: Call) -> Value:
+    called = calls.distribution(evaluator, _arguments(expression, 1)[0])
+    draw = called.distribution.draw(Noise(called.distribution.batch_shape, evaluator.clock))
+    valid = all_hold(called.conditions)[(..., *[None] * len(called.distribution.event_shape))]
+    return Value(broadcast_to(ew.where(valid, draw, math.nan), called.axes.shape), called.axes.labels)
+
+
+def _hmm_marginal(evaluator: Evaluator, expression: Call) -> Value:
+    written = _arguments(expression, 3)
+    initial, transition, emissions = (
+        evaluator.value(each).with_axes(rank).node for each, rank in zip(written, (1, 2, 2), strict=True)
+    )
+    if initial.ndim != 1 or transition.shape != initial.shape * 2 or emissions.shape[1:] != initial.shape:
+        shapes = ", ".join(shape_text(node.shape) for node in (initial, transition, emissions))
+        raise Fault(f"hmm_marginal takes the shapes [states], [states, states] and [time, states], not {shapes}")
+    conditions = [
+        condition._replace(event_rank=condition.holds.ndim)
+        for node, argument in zip((initial, transition), written, strict=False)
+        for condition in calls.enforce(evaluator, SIMPLEX.conditions(node), argument)
+    ]
+    return Value.plain(
+        ew.where(all_hold(conditions), linear_algebra.hmm_marginal(initial, transition, emissions), math.nan)
+    )
+
+
+FUNCTIONS: dict[str, Callable[[Evaluator, Call], Value]] = {
+    **dict.fromkeys(ELEMENTWISE, _elementwise),
+    **dict.fromkeys(REDUCTIONS, _reduction),
+    **dict.fromkeys(("logpdf", "logcdf", "logsf"), _of_distribution),
+    "softmax": _softmax,
+    "cumsum": _cumsum,
+    "len": _len,
+    "arange": _arange,
+    "zeros": partial(_filled, 0.0),
+    "ones": partial(_filled, 1.0),
+    "eye": _eye,
+    "concat": _concat,
+    "transpose": _transpose,
+    "cholesky": _cholesky,
+    "by": _by,
+    "random": _random,
+    "hmm_marginal": _hmm_marginal,
+}

@@ -1,0 +1,129 @@
+"""The checked model: what every family lowers to, and all that the samplers see.
+
+Its graphs have one input for each parameter, on the parameter's own scale.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+from samplers.arrays import Shape
+from samplers.compiler.elementwise import where
+from samplers.compiler.graph import Node
+from samplers.compiler.indexing import broadcast_to
+from samplers.language.data import Table
+from samplers.language.source import Place, Source
+from samplers.language.values import AxisLabels, Value
+from samplers.registry.distribution import Distribution
+from samplers.registry.domains import Condition, Domain, all_hold
+from samplers.result import Notice
+
+
+@dataclass(frozen=True)
+class Program:
+    """What the checker is given."""
+
+    sources: list[Source]
+    table: Table
+    hidden: frozenset[str] = frozenset()
+    """Names that a family uses as scaffolding, and that are reported only when `keep` asks."""
+    notices: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """One statement's share of the log density."""
+
+    kind: Literal["prior", "likelihood", "potential"]
+    """A potential comes from `target +=`. It is tempered as likelihood."""
+    name: str
+    """The statement's left side."""
+    place: Place
+    shape: Shape
+    """Of its rows, which are independent given the parameters."""
+    log_density: Node
+    """Of one occurrence of each row, where `conditions` hold. It broadcasts to `shape`."""
+    conditions: tuple[Condition, ...] = ()
+    """Those that depend on parameters."""
+    frequency: Node | None = None
+    distribution: Distribution | None = None
+    value: Node | None = None
+    """What `distribution` is evaluated at."""
+    is_censored: bool = False
+    rows: tuple[Node, ...] | None = None
+    """Where nulls leave only some of the statement's rows: the index of each along every axis."""
+
+    @property
+    def guard(self) -> Node:
+        """0 where the conditions hold, and otherwise -inf."""
+        return where(all_hold(list(self.conditions)), 0.0, -math.inf)
+
+    @property
+    def by_row(self) -> Node:
+        """Shaped `shape`, before `frequency`. NaN and -inf both mean impossible."""
+        return broadcast_to(self.log_density + self.guard, self.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    name: str
+    node: Node
+    labels: AxisLabels
+    domain: Domain
+    """Its bounds may depend on other parameters."""
+    distribution: Distribution
+    prior: Term
+    """It takes for granted that a continuous parameter is inside `domain`."""
+    is_normalised: bool
+    """Whether `prior` provably integrates to 1."""
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.domain.whole
+
+    @property
+    def is_inside(self) -> Node:
+        """One truth for each draw of its distribution: for samplers that move on the parameter's own scale."""
+        return all_hold(self.domain.conditions(self.node, trust_intervals=False))
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """A derived quantity. One that calls `random` is never part of the density."""
+
+    name: str
+    value: Value
+    place: Place
+    is_used: bool
+    """Whether another statement reads it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """An observed statement, whole."""
+
+    name: str
+    value: Value
+    distribution: Distribution
+    place: Place
+
+
+@dataclass
+class Model:
+    program: Program
+    statements: list[str] = field(default_factory=list)
+    parameters: list[Parameter] = field(default_factory=list)
+    """Each after those that its prior depends on."""
+    likelihood: list[Term] = field(default_factory=list)
+    """Potentials included."""
+    quantities: list[Quantity] = field(default_factory=list)
+    observations: list[Observation] = field(default_factory=list)
+    names: dict[str, Value] = field(default_factory=dict)
+    """What each name that the model defines stands for."""
+    summaries: dict[tuple[str, str], Value] = field(default_factory=dict)
+    """See `Namespace.summaries`."""
+    notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def terms(self) -> list[Term]:
+        return [*(parameter.prior for parameter in self.parameters), *self.likelihood]

@@ -1,0 +1,214 @@
+"""`data ~ distribution`: likelihood terms, with censoring, frequencies and the imputation of nulls."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samplers.arrays import Floats, Shape
+from samplers.compiler.elementwise import Elementwise, where
+from samplers.compiler.graph import Node, constant, evaluate, inputs_of, topological
+from samplers.compiler.indexing import Part, Take, assemble, broadcast_to
+from samplers.compiler.noise import is_random
+from samplers.language import calls
+from samplers.language.expressions import Evaluator
+from samplers.language.model import Observation, Parameter, Term
+from samplers.language.parameters import fit_to, new_parameter
+from samplers.language.source import Fault
+from samplers.language.values import Value, align, first_true, row_text
+from samplers.registry.continuous import Flat
+from samplers.registry.discrete import Bernoulli
+from samplers.registry.distribution import Distribution
+from samplers.registry.domains import ASCENDING, COUNT, Condition, Domain
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Observed:
+    observation: Observation
+    term: Term
+    imputed: Parameter | None
+    completed: Value
+    """The left side, with `imputed` in place of its nulls."""
+
+
+def observe(evaluator: Evaluator) -> Observed:
+    statement = evaluator.statement
+    name = statement.name if statement.name and not statement.subscripts else statement.text_of(statement.left)
+    left, missing = _left_side(evaluator)
+    called = calls.distribution(evaluator, statement.right, ("ordered", *calls.OBSERVATION_MODIFIERS))
+    distribution, rank = called.distribution, len(called.distribution.event_shape)
+    if np.prod(called.axes.shape) == 1:
+        left = left.with_axes(len(called.axes.shape))
+    missing = missing.reshape(left.shape)
+    fit_to(evaluator.axes(statement.left, left), called)
+    rows = left.shape[: left.node.ndim - rank]
+    modifiers = {key: _row_modifier(evaluator, key, called, left, rank) for key in calls.OBSERVATION_MODIFIERS}
+    censored = _censored_rows(modifiers)
+
+    exempt = constant(missing) if rank or censored is None else constant(missing) | censored
+    conditions = distribution.support_conditions(left.node)
+    if "ordered" in called.modifiers and evaluator.whole_number(called.modifiers["ordered"], 0):
+        conditions += [
+            each._replace(event_rank=0)
+            for each in ASCENDING.conditions(left.with_axes(1).node)
+            if each.holds.value is not None
+        ]
+    if not missing.any() or not rank or _is_unbounded(distribution.support):
+        conditions = [_excused(condition, exempt) for condition in conditions]
+    else:
+        raise Fault(
+            f"'{name}' is null{row_text(first_true(missing))}, and part of a {distribution.name} draw cannot be imputed"
+        )
+    calls.enforce(evaluator, conditions, statement.left)
+
+    imputed, value, completed, kept = None, left.node, left, None
+    if missing.any():
+        imputed, completed = _impute(evaluator, name, left, missing, called)
+        if rank:
+            value = completed.node
+        else:
+            kept = _positions(~missing)
+            rows = (int((~missing).sum()),)
+            distribution, value = _at_rows(distribution, left.shape, kept), _pick(value, left.shape, kept)
+            modifiers = {
+                key: node if node is None else _pick(node, left.shape, kept) for key, node in modifiers.items()
+            }
+    term = _term(evaluator, name, rows, distribution, value, modifiers)
+    observation = Observation(name, left, called.distribution, statement.place)
+    return Observed(observation, replace(term, rows=kept), imputed, completed)
+
+
+def _is_unbounded(support: Domain) -> bool:
+    return support.structure is None and not support.whole and support.bounds == (None, None)
+
+
+def _excused(condition: Condition, exempt: Node | None) -> Condition:
+    if exempt is None or not np.any(exempt.value) or condition.demand == "ascend":
+        return condition
+    return condition._replace(holds=condition.holds | exempt)
+
+
+def _censored_rows(modifiers: dict[str, Node | None]) -> Node | None:
+    left, right = modifiers["left_censored"], modifiers["right_censored"]
+    if left is None or right is None:
+        return right if left is None else left
+    both = np.asarray((left & right).value)
+    if both.any():
+        raise Fault(f"a value cannot be both left and right censored, as it is{row_text(first_true(both > 0))}")
+    return left | right
+
+
+def _term(
+    evaluator: Evaluator,
+    name: str,
+    rows: Shape,
+    distribution: Distribution,
+    value: Node,
+    modifiers: dict[str, Node | None],
+) -> Term:
+    log_density = distribution.log_density(value)
+    for key, upper in (("left_censored", False), ("right_censored", True)):
+        if (flags := modifiers[key]) is not None:
+            log_density = where(flags, distribution.log_cumulative(value, upper), log_density)
+    if log_density.value is not None and not (log_density.value > -np.inf).all():
+        row = first_true(~(log_density.value > -np.inf))
+        raise Fault(f"'{name}' is impossible{row_text(row)} under {evaluator.text(evaluator.statement.right)}", 0)
+    censored = _censored_rows(modifiers)
+    conditions = distribution.conditions() + [
+        _excused(each, censored) for each in distribution.support_conditions(value)
+    ]
+    return Term(
+        "likelihood",
+        name,
+        evaluator.statement.place,
+        rows,
+        log_density,
+        tuple(condition for condition in conditions if condition.holds.value is None),
+        frequency=modifiers["frequency"],
+        distribution=distribution,
+        value=value,
+        is_censored=censored is not None and bool(np.any(censored.value)),
+    )
+
+
+def _row_modifier(
+    evaluator: Evaluator, key: str, called: calls.CalledDistribution, left: Value, rank: int
+) -> Node | None:
+    written = called.modifiers.get(key)
+    if written is None:
+        return None
+    value, count = evaluator.value(written), left.node.ndim - rank
+    rows = evaluator.axes(evaluator.statement.left, left)._replace(shape=left.shape[:count], labels=left.labels[:count])
+    with evaluator.at(written):
+        if value.node.value is None:
+            raise Fault(f"'{key}' must come from data alone")
+        if align(rows, evaluator.axes(written, value)).shape != rows.shape:
+            raise Fault(f"'{key}' has shape {list(value.shape)}, but the rows have shape {list(rows.shape)}")
+    calls.enforce(evaluator, (COUNT if key == "frequency" else Bernoulli.support).conditions(value.node), written, key)
+    return value.node
+
+
+def _left_side(evaluator: Evaluator) -> tuple[Value, Mask]:
+    """Its value, and which elements come from a null."""
+    evaluator.nulls = nulls = {}
+    left = evaluator.value(evaluator.statement.left)
+    evaluator.nulls = None
+    if is_random(left.node) or not nulls.keys() >= set(inputs_of([left.node])):
+        raise Fault(
+            "the left of '~' must be a new name, or an expression of data alone. To weigh an expression of parameters, write target += logpdf(...)",
+            0,
+        )
+    if not nulls:
+        return left, np.zeros(left.shape, bool)
+    columns = {node: np.asarray(column.numbers.value) for node, column in nulls.items()}
+    masks: dict[Node, Floats] = {node: np.isnan(values).astype(float) for node, values in columns.items()}
+    for node in topological([left.node], masks):
+        inherited = [masks.get(argument, np.zeros(argument.shape)) for argument in node.arguments]
+        if isinstance(node.operation, Take) and not any(index in masks for index in node.arguments[1:]):
+            masks[node] = node.operation.fold(
+                node.shape, inherited[0], *(np.asarray(index.value) for index in node.arguments[1:])
+            )
+        elif isinstance(node.operation, Elementwise):
+            masks[node] = np.broadcast_to(sum(inherited), node.shape)
+        elif node.arguments:
+            column = next(iter(nulls.values()))
+            raise Fault(
+                f"'{column.name}' is null{row_text(column.first_null or ())}, so it cannot be combined across rows", 0
+            )
+    missing = masks[left.node] > 0
+    return Value(constant(np.where(missing, np.nan, evaluate([left.node], columns)[0])), left.labels), missing
+
+
+def _positions(mask: Mask) -> tuple[Node, ...]:
+    return tuple(map(constant, np.nonzero(np.atleast_1d(mask))))
+
+
+def _pick(node: Node, rows: Shape, positions: tuple[Node, ...], rank: int = 0) -> Node:
+    """Some rows of an array that broadcasts over `rows`, and has `rank` more axes."""
+    if node.ndim <= rank:
+        return node
+    return broadcast_to(node, (*rows, *node.shape[node.ndim - rank :]))[positions]
+
+
+def _at_rows(distribution: Distribution, rows: Shape, positions: tuple[Node, ...]) -> Distribution:
+    return distribution.map_batch(lambda node, rank: _pick(node, rows, positions, rank))
+
+
+def _impute(
+    evaluator: Evaluator, name: str, left: Value, missing: Mask, called: calls.CalledDistribution
+) -> tuple[Parameter, Value]:
+    """The nulls become one parameter, whose elements are labelled by their positions."""
+    positions, place = _positions(missing), evaluator.statement.place
+    distribution = Flat() if called.distribution.event_shape else _at_rows(called.distribution, left.shape, positions)
+    conditions = [condition for condition in distribution.conditions() if condition.holds.value is None]
+    if not left.shape:
+        parameter = new_parameter(name, (), (), distribution, conditions, place)
+        return parameter, Value.plain(parameter.node)
+    labels = tuple(",".join(map(str, position)) for position in np.argwhere(missing).tolist())
+    parameter = new_parameter(name, (len(labels),), (labels,), distribution, conditions, place)
+    known = constant(np.where(missing, 0.0, np.asarray(left.node.value)))
+    return parameter, Value(
+        known + assemble(left.shape, [Part(parameter.node, (len(labels),), positions)]), left.labels
+    )

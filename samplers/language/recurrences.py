@@ -1,0 +1,309 @@
+"""`h[0] = ...` with `h[t] = ... for t in range(...)`: arrays defined row by row, which may read one another.
+
+Statements over the same range share one loop. Every read is checked against the step at which its row is written.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from samplers.arrays import Floats, Integers
+from samplers.compiler.elementwise import Elementwise
+from samplers.compiler.graph import Node, constant, filled, placeholder, reserve, topological
+from samplers.compiler.indexing import Part, Take, assemble, broadcast_to, locate
+from samplers.compiler.loops import run_loop
+from samplers.errors import InvalidJob
+from samplers.language import subscripts
+from samplers.language.expressions import Evaluator, Namespace
+from samplers.language.source import Fault
+from samplers.language.syntax import Call, Index, Name, Slice, Statement
+from samplers.language.values import Axes, Value, align, first_true, number_text
+
+_NEVER = np.iinfo(np.int64).max
+_MOST_NESTED_ROWS = 10
+
+
+class _NotYet(Exception):
+    """A read of a row that no statement has written so far. It is an error only if none ever does."""
+
+    def __init__(self, refusal: InvalidJob) -> None:
+        self.refusal = refusal
+
+
+class _Wider(Exception):
+    """A row turned out larger than was assumed, so the work starts again."""
+
+
+@dataclass(eq=False)
+class _Stage:
+    """Statements that run together: over one range, or just once."""
+
+    steps: range | None
+    counter: Node
+    rows: dict[Statement, Node] = field(default_factory=dict)
+    """Which rows each statement writes, as a function of the counter."""
+
+    def tabulate(self, node: Node) -> Floats | None:
+        """The values of an index at every step, along a new first axis. None if it depends on a parameter."""
+        if node.value is not None or self.steps is None:
+            return node.value
+        reserve((len(self.steps), *node.shape), folded=False)
+        order = topological([node])
+        trailing = (1,) * max(each.ndim for each in order if each.value is None)
+        values: dict[Node, Floats] = {self.counter: np.array(self.steps, float).reshape(-1, *trailing)}
+        for each in order:
+            operation = each.operation
+            if each.value is not None:
+                values[each] = each.value
+            elif isinstance(operation, Elementwise):
+                with np.errstate(all="ignore"):
+                    values[each] = np.asarray(
+                        operation.fold((), *(values[argument] for argument in each.arguments)), float
+                    )
+            elif isinstance(operation, Take) and each.arguments[0].value is not None:
+                base, *indices = (values[argument] for argument in each.arguments)
+                values[each] = base[operation.access.positions(iter(indices))]
+            elif each is not self.counter:
+                return None
+        padded = (len(self.steps), *trailing[node.ndim :], *node.shape)
+        return np.broadcast_to(values[node], padded).reshape(len(self.steps), *node.shape)
+
+    def by_step(self, node: Node) -> Integers | None:
+        """Whole numbers, shaped (step, element)."""
+        known = self.tabulate(node)
+        if known is None:
+            return None
+        count = len(self.steps or [0])
+        return np.broadcast_to(known, (count, *node.shape)).reshape(count, -1).astype(np.int64)
+
+
+@dataclass
+class _Array:
+    written_at: Integers
+    """For each row: -1 if an earlier stage wrote it, the step of the current stage that does, or `_NEVER`."""
+    row: Axes
+    node: Node
+
+
+class _Reader(Evaluator):
+    """Evaluates one statement of a stage."""
+
+    def __init__(
+        self, namespace: Namespace, statement: Statement, stage: _Stage, builder: _Builder | None = None
+    ) -> None:
+        super().__init__(namespace, statement)
+        self.stage, self.builder = stage, builder
+        self.clock = None if stage.steps is None else stage.counter
+
+    def tabulate(self, node: Node) -> Floats | None:
+        return self.stage.tabulate(node)
+
+    def lookup(self, name: str) -> Value:
+        if name == self.statement.counter:
+            return Value.plain(self.stage.counter)
+        if self.builder and name in self.builder.arrays:
+            raise Fault(f"inside its own definition '{name}' must be read row by row, as in {name}[t - 1]")
+        return super().lookup(name)
+
+    def index(self, expression: Index) -> Value:
+        base, first, *rest = expression.children
+        if not (self.builder and isinstance(base, Name) and base.name in self.builder.arrays):
+            return super().index(expression)
+        array = self.builder.arrays[base.name]
+        by_row = Index(expression.start, expression.end, (base, first))
+        rows = subscripts.index(self, Value.plain(constant(np.arange(len(array.written_at)))), by_row).node
+        read = self.stage.by_step(rows)
+        if read is None:
+            raise Fault(f"inside its own definition, a row of '{base.name}' cannot be picked by a parameter")
+        for other, written in self.stage.rows.items():
+            same_step = other.name == base.name and not rows.shape and np.array_equal(self.stage.by_step(written), read)
+            if same_step and other not in self.builder.entered:
+                row = self.builder.row(other, self.stage)
+                return (
+                    subscripts.index(self, row, Index(expression.start, expression.end, (base, *rest))) if rest else row
+                )
+        early = array.written_at[read] >= np.arange(len(read))[:, None]
+        if early.any():
+            step, element = first_true(early)
+            when = f" (when {self.statement.counter} is {self.stage.steps[step]})" if self.stage.steps else ""
+            message = f"{base.name}[{read[step, element]}] is read{when} before it is defined"
+            raise _NotYet(self.statement.place.error(Fault(message, expression.start)))
+        return subscripts.index(self, Value(array.node, (None, *array.row.labels)), expression)
+
+
+class _Builder:
+    def __init__(self, namespace: Namespace, lengths: dict[str, int], rows: dict[str, Axes]) -> None:
+        self.namespace, self.row_axes = namespace, rows
+        self.arrays = {
+            name: _Array(np.full(length, _NEVER), rows[name], filled((length, *rows[name].shape), 0))
+            for name, length in lengths.items()
+        }
+        self.entered: set[Statement] = set()
+        self.done: dict[Statement, Value] = {}
+
+    def row(self, statement: Statement, stage: _Stage) -> Value:
+        """What a statement writes at one step."""
+        if statement in self.done:
+            return self.done[statement]
+        with statement.place.blamed():
+            if len(self.entered) > _MOST_NESTED_ROWS:
+                raise Fault(
+                    f"more than {_MOST_NESTED_ROWS} recurrences wait on one another within one step. Put them in order"
+                )
+            name, written = statement.name or "", stage.rows[statement]
+            reader = _Reader(self.namespace, statement, stage, self)
+            self.entered.add(statement)
+            try:
+                value = reader.value(statement.right)
+            finally:
+                self.entered.remove(statement)
+            assumed, own = self.row_axes[name], reader.axes(statement.right, value)
+            if written.shape and value.shape:
+                align(
+                    Axes(reader.text(statement.left), written.shape, (None,)),
+                    own._replace(shape=own.shape[:1], labels=own.labels[:1]),
+                )
+                own = own._replace(shape=own.shape[1:], labels=own.labels[1:])
+            wider = align(assumed, own)._replace(text=assumed.text)
+            if wider != assumed:
+                self.row_axes[name] = wider
+                raise _Wider
+            if written.shape and value.shape:
+                value = Value.plain(value.node[(slice(None), *[None] * (len(assumed.shape) - len(own.shape)))])
+            self.done[statement] = Value(
+                broadcast_to(value.node, written.shape + assumed.shape), (None,) * written.ndim + assumed.labels
+            )
+        return self.done[statement]
+
+    def run(self, stage: _Stage) -> None:
+        """Raises `_NotYet`, and then leaves the arrays as they were."""
+        before = dict(self.arrays)
+        names = list(dict.fromkeys(statement.name or "" for statement in stage.rows))
+        for name in names if stage.steps else ():
+            self.arrays[name] = _Array(
+                before[name].written_at.copy(), before[name].row, placeholder(name, before[name].node.shape)
+            )
+        written = {statement: np.asarray(stage.by_step(rows)) for statement, rows in stage.rows.items()}
+        for statement, rows in written.items() if stage.steps else ():
+            self.arrays[statement.name or ""].written_at[rows] = np.arange(len(rows))[:, None]
+        states = [self.arrays[name].node for name in names]
+        updates = []
+        try:
+            for statement, index in stage.rows.items():
+                slot = names.index(statement.name or "")
+                updates.append((slot, Part(self.row(statement, stage).node, *locate(states[slot].shape, [index]))))
+        finally:
+            self.arrays, self.done = before, {}
+        if stage.steps:
+            finals = run_loop(stage.counter, stage.steps, states, [before[name].node for name in names], updates)
+        else:
+            finals = [states[0] + assemble(states[0].shape, [updates[0][1]])]
+        for name, final in zip(names, finals, strict=True):
+            self.arrays[name].node = final
+        for statement, rows in written.items():
+            self.arrays[statement.name or ""].written_at[rows] = -1
+
+
+def _steps(evaluator: Evaluator) -> range | None:
+    statement, written = evaluator.statement, evaluator.statement.steps
+    if written is None:
+        return None
+    if not (isinstance(written, Call) and written.function == "range" and 1 <= len(written.children) <= 3) or any(
+        written.keywords
+    ):
+        raise Fault("a recurrence runs over range(start, stop), as in: for t in range(1, T)", written.start)
+    if statement.counter in evaluator.namespace.declared:
+        raise Fault(f"the counter '{statement.counter}' is also defined by another statement", written.start)
+    bounds = [evaluator.whole_number(bound) for bound in written.children]
+    if bounds[2:] == [0]:
+        raise Fault("the step of a range cannot be 0", written.start)
+    reserve((max(map(abs, bounds)),), folded=False)
+    return range(*bounds)
+
+
+def _written_rows(reader: _Reader) -> Node:
+    if len(reader.statement.subscripts) != 1:
+        raise Fault("a recurrence defines whole rows, so its left side takes one index", 0)
+    (written,) = reader.statement.subscripts
+    if isinstance(written, Slice) and reader.clock is None:
+        start, stop, step = written.bounds
+        if stop is None or step is not None:
+            raise Fault("initial rows are written as h[0] = ... or h[0:3] = ...", written.start)
+        first, end = (0 if start is None else reader.whole_number(start, 0)), reader.whole_number(stop, 0)
+        reserve((end,), folded=True)
+        return constant(np.arange(first, end))
+    rows = None if isinstance(written, Slice) else reader.value(written).node
+    known = None if rows is None or rows.shape else reader.tabulate(rows)
+    if rows is None or known is None:
+        raise Fault("the row on the left must be one number that comes from data and the counter", written.start)
+    wrong = ~((known >= 0) & (np.floor(known) == known) & (known < np.inf))
+    if wrong.any():
+        raise Fault(
+            f"a row's index must be a whole number, 0 or more, but it is {number_text(known[first_true(wrong)])}",
+            written.start,
+        )
+    reserve((int(known.max()) + 1,), folded=False)
+    return rows
+
+
+def _stages(namespace: Namespace, statements: Sequence[Statement]) -> list[_Stage]:
+    stages: dict[object, _Stage] = {}
+    for statement in statements:
+        with statement.place.blamed():
+            steps = _steps(Evaluator(namespace, statement))
+            if steps is None or steps:
+                ends = sorted((steps[0], steps[-1])) if steps else ()
+                stage = stages.setdefault(steps or statement, _Stage(steps, placeholder("counter", (), *ends)))
+                stage.rows[statement] = _written_rows(_Reader(namespace, statement, stage))
+    return list(stages.values())
+
+
+def _lengths(stages: Sequence[_Stage], statements: Sequence[Statement]) -> dict[str, int]:
+    """Each array's number of rows, once each row is known to be written exactly once."""
+    lengths = {}
+    for name, last in {statement.name or "": statement for statement in statements}.items():
+        rows = [
+            np.ravel(np.asarray(stage.by_step(index)))
+            for stage in stages
+            for each, index in stage.rows.items()
+            if each.name == name
+        ]
+        counts = np.bincount(np.concatenate([np.zeros(0, np.int64), *rows]), minlength=1)
+        if (counts != 1).any():
+            (row,) = first_true(counts != 1)
+            raise last.place.error(Fault(f"{name}[{row}] is {'defined twice' if counts[row] else 'never defined'}"))
+        lengths[name] = len(counts)
+    return lengths
+
+
+def define(namespace: Namespace, statements: Sequence[Statement]) -> dict[str, Value]:
+    """The arrays that these statements define between them."""
+    stages = _stages(namespace, statements)
+    lengths = _lengths(stages, statements)
+    rows = {name: Axes(f"a row of {name}", (), ()) for name in lengths}
+    while True:  # Each pass but the last widens a row, and the limits on shapes bound how often.
+        with statements[0].place.blamed():
+            builder = _Builder(namespace, lengths, rows)
+        try:
+            _run_in_order(builder, list(stages))
+        except _Wider:
+            continue
+        return {name: Value(array.node, (None, *array.row.labels)) for name, array in builder.arrays.items()}
+
+
+def _run_in_order(builder: _Builder, pending: list[_Stage]) -> None:
+    """Run each stage once the rows that it reads are there."""
+    while pending:
+        blocked: list[tuple[_Stage, _NotYet]] = []
+        for stage in pending:
+            try:
+                with next(iter(stage.rows)).place.blamed():
+                    builder.run(stage)
+            except _NotYet as fault:
+                blocked.append((stage, fault))
+        if len(blocked) == len(pending):
+            raise blocked[0][1].refusal
+        pending = [stage for stage, _ in blocked]

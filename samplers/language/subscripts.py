@@ -1,0 +1,188 @@
+"""Indexing: by position as in NumPy, or by label. Every index is checked, now if it is known and otherwise at run time."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from samplers.compiler.elementwise import equal, floor, where
+from samplers.compiler.graph import Input, Node, constant, reserve
+from samplers.compiler.indexing import Stride, Subscript, broadcast_to, locate, take
+from samplers.compiler.intervals import interval
+from samplers.errors import suggestion
+from samplers.language.data import Column
+from samplers.language.source import Fault, excerpt
+from samplers.language.syntax import Chain, Expression, Index, Name, Slice, String, Unary
+from samplers.language.values import Axes, Labels, Value, align, first_true, number_text, row_text
+
+if TYPE_CHECKING:
+    from samplers.language.expressions import Evaluator
+
+
+def is_new_axis(expression: Expression) -> bool:
+    return isinstance(expression, Name) and expression.name == "None"
+
+
+def index(evaluator: Evaluator, base: Value, expression: Index) -> Value:
+    name, *written = expression.children
+    base = base.with_axes(sum(not is_new_axis(item) for item in written))
+    if sum(not is_new_axis(item) for item in written) > base.node.ndim:
+        raise Fault(
+            f"'{evaluator.text(name)}' has shape {list(base.shape)}, so it takes no more than {base.node.ndim} indices"
+        )
+    items: list[Subscript] = []
+    arrays: list[Axes] = []
+    axis = 0
+    for item in written:
+        if is_new_axis(item):
+            items.append(None)
+            continue
+        length, labels = base.shape[axis], base.labels[axis]
+        axis += 1
+        with evaluator.at(item):
+            if isinstance(item, Slice) and not item.children:
+                items.append(slice(None))
+                continue
+            if labels is not None:
+                position: Value | slice = _by_label(evaluator, name, item, labels)
+            elif isinstance(item, Slice):
+                position = _slice(evaluator, name, item, length)
+            else:
+                position = _by_position(evaluator, name, item, length)
+        if isinstance(position, Value):
+            arrays.append(evaluator.axes(item, position))
+        items.append(position.node if isinstance(position, Value) else position)
+
+    picked = align(*arrays)
+    domain, coordinates = locate(base.shape, items)
+    kept: list[Labels | None] = [None] * len(domain)
+    sliced = set()
+    for coordinate, labels in zip(coordinates, base.labels, strict=True):
+        if isinstance(coordinate, Stride):
+            kept[coordinate.axis] = labels
+            sliced.add(coordinate.axis)
+    if any(picked.labels):
+        first = next(
+            at for at in range(len(domain)) if at not in sliced and domain[at : at + len(picked.shape)] == picked.shape
+        )
+        kept[first : first + len(picked.shape)] = picked.labels
+    return Value(_checked_take(evaluator, base.node, domain, coordinates), tuple(kept))
+
+
+def _checked_take(
+    evaluator: Evaluator, base: Node, domain: tuple[int, ...], coordinates: tuple[Stride | Node, ...]
+) -> Node:
+    """An element whose index turns out to be out of range is NaN, which rejects the step."""
+    valid: Node | None = None
+    safe = list(coordinates)
+    for axis, coordinate in enumerate(coordinates):
+        if isinstance(coordinate, Node) and evaluator.tabulate(coordinate) is None:
+            fits = (coordinate >= 0) & (coordinate < base.shape[axis]) & equal(floor(coordinate), coordinate)
+            safe[axis] = where(fits, coordinate, 0.0)
+            valid = fits if valid is None else valid & fits
+    if not base.size and math.prod(domain):
+        raise Fault("an empty array has no elements to pick")
+    result = take(base, domain, safe)
+    return result if valid is None else broadcast_to(where(valid, result, math.nan), domain)
+
+
+def _by_label(evaluator: Evaluator, name: Expression, item: Expression, labels: Labels) -> Value:
+    if isinstance(item, Slice):
+        raise Fault(f"'{evaluator.text(name)}' goes by label, so it cannot be sliced")
+    codes, distinct = evaluator.labels(item)
+    positions = {label: position for position, label in enumerate(labels)}
+    found = constant([positions.get(label, -1) for label in distinct])[codes.node]
+    known = evaluator.tabulate(found)
+    if known is not None and (known < 0).any():
+        row = first_true(known < 0)
+        label = distinct[int(np.asarray(evaluator.tabulate(codes.node))[row])]
+        advice = suggestion(label, labels[:10_000]) or f" Its labels are {excerpt(', '.join(labels[:20]))}"
+        source = f" (from '{evaluator.text(item)}'{row_text(row)})" if row else ""
+        raise Fault(f"'{evaluator.text(name)}' has no label '{excerpt(label)}'{source}.{advice}")
+    return Value(found, codes.labels)
+
+
+def _is_literal(expression: Expression) -> bool:
+    return not any(isinstance(each, Name) for each in expression.walk())
+
+
+def _by_position(evaluator: Evaluator, name: Expression, item: Expression, length: int) -> Value:
+    column = evaluator.column_of(item)
+    if isinstance(item, String) or (column is not None and column.holds_text):
+        raise Fault(
+            f"'{evaluator.text(name)}' goes by position, but '{evaluator.text(item)}' is text. "
+            "For one element per label, declare the parameter with the column: name[column] ~ ..."
+        )
+    value = evaluator.value(item)
+    if _is_literal(item):
+        value = Value(where((value.node < 0) & (value.node >= -length), value.node + length, value.node), value.labels)
+    known = evaluator.tabulate(value.node)
+    if known is None and isinstance(value.node.operation, Input):
+        known = np.array([end for end in interval(value.node) if math.isfinite(end)])
+        known = known if len(known) == 2 else None
+    if known is not None:
+        _check_range(evaluator, name, item, known, length - 1, shows_row=value.node.value is not None)
+    if value.node.size == length > 2 and _is_truth(item, column):
+        raise Fault(
+            "an index cannot be a mask of true and false. Use where(mask, a, b), or send the rows that you want"
+        )
+    return value
+
+
+def _is_truth(item: Expression, column: Column | None) -> bool:
+    """NumPy would take it as a mask, and this language as the positions 0 and 1."""
+    if column is not None:
+        return isinstance(column.cells.flat[0], bool)
+    operator = item.operators[0] if isinstance(item, Chain) else item.operator if isinstance(item, Unary) else ""
+    return operator in ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not")
+
+
+def _check_range(
+    evaluator: Evaluator, name: Expression, item: Expression, known: np.ndarray, last: int, shows_row: bool = False
+) -> None:
+    wrong = ~((known >= 0) & (known <= last) & (np.floor(known) == known))
+    if wrong.any():
+        row = first_true(wrong)
+        column = evaluator.column_of(item)
+        hint = ". Positions count from 0" if known[row] == last + 1 else ""
+        raise Fault(
+            f"an index into '{evaluator.text(name)}' must be a whole number from 0 to {last}, but "
+            f"'{evaluator.text(item)}' {'is' if shows_row else 'can be'} {number_text(known[row])}"
+            f"{row_text(row) if shows_row else ''}{hint}",
+            item.start,
+            pointer=column.pointer(row) if column and shows_row else None,
+        )
+
+
+def _slice(evaluator: Evaluator, name: Expression, item: Slice, length: int) -> Value | slice:
+    """A literal bound, or one written with a minus sign, counts from the end. Others must be in range."""
+    start, stop, step = item.bounds
+    stride = 1 if step is None else evaluator.whole_number(step)
+    if not stride:
+        raise Fault("the step of a slice cannot be 0")
+    ends: list[int | None] = []
+    for bound in (start, stop):
+        if bound is not None and evaluator.clock is not None and evaluator.value(bound).node.value is None:
+            return _moving_slice(evaluator, name, item, length, stride)
+        number = None if bound is None else evaluator.whole_number(bound)
+        if bound is not None and number is not None and not _is_literal(bound):
+            from_end = isinstance(bound, Unary) and bound.operator == "-" and number < 0
+            _check_range(
+                evaluator, name, bound, np.array(float(-number if from_end else number)), length, shows_row=True
+            )
+        ends.append(number)
+    return slice(*ends, stride)
+
+
+def _moving_slice(evaluator: Evaluator, name: Expression, item: Slice, length: int, stride: int) -> Value:
+    """A window that moves with a recurrence's counter."""
+    start, stop = (None if bound is None else evaluator.value(bound).node for bound in item.bounds[:2])
+    spans = None if start is None or stop is None or start.shape or stop.shape else evaluator.tabulate(stop - start)
+    if start is None or spans is None or spans.min() != spans.max() or not np.isfinite(spans).all():
+        raise Fault("a slice in a recurrence must have the same length at every step, as in h[t - 3:t]")
+    reserve((int(abs(spans.flat[0])),), folded=True)
+    positions = start + np.arange(0.0, spans.flat[0], stride)
+    _check_range(evaluator, name, item, np.asarray(evaluator.tabulate(positions)), length - 1)
+    return Value.plain(positions)

@@ -1,0 +1,124 @@
+"""A job, checked: its model, what it will store, and how large that is. Nothing here loads LLVM or Numba."""
+
+from dataclasses import dataclass
+
+from samplers import limits
+from samplers.arrays import Floats, Shape
+from samplers.compiler.graph import Node
+from samplers.draws import Variable
+from samplers.errors import InvalidJob, Problem, suggestion
+from samplers.job import Job
+from samplers.language.checker import check
+from samplers.language.initial_values import initial_values
+from samplers.language.model import Model
+from samplers.language.source import excerpt
+from samplers.registry.families import lower
+from samplers.result import Notice
+
+FIRST_DRAWS = 1000
+"""Per chain, when the job names no number."""
+_LARGEST_REPORTED_INTERMEDIATE = 100
+
+
+@dataclass(frozen=True)
+class Observed:
+    name: str
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: Job
+    model: Model
+    variables: tuple[Variable, ...]
+    """Parameters, then derived quantities, each in the order written."""
+    nodes: tuple[Node, ...]
+    """Each variable's value, over the model's parameters."""
+    starts: tuple[dict[Node, Floats], ...] | None
+    """If `init` gives values: for each chain, those of some parameters."""
+
+    @property
+    def observed(self) -> tuple[Observed, ...]:
+        return tuple(Observed(each.name, each.value.shape) for each in self.model.observations)
+
+    @property
+    def statements(self) -> list[str]:
+        return self.model.statements
+
+    @property
+    def notices(self) -> list[Notice]:
+        return self.model.notices
+
+    @property
+    def columns(self) -> int:
+        return sum(variable.size for variable in self.variables)
+
+    @property
+    def output_bytes(self) -> int:
+        return 8 * self.columns * self.job.sampler.chains * (self.job.sampler.draws or FIRST_DRAWS)
+
+    @property
+    def most_draws(self) -> int:
+        """Per chain, within the limits on output."""
+        return (
+            min(limits.MAX_TOTAL_DRAWS, limits.MAX_OUTPUT_BYTES // (8 * max(self.columns, 1)))
+            // self.job.sampler.chains
+        )
+
+
+def check_job(job: Job) -> Plan:
+    """Raises `InvalidJob`."""
+    model = check(lower(job.target))
+    stored = stored_variables(model, job.keep)
+    plan = Plan(job, model, tuple(stored), tuple(stored.values()), initial_values(model, job.sampler))
+    check_size(plan)
+    _check_method(plan)
+    return plan
+
+
+def stored_variables(model: Model, keep: list[str] | None) -> dict[Variable, Node]:
+    names = [each.name for each in (*model.parameters, *model.quantities)]
+    for position, name in enumerate(keep or ()):
+        if name not in names:
+            detail = f"'{excerpt(name)}' is not a parameter or a derived quantity.{suggestion(name, names)}"
+            raise InvalidJob(Problem(f"/keep/{position}", detail))
+
+    def is_reported(name: str, by_default: bool = True) -> bool:
+        return by_default and name not in model.program.hidden if keep is None else name in keep
+
+    stored = {
+        Variable(
+            each.name, each.node.shape, "parameter", each.labels, each.is_discrete, is_reported(each.name)
+        ): each.node
+        for each in sorted(model.parameters, key=lambda each: each.prior.place.number)
+    }
+    for quantity in sorted(model.quantities, key=lambda each: each.place.number):
+        node = quantity.value.node
+        is_intermediate = quantity.is_used and node.size > _LARGEST_REPORTED_INTERMEDIATE
+        if node.size and is_reported(quantity.name, node.value is None and not is_intermediate):
+            stored[Variable(quantity.name, node.shape, "derived", quantity.value.labels)] = node
+    return stored
+
+
+def check_size(plan: Plan) -> None:
+    sampler = plan.job.sampler
+    if plan.columns > limits.MAX_COLUMNS:
+        detail = (
+            f"One draw holds {plan.columns:,} numbers, past the limit of {limits.MAX_COLUMNS:,}. Name fewer in 'keep'."
+        )
+        raise InvalidJob(Problem("/keep", detail))
+    if (sampler.draws or FIRST_DRAWS) > plan.most_draws:
+        detail = (
+            f"{sampler.chains} chains of {sampler.draws or FIRST_DRAWS:,} draws of {plan.columns:,} numbers are past the "
+            f"limits of {limits.MAX_TOTAL_DRAWS:,} draws in all and {limits.MAX_OUTPUT_BYTES // 2**30} GiB. "
+            f"Ask for at most {plan.most_draws:,} draws, and use 'thin' for a longer run or 'keep' for fewer numbers."
+        )
+        raise InvalidJob(Problem("/sampler/draws", detail))
+
+
+def _check_method(plan: Plan) -> None:
+    method = plan.job.sampler.method
+    discrete = [parameter.name for parameter in plan.model.parameters if parameter.is_discrete]
+    if discrete and method in ("nuts", "random_walk"):
+        detail = f"'{discrete[0]}' is discrete, and {method} moves only continuous parameters. Use the method 'auto' or 'gibbs'."
+        raise InvalidJob(Problem("/sampler/method", detail))

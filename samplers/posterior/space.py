@@ -1,0 +1,214 @@
+"""The position that samplers move: each parameter's unconstrained coordinates, continuous ones first."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from samplers.compiler import elementwise as ew
+from samplers.compiler.graph import Node, constant, placeholder, rewrite, substitute
+from samplers.compiler.indexing import broadcast_to
+from samplers.compiler.intervals import interval
+from samplers.compiler.noise import Noise
+from samplers.compiler.totals import total
+from samplers.language.model import Model, Parameter, Term
+from samplers.posterior.transforms import Transform, transform_for
+from samplers.registry.composite import Mixture
+from samplers.registry.distribution import LocationScale, Scaled
+from samplers.registry.domains import Domain
+from samplers.registry.positive import LogNormal
+
+_totals: WeakKeyDictionary[Term, Node] = WeakKeyDictionary()
+
+
+def term_total(term: Term) -> Node:
+    """A term summed over its rows, over the parameters on their own scales."""
+    if term not in _totals:
+        _totals[term] = total(term.log_density, term.shape, term.frequency) + total(
+            term.guard, term.shape, term.frequency
+        )
+    return _totals[term]
+
+
+class Centring(NamedTuple):
+    """Makes the unconstrained value `shift + (1 - weight) * location + scale^(1 - weight) * coordinate`.
+
+    Weight 1 and shift 0 is the model as written; weight 0 is non-centred (Gorinova, Moore and Hoffman 2020).
+    Each is a constant or an extra input, and broadcasts to the parameter's shape.
+    """
+
+    weight: Node
+    shift: Node
+
+
+class Hierarchy(NamedTuple):
+    """Where a parameter's prior puts its unconstrained value, given the others. Both have the parameter's shape."""
+
+    location: Node
+    scale: Node
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """One parameter's stretch of the position. Its nodes are over `Space.inputs`."""
+
+    parameter: Parameter
+    coordinates: Node
+    start: int
+    transform: Transform
+    """With bounds over the parameters' own scales."""
+    value: Node
+    log_jacobian: Node
+    log_prior: Node
+    """The Jacobian included."""
+    hierarchy: Hierarchy | None
+    """None unless the prior's location or scale depends on parameters."""
+    centring: Centring | None
+    is_narrowed: bool
+    """Whether its domain has been cut to where the other terms allow it."""
+
+    @property
+    def span(self) -> slice:
+        return slice(self.start, self.start + self.coordinates.size)
+
+    @property
+    def is_identity(self) -> bool:
+        return self.value is self.coordinates
+
+
+def _narrowed_domains(model: Model) -> dict[Parameter, Domain]:
+    """A condition such as `data <= parameter` becomes a bound, so that no sampler runs into a wall there."""
+    by_node = {each.node: each for each in model.parameters if not each.is_discrete and each.domain.structure is None}
+    domains: dict[Parameter, Domain] = {}
+    for term in model.terms:
+        counts = term.frequency is None or np.all(term.frequency.value)
+        for holds in (condition.holds for condition in term.conditions if counts and 0 not in term.shape):
+            if holds.operation not in (ew.less, ew.less_equal):
+                continue
+            for side, (node, bound) in enumerate((holds.arguments[::-1], holds.arguments)):
+                if node in by_node and bound.value is not None and (not node.shape or bound.shape in ((), node.shape)):
+                    end = bound if node.shape else constant(interval(bound)[1 - side])
+                    domain = domains.get(by_node[node], by_node[node].domain)
+                    domains[by_node[node]] = domain.within(None, end) if side else domain.within(end, None)
+    return domains
+
+
+class Space:
+    def __init__(self, model: Model, centrings: Mapping[Parameter, Centring] | None = None) -> None:
+        self.model = model
+        self._lowered: dict[Node, Node] = {}
+        narrowed = _narrowed_domains(model)
+        transforms = {
+            each: transform_for(narrowed.get(each, each.domain), each.node.shape) for each in model.parameters
+        }
+        coordinates, starts, self.size = {}, {}, 0
+        for parameter in sorted(model.parameters, key=lambda each: each.is_discrete):
+            coordinates[parameter] = placeholder(parameter.name, transforms[parameter].coordinate_shape)
+            starts[parameter] = self.size
+            self.size += coordinates[parameter].size
+        self.inputs = list(coordinates.values())
+        """Their concatenation is the position."""
+        self.continuous_size = sum(node.size for each, node in coordinates.items() if not each.is_discrete)
+        self.blocks = [
+            self._block(
+                each, coordinates[each], starts[each], transforms[each], (centrings or {}).get(each), each in narrowed
+            )
+            for each in model.parameters
+        ]
+        """Each after those that its prior depends on."""
+
+    def lower(self, nodes: Sequence[Node]) -> list[Node]:
+        """Graphs over the parameters, as graphs over `inputs`."""
+        return rewrite(nodes, self._lowered)
+
+    @cached_property
+    def log_prior(self) -> Node:
+        """Jacobians included."""
+        return sum((block.log_prior for block in self.blocks), constant(0))
+
+    @cached_property
+    def log_likelihood(self) -> Node:
+        return sum(self.lower([term_total(term) for term in self.model.likelihood]), constant(0))
+
+    def _block(
+        self,
+        parameter: Parameter,
+        coordinates: Node,
+        start: int,
+        transform: Transform,
+        centring: Centring | None,
+        is_narrowed: bool,
+    ) -> Block:
+        shape, hierarchy = coordinates.shape, None
+        placement = (
+            None
+            if is_narrowed or parameter.domain.structure
+            else parameter.distribution.location_and_scale(coordinates)
+        )
+        if placement is not None and any(node.value is None for node in placement):
+            hierarchy = Hierarchy(*(broadcast_to(node, shape) for node in self.lower(placement)))
+        unconstrained, stretch, stable = coordinates, constant(0), {}
+        if centring is not None:
+            assert placement is not None
+            (weight, shift), (location, scale) = centring, placement
+            stretch = ew.weighted(1 - weight, ew.log(scale))
+            unconstrained = (shift + ew.weighted(1 - weight, location)) + _power(scale, 1 - weight) * coordinates
+            if (standardised := _standardised(parameter)) is not None:
+                # Adding the location and taking it off again would lose a small scale's digits.
+                offset = ew.weighted(shift - ew.weighted(weight, location), 1 / scale)
+                stable[standardised] = offset + _power(1 / scale, weight) * coordinates
+        value, log_jacobian = transform.constrain(unconstrained)
+        value, log_jacobian = self.lower([value, log_jacobian + total(stretch, shape)])
+        self._lowered[parameter.node] = value
+        prior = parameter.prior
+        log_density, guard = self.lower(
+            substitute([prior.log_density, prior.guard], stable) if stable else [prior.log_density, prior.guard]
+        )
+        log_prior = total(log_density, prior.shape) + total(guard, prior.shape) + log_jacobian
+        return Block(
+            parameter, coordinates, start, transform, value, log_jacobian, log_prior, hierarchy, centring, is_narrowed
+        )
+
+    def coordinates_of(self, block: Block, value: Node) -> Node:
+        """The inverse map: the block's coordinates at which its parameter is `value`. Other parameters stay as inputs."""
+        unconstrained = broadcast_to(block.transform.unconstrain(value), block.coordinates.shape)
+        placement = block.centring and block.parameter.distribution.location_and_scale(unconstrained)
+        if block.centring is None or not placement:
+            return unconstrained
+        (weight, shift), (location, scale) = block.centring, placement
+        return (unconstrained - shift - ew.weighted(1 - weight, location)) * _power(1 / scale, 1 - weight)
+
+    def prior_draw(self, block: Block, equal_weights: bool = False) -> Node | None:
+        """A new exact draw of the block's coordinates given its parents' inputs, or None where there is none.
+
+        With `equal_weights` a mixture picks each component equally often, which helps a search for modes.
+        """
+        parameter, distribution = block.parameter, block.parameter.distribution
+        if block.is_narrowed or parameter.domain.structure == "ascending" or not parameter.is_normalised:
+            return None
+        if equal_weights and isinstance(distribution, Mixture):
+            count = distribution.weights.shape[-1]
+            distribution = Mixture(distribution.dist, weights=constant(np.full(count, 1 / count)))
+        draw = broadcast_to(distribution.draw(Noise(parameter.prior.shape)), parameter.node.shape)
+        return self.lower([self.coordinates_of(block, draw)])[0]
+
+
+def _power(scale: Node, exponent: Node) -> Node:
+    """Of a positive number. It costs nothing where every exponent is 0, or every one is 1."""
+    if exponent.value is not None and np.isin(exponent.value, (0, 1)).all():
+        return ew.where(exponent, scale, 1.0)
+    return ew.exp(exponent * ew.log(scale))
+
+
+def _standardised(parameter: Parameter) -> Node | None:
+    """The node in its prior that holds (unconstrained value - location) / scale."""
+    distribution = parameter.distribution
+    if isinstance(distribution, LogNormal):
+        return distribution.of_log.standardise(ew.log(parameter.node))
+    if isinstance(distribution, LocationScale) and not isinstance(distribution, Scaled):
+        standardised = distribution.standardise(parameter.node)
+        return None if standardised is parameter.node else standardised
+    return None

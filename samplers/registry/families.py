@@ -1,0 +1,97 @@
+"""Every family, and the step from a job's target to a program."""
+
+from dataclasses import replace
+from typing import Any, NoReturn
+
+from samplers.errors import InvalidJob, Problem, json_pointer, suggestion
+from samplers.job import Target
+from samplers.language.data import Table, read_numbers
+from samplers.language.model import Program
+from samplers.language.parser import parse_statement
+from samplers.language.source import Fault, Source, excerpt, places, sources
+from samplers.registry.distribution_families import DISTRIBUTION_FAMILIES
+from samplers.registry.family import Family, Param
+from samplers.validation import unbox
+
+CUSTOM = Family(
+    "custom",
+    "custom",
+    "Your own statements, in `target.model`.",
+    "that of the model",
+    (),
+    {
+        "target": {
+            "family": "custom",
+            "model": ["mu ~ normal(0, 10)", "sigma ~ half_normal(5)", "y ~ normal(mu, sigma)"],
+            "data": {"y": [4.1, 5.3, 3.8, 6.0, 5.1, 4.4, 5.9, 4.8]},
+        }
+    },
+    lambda target, params: Program(sources(target.model, "/target/model"), Table(target.data)),
+)
+
+FAMILIES = {family.name: family for family in (*DISTRIBUTION_FAMILIES, CUSTOM)}
+
+
+def _refuse(pointer: str, detail: str) -> NoReturn:
+    raise InvalidJob(Problem(pointer, detail))
+
+
+def _read(param: Param, raw: Any, pointer: str) -> Any:
+    if param.kind in ("numbers", "integer", "flag"):
+        numbers = read_numbers(param.name, raw, pointer)
+        if param.kind == "numbers":
+            return numbers
+        if numbers.shape or not numbers.item().is_integer():
+            _refuse(
+                pointer, f"'{param.name}' must be {'true or false' if param.kind == 'flag' else 'one whole number'}."
+            )
+        return bool(numbers) if param.kind == "flag" else int(numbers)
+    if param.kind == "texts":
+        if not (isinstance(raw, dict) and all(isinstance(unbox(text), str) for text in raw.values())):
+            _refuse(pointer, f"'{param.name}' must be an object of strings.")
+        return {key: unbox(text) for key, text in raw.items()}
+    text = unbox(raw)
+    if not isinstance(text, str):
+        _refuse(pointer, f"'{param.name}' must be a string.")
+    if param.kind == "choice" and text.strip().lower() not in param.choices:
+        advice = suggestion(text, param.choices)
+        _refuse(pointer, f"'{excerpt(text)}' is unknown.{advice} The choices are {', '.join(param.choices)}.")
+    return text.strip().lower() if param.kind == "choice" else text
+
+
+def _read_params(family: Family, given: dict[str, Any]) -> dict[str, Any]:
+    known = {param.name: param for param in family.params}
+    params = {name: param.default for name, param in known.items()}
+    for key, raw in given.items():
+        pointer = json_pointer("target", "params", key)
+        if key not in known:
+            listed = f"It takes {', '.join(known)}." if known else "It takes none."
+            _refuse(pointer, f"{family.name} has no parameter '{excerpt(key)}'.{suggestion(key, known)} {listed}")
+        if raw is not None:
+            params[key] = _read(known[key], raw, pointer)
+    for name, param in known.items():
+        if param.required and params[name] is None:
+            _refuse("/target/params", f"{family.name} needs the parameter '{name}'. {param.description}")
+    return params
+
+
+def lower(target: Target) -> Program:
+    """Raises `InvalidJob`."""
+    family = FAMILIES.get(target.family)
+    if family is None:
+        _refuse("/target/family", f"'{excerpt(target.family)}' is not a family.{suggestion(target.family, FAMILIES)}")
+    for key, allowed in (("size", family.takes_size), ("data", family.takes_data), ("model", family is CUSTOM)):
+        if getattr(target, key) is not None and not allowed:
+            advice = "" if key == "size" else " For a model of your own, set family to 'custom'."
+            _refuse(f"/target/{key}", f"The family {family.name} takes no '{key}'.{advice}")
+    program = family.lower(target, _read_params(family, target.params))
+    return replace(program, sources=[*program.sources, *derivations(target.derive, "/target/derive")])
+
+
+def derivations(statements: str | list[str] | None, pointer: str) -> list[Source]:
+    """Statements that may add quantities, but not change the model."""
+    found = sources(statements, pointer)
+    for place in places(found):
+        if parse_statement(place).kind != "=":
+            raise place.error(Fault("'derive' takes only statements of the form name = expression"))
+    return found
