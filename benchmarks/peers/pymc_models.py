@@ -11,6 +11,11 @@ def _ordered_normals(name: str, sd: float, size: int) -> Any:
     return pm.Normal(name, 0, sd, shape=size, transform=ordered, initval=np.linspace(-1, 1, size))
 
 
+def _bernoulli(y: Any, logit: Any) -> None:
+    """Nearly twice as fast as `pm.Bernoulli`."""
+    pm.Potential("y", y * logit - pm.math.log1pexp(logit))
+
+
 def _multilevel(J: int, K: int, group: Any, X: Any, **_: Any) -> Any:
     a = pm.Normal("mu", 0, 5) + pm.HalfNormal("tau", 1) * pm.Normal("z", shape=J)
     return a[group] + X @ pm.Normal("b", 0, 2, shape=K)
@@ -35,7 +40,7 @@ def radon(y: Any, **data: Any) -> None:
 
 
 def logistic(N: int, K: int, X: Any, y: Any) -> None:
-    pm.Bernoulli("y", logit_p=X @ pm.Normal("b", 0, 2, shape=K), observed=y)
+    _bernoulli(y, X @ pm.Normal("b", 0, 2, shape=K))
 
 
 def normal_100(K: int) -> None:
@@ -48,7 +53,7 @@ def poisson_multilevel(y: Any, **data: Any) -> None:
 
 
 def logistic_multilevel(y: Any, **data: Any) -> None:
-    pm.Bernoulli("y", logit_p=_multilevel(**data), observed=y)
+    _bernoulli(y, _multilevel(**data))
 
 
 def robust(N: int, K: int, X: Any, y: Any) -> None:
@@ -58,12 +63,13 @@ def robust(N: int, K: int, X: Any, y: Any) -> None:
 
 def mixture(N: int, y: Any) -> None:
     mu, sigma, p = _ordered_normals("mu", 2, 2), pm.HalfNormal("sigma", 2, shape=2), pm.Beta("p", 5, 5)
-    pm.NormalMixture("y", pm.math.stack([p, 1 - p]), mu, sigma, observed=y)
+    first, second = (-0.5 * ((y - mu[k]) / sigma[k]) ** 2 - pm.math.log(sigma[k]) for k in range(2))
+    pm.Potential("y", pm.math.logaddexp(pm.math.log(p) + first, pm.math.log(1 - p) + second))
 
 
 def item_response(N: int, J: int, K: int, person: Any, item: Any, y: Any) -> None:
     gap = pm.Normal("ability", shape=J)[person] - pm.Normal("difficulty", 0, 2, shape=K)[item]
-    pm.Bernoulli("y", logit_p=pm.LogNormal("slope", 0, 0.5, shape=K)[item] * gap, observed=y)
+    _bernoulli(y, pm.LogNormal("slope", 0, 0.5, shape=K)[item] * gap)
 
 
 def survival(N: int, K: int, X: Any, y: Any, censored: Any) -> None:

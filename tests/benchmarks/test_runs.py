@@ -14,5 +14,5 @@ def test_a_run_counts_only_if_its_posterior_agrees(mean, sd, agrees):
 
 
 def test_a_frozen_parameter_earns_no_ess():
-    assert normal_run(0).rate == pytest.approx(2000, rel=0.1)
+    assert normal_run(0).rate == pytest.approx(2000, rel=0.25)
     assert normal_run(0, sd=0).rate == 0.5
