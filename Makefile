@@ -1,0 +1,57 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: serve test test-cluster lint format chaos scale fuzz calibrate bench constraints
+
+serve: $(VENV)/.runtime  ## Start the service. ARGS="--port 9000" passes options.
+	$(BIN)/drawbridge serve $(ARGS)
+
+test: $(VENV)/.dev  ## The quick tests.
+	$(BIN)/pytest $(ARGS)
+
+test-cluster: $(VENV)/.dev  ## The service's tests again, on PostgreSQL and S3. Needs PostgreSQL's server programs.
+	$(BIN)/pytest tests/app --cluster $(ARGS)
+
+lint: $(VENV)/.dev  ## Format, lint, types and import rules.
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.dev
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+chaos: $(VENV)/.dev  ## 1,000 jobs through each mode under random kills.
+	$(BIN)/python -m tests.app.chaos $(ARGS)
+
+scale: $(VENV)/.dev  ## Memory and responsiveness under a 2 GB result and a 50 MB upload.
+	$(BIN)/python -m tests.app.scale $(ARGS)
+
+fuzz: $(VENV)/.dev  ## Schemathesis against the OpenAPI document, at length.
+	FUZZ_EXAMPLES=200 $(BIN)/pytest tests/app/api/test_openapi.py -k schemathesis -s
+
+calibrate: $(VENV)/.dev  ## Simulation-based calibration of each sampler.
+	$(BIN)/python -m tests.calibration $(ARGS)
+
+bench: $(VENV)/.dev  ## Speed beside other samplers.
+	$(BIN)/python -m benchmarks $(ARGS)
+
+constraints: $(VENV)/.dev  ## Pin what pyproject.toml has gained. ARGS=--upgrade moves every pin.
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.runtime: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Drawbridge into $(VENV)"
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Drawbridge and its development tools into $(VENV)"
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ $(VENV)/.runtime

@@ -1,0 +1,1 @@
+"""The service: settings, command line, HTTP routes, exports and the job system."""

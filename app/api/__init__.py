@@ -1,0 +1,1 @@
+"""HTTP: one module in `routes` for each resource, and what they share."""

@@ -1,0 +1,46 @@
+"""Builds the FastAPI application."""
+
+from functools import cache
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi_offline import FastAPIOffline
+
+from app.api import openapi
+from app.api.access import Keys, LocalOnly
+from app.api.bodies import Bodies
+from app.api.dependencies import authenticate
+from app.api.observation import Observation
+from app.api.problems import answer_errors, documented
+from app.api.routes import events, families, jobs, operations, samples, validation
+from app.jobs.service import JobService
+
+_DESCRIPTION = """Markov chain Monte Carlo over HTTP. Submit a target, and get draws, a summary and a verdict.
+Branch on `result.converged`: when it is false, `result.warnings` says why and what to do."""
+
+
+def create_application(service: JobService, keys: Keys) -> FastAPI:
+    application: FastAPI = FastAPIOffline(
+        title="Drawbridge",
+        description=_DESCRIPTION,
+        version=version("drawbridge-mcmc"),
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},  # Its default is a badge from another site.
+        generate_unique_id_function=lambda route: route.name,
+        responses=documented(403),
+    )
+    application.state.service, application.state.keys = service, keys
+    application.state.bodies = Bodies(service.settings)
+
+    for resource in (jobs, samples, events, validation, families):
+        application.include_router(resource.router, dependencies=[Depends(authenticate)], responses=documented(401))
+    application.include_router(operations.router)
+
+    answer_errors(application)
+    if not keys.required:
+        application.add_middleware(LocalOnly)
+    application.add_middleware(Observation)
+
+    from_routes = application.openapi
+    application.openapi = cache(lambda: openapi.complete(from_routes()))  # type: ignore[method-assign]
+    return application

@@ -1,0 +1,63 @@
+"""Receives a JSON body within the limits, without parsing it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+
+from fastapi import Request
+
+from app.errors import Refused
+from app.jobs.messages import Body
+from app.settings import MB, Settings
+
+PART_BYTES = 2**20
+FULL_BODIES_AT_ONCE = 4
+"""The bodies in memory may together be this many times the limit on one."""
+
+
+class Bodies:
+    def __init__(self, settings: Settings) -> None:
+        self._limit_mb = settings.max_body_mb
+        self._held_bytes = 0
+
+    @asynccontextmanager
+    async def receive(self, request: Request) -> AsyncIterator[Body]:
+        _require_json(request)
+        self._check_size(int(request.headers.get("content-length", 0)))
+        parts: Body = []
+        pending, size = bytearray(), 0
+        try:
+            async for chunk in request.stream():
+                size += len(chunk)
+                self._held_bytes += len(chunk)
+                self._check_size(size)
+                pending += chunk
+                if len(pending) >= PART_BYTES:
+                    self._check_room()
+                    parts.append(bytes(pending))
+                    pending.clear()
+            parts.append(bytes(pending))
+            yield parts
+        finally:
+            self._held_bytes -= size
+            parts.clear()
+
+    def _check_size(self, size: int) -> None:
+        if size > self._limit_mb * MB:
+            detail = f"The body is over this server's limit of {self._limit_mb:g} MB."
+            raise Refused(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
+
+    def _check_room(self) -> None:
+        if self._held_bytes > FULL_BODIES_AT_ONCE * self._limit_mb * MB:
+            detail = "The server is busy with other large uploads. Try again shortly."
+            raise Refused(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": "2"})
+
+
+def _require_json(request: Request) -> None:
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type != "application/json":
+        advice = "With curl, add -H 'Content-Type: application/json', or use --json in place of -d."
+        detail = f"The body must be sent as application/json, not '{media_type[:100]}'. {advice}"
+        raise Refused(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, detail)
+    if request.headers.get("content-encoding", "identity").lower() != "identity":
+        raise Refused(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "Send the body uncompressed, with no Content-Encoding.")

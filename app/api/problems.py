@@ -1,0 +1,78 @@
+"""Turns every error into an RFC 9457 problem document."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from app.errors import Refused
+from app.jobs.database import Unavailable
+from app.jobs.storage import StorageError
+from app.logs import describe_exception, log
+from samplers.errors import InvalidJob
+from samplers.validation import problems
+from schemas.base import Options
+from schemas.problems import ProblemDocument, ValidationProblem
+
+MEDIA_TYPE = "application/problem+json"
+
+_MEANINGS = {
+    401: "The API key is missing or unknown.",
+    403: "A server with no keys refuses other hosts and other sites.",
+    404: "There is no such resource, or it belongs to another key.",
+    409: "The request conflicts with the job's state or with an earlier request.",
+    413: "The body is over the server's limit.",
+    415: "The body is not declared as JSON.",
+    422: "The request has faults, each listed with its place and cause.",
+    429: "The server is full. `Retry-After` says when to try again.",
+    503: "The service cannot take the request for now.",
+    507: "The server's disk is too full for the job.",
+}
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's errors, for OpenAPI."""
+    return {
+        status: {"description": _MEANINGS[status], "model": ValidationProblem if status == 422 else ProblemDocument}
+        for status in statuses
+    }
+
+
+def problem(status: HTTPStatus, detail: str, headers: Mapping[str, str] | None = None, **members: Any) -> Response:
+    document = ProblemDocument(title=status.phrase, status=status, detail=detail).model_dump() | members
+    return Response(orjson.dumps(document), status, headers, MEDIA_TYPE)
+
+
+def answer_errors(application: FastAPI) -> None:
+    of_requests = (Refused, InvalidJob, RequestValidationError, HTTPException, ClientDisconnect)
+    for kind in (*of_requests, Unavailable, StorageError, Exception):
+        application.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = InvalidJob(*problems(error.errors(), Options))
+    match error:
+        case Refused():
+            return problem(error.status, str(error), error.headers)
+        case InvalidJob():
+            detail = " ".join(fault.detail for fault in error.problems)
+            return problem(HTTPStatus.UNPROCESSABLE_ENTITY, detail, errors=error.problems)
+        case HTTPException():
+            detail = f"{request.method} {request.url.path[:200]} is not a route. /docs lists them."
+            return problem(HTTPStatus(error.status_code), detail, error.headers)
+        case ClientDisconnect():
+            return problem(HTTPStatus.BAD_REQUEST, "The body ended early.")
+        case Unavailable() | StorageError():
+            part = "database" if isinstance(error, Unavailable) else "storage for draws"
+            log(f"The {part} failed a request", logging.WARNING, exception=describe_exception(error))
+            detail = f"The {part} is out of reach or out of space. Try again shortly."
+            return problem(HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "2"})
+        case _:
+            return problem(HTTPStatus.INTERNAL_SERVER_ERROR, "A fault in the server stopped the request.")

@@ -1,0 +1,49 @@
+"""Downloading draws."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+
+from app.api.dependencies import JobId, Owner, Service
+from app.api.problems import documented
+from app.exports import FORMATS
+from app.exports.selection import Selection
+from schemas.jobs import SampleOptions, Samples
+
+router = APIRouter(tags=["Draws"])
+
+_CHUNK_BYTES = 2**18
+_DRAWS: dict[int | str, dict[str, Any]] = {
+    200: {"content": {FORMATS[name].media_type: {"schema": {"type": "string"}} for name in FORMATS if name != "json"}}
+}
+
+
+@router.get("/v1/jobs/{id}/samples", response_model=Samples, responses=_DRAWS | documented(404, 409, 422, 503))
+async def get_samples(
+    service: Service, owner: Owner, job_id: JobId, options: Annotated[SampleOptions, Query()]
+) -> StreamingResponse:
+    """Stream the draws of a job that has succeeded.
+
+    JSON maps each variable to `[chain][draw][...its shape]`. CSV runs chain by chain, and has the columns `chain` and
+    `draw`, both from 0, and then one for each element, named as in the summary.
+    """
+    job = await service.get(owner, job_id)
+    selection = Selection.of(await service.draws(job), options.variables, options.thin)
+    media_type, write = FORMATS[options.format]
+    headers = {"Content-Disposition": f'attachment; filename="{job.id}.{options.format}"'}
+    return StreamingResponse(_gathered(write(selection)), headers=headers, media_type=media_type)
+
+
+def _gathered(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Each chunk costs a trip to a thread, so small pieces go together."""
+    held: list[bytes] = []
+    size = 0
+    for piece in pieces:
+        held.append(piece)
+        size += len(piece)
+        if size >= _CHUNK_BYTES:
+            yield b"".join(held)
+            held, size = [], 0
+    yield b"".join(held)

@@ -1,0 +1,21 @@
+"""Checking a job without running it."""
+
+from fastapi import APIRouter, Request, Response
+
+from app.api.dependencies import Service, Uploads
+from app.api.openapi import JOB_BODY
+from app.api.problems import documented
+from app.jobs.messages import Check
+from schemas.validation import Validation
+
+router = APIRouter(tags=["Jobs"])
+
+
+@router.post(
+    "/v1/validate", response_model=Validation, responses=documented(413, 415, 422, 429, 503), openapi_extra=JOB_BODY
+)
+async def validate_job(request: Request, service: Service, uploads: Uploads) -> Response:
+    """Check a job as submitting would, and describe its variables. Nothing is stored or run."""
+    async with uploads.receive(request) as body:
+        checked = await service.intake.check(Check(body, describe=True))
+    return Response(checked.description, media_type="application/json")

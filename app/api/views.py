@@ -1,0 +1,69 @@
+"""A row of the jobs table as a client sees it."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+import orjson
+from fastapi import Response
+
+from app.exports.json import write_json
+from app.exports.selection import Selection
+from app.jobs.service import JobService
+from app.jobs.table import Row
+from samplers.result import Notice
+from schemas.jobs import JobOverview, Progress, WaitOptions
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def overview(job: Row) -> JobOverview:
+    return JobOverview(
+        id=job.id,
+        status=job.status,
+        label=job.label,
+        seed=job.seed,
+        progress=_progress(job),
+        converged=job.converged,
+        error=job.error,
+        created_at=_time(job.created_at),
+        started_at=job.started_at and _time(job.started_at),
+        finished_at=job.finished_at and _time(job.finished_at),
+    )
+
+
+async def job_response(service: JobService, job: Row, options: WaitOptions) -> Response:
+    """A `JobState`. The result is stored as JSON and goes out as it is, since it may have a million figures."""
+    result: bytes | None = job.result
+    if result and options.include == "samples":
+        result = await _with_samples(service, job, result)
+    body = _with_member(overview(job).model_dump_json().encode(), b"result", result or b"null")
+    return Response(body, media_type="application/json")
+
+
+def too_many_to_inline(values: int, limit: int) -> str:
+    return f"The samples are {values:,} numbers, and at most {limit:,} are sent within a job."
+
+
+async def _with_samples(service: JobService, job: Row, result: bytes) -> bytes:
+    selection, limit = Selection.of(await service.draws(job)), service.settings.max_inline_values
+    if selection.values <= limit:
+        return _with_member(result, b"samples", await asyncio.to_thread(b"".join, write_json(selection)))
+    message = f"{too_many_to_inline(selection.values, limit)} Download them from /v1/jobs/{job.id}/samples."
+    document = orjson.loads(result)
+    return orjson.dumps(document | {"warnings": [*document["warnings"], Notice("samples_omitted", message)]})
+
+
+def _with_member(json_object: bytes, name: bytes, json_value: bytes) -> bytes:
+    return b"".join([json_object[:-1], b',"', name, b'":', json_value, b"}"])
+
+
+def _progress(job: Row) -> Progress:
+    if job.status == "succeeded":
+        return Progress(phase="done", fraction=1)
+    if job.phase is None:
+        return Progress(phase="compiling" if job.started_at else "queued", fraction=0)
+    return Progress(phase=job.phase, fraction=min(1, job.fraction))
+
+
+def _time(microseconds: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=microseconds)

@@ -1,0 +1,18 @@
+"""The service's own exceptions. Their messages are written for the reader."""
+
+from http import HTTPStatus
+
+from samplers.errors import DrawbridgeError
+
+
+class CannotStart(DrawbridgeError):
+    """The settings or the machine keep the service from starting."""
+
+
+class Refused(DrawbridgeError):
+    """A request that the service will not carry out. The API sends it as a problem document."""
+
+    def __init__(self, status: HTTPStatus, detail: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.headers = headers or {}

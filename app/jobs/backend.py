@@ -1,0 +1,77 @@
+"""What the API, the workers and housekeeping all stand on."""
+
+import asyncio
+import fcntl
+import logging
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from app.errors import CannotStart
+from app.jobs import table, transitions
+from app.jobs.changes import Changes
+from app.jobs.database import Database, Unavailable, migrate
+from app.jobs.storage import Storage, StorageError, draws_key, open_storage
+from app.logs import describe_exception, log
+from app.settings import Settings
+
+
+@dataclass(frozen=True)
+class Backend:
+    settings: Settings
+    database: Database
+    storage: Storage
+    changes: Changes
+
+    async def delete_file(self, key: str) -> bool:
+        """Say whether it is gone. If not, housekeeping tries again."""
+        try:
+            await asyncio.to_thread(self.storage.delete, key)
+        except (OSError, StorageError) as error:
+            log("Could not delete a draws file", logging.WARNING, key=key, exception=describe_exception(error))
+            return False
+        return True
+
+    async def delete_job(self, owner: str, job_id: str) -> bool:
+        """Say whether there was such a job."""
+        try:
+            attempt = await self.database.write(transitions.delete, owner, job_id)
+        except Unavailable:  # On a full disk, the database cannot record a deletion until the draws are gone.
+            if (job := await self.database.read(table.find, owner, job_id)) and job.status == "succeeded":
+                await self.delete_file(draws_key(job.id, job.attempt))
+            attempt = await self.database.write(transitions.delete, owner, job_id)
+        if attempt is None:
+            return False
+        self.changes.announce(job_id)
+        await self.delete_file(attempt.key)
+        log("Job deleted", job_id=job_id)
+        return True
+
+
+@asynccontextmanager
+async def open_backend(settings: Settings) -> AsyncIterator[Backend]:
+    with ExitStack() as stack:
+        if not settings.database_url:
+            stack.enter_context(_locked(settings.data_dir))
+        database = Database(settings)
+        stack.callback(database.close)
+        try:
+            await database.write(migrate)
+        except Unavailable as error:
+            raise CannotStart(f"Cannot open the database: {error.orig}") from None
+        storage = open_storage(settings)
+        storage.require_reachable()
+        yield Backend(settings, database, storage, Changes())
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with (folder / "lock").open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise CannotStart(
+                f"Another server is using {folder}. Stop it, or give this one its own --data-dir."
+            ) from None
+        yield

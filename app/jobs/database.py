@@ -1,0 +1,96 @@
+"""The database, SQLite or PostgreSQL, as seen from the event loop: each call is one transaction on a thread."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+
+from app.errors import CannotStart
+from app.settings import Settings
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+Query = Callable[Concatenate[sa.Connection, Arguments], Value]
+
+Unavailable = sa.exc.OperationalError
+"""The database is out of reach, or its disk is full."""
+
+_THREADS = 4
+_MIGRATION_LOCK = 0x44524157  # Any number that every process agrees on.
+_SQLITE_PRAGMAS = ("auto_vacuum = FULL", "journal_mode = WAL", "synchronous = FULL", "journal_size_limit = 8000000")
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        self._readers = ThreadPoolExecutor(_THREADS, "database-read")
+        if settings.database_url:
+            self._engine = _postgres_engine(settings.database_url.get_secret_value())
+            self._writers = ThreadPoolExecutor(_THREADS, "database-write")
+        else:
+            self._engine = _sqlite_engine(settings.data_dir / "jobs.sqlite3")
+            self._writers = ThreadPoolExecutor(
+                1, "database-write"
+            )  # SQLite has one writer, so none ever waits on a lock.
+
+    async def read(self, query: Query[Arguments, Value], /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
+        return await self._transact(self._readers, lambda connection: query(connection, *args, **kwargs))
+
+    async def write(
+        self, query: Query[Arguments, Value], /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Value:
+        return await self._transact(self._writers, lambda connection: query(connection, *args, **kwargs))
+
+    def close(self) -> None:
+        self._readers.shutdown(cancel_futures=True)
+        self._writers.shutdown(cancel_futures=True)
+        self._engine.dispose()
+
+    async def _transact(self, threads: ThreadPoolExecutor, query: Callable[[sa.Connection], Value]) -> Value:
+        def transaction() -> Value:
+            with self._engine.begin() as connection:
+                return query(connection)
+
+        return await asyncio.get_running_loop().run_in_executor(threads, transaction)
+
+
+def migrate(connection: sa.Connection) -> None:
+    """Bring the tables up to date, all or nothing, and one process at a time."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")  # The driver would commit each CREATE on its own.
+    else:
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "app.jobs:migrations")
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise CannotStart(f"The database is from a later release of Drawbridge than this one ({error}).") from None
+
+
+def _sqlite_engine(path: Path) -> sa.Engine:
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(path, check_same_thread=False)
+        for pragma in _SQLITE_PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    return sa.create_engine("sqlite://", creator=connect, poolclass=sa.QueuePool, hide_parameters=True)
+
+
+def _postgres_engine(url: str) -> sa.Engine:
+    import psycopg  # From the `cluster` extra.
+
+    return sa.create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: psycopg.connect(url, connect_timeout=3, tcp_user_timeout=10_000),
+        pool_size=2 * _THREADS,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )

@@ -1,0 +1,44 @@
+"""Has a job checked in a checker process."""
+
+import asyncio
+import logging
+from contextlib import nullcontext
+from http import HTTPStatus
+
+from app.errors import Refused
+from app.jobs.messages import Check, Checked, Failure
+from app.logs import log
+from app.processes import ChildDied, Pool
+from samplers.errors import InvalidJob, Problem
+
+MAX_CHECK_SECONDS = 60
+
+
+class Intake:
+    def __init__(self, checkers: Pool) -> None:
+        self._checkers = checkers
+        self._one_large_body = asyncio.Lock()  # Leaves the other checker free for small ones.
+
+    @property
+    def ready(self) -> bool:
+        return self._checkers.ready > 0
+
+    async def check(self, request: Check) -> Checked:
+        """Raises `InvalidJob`."""
+        async with self._one_large_body if len(request.body) > 1 else nullcontext(), self._checkers.take() as checker:
+            try:
+                async with asyncio.timeout(MAX_CHECK_SECONDS):
+                    reply: Checked | InvalidJob | Failure = await checker.call(request)
+            except TimeoutError:
+                raise InvalidJob(
+                    Problem("", f"Checking this job takes over {MAX_CHECK_SECONDS} s, the limit.")
+                ) from None
+            except ChildDied:
+                detail = "The process that was checking the job died, perhaps for lack of memory. Nothing was queued."
+                raise Refused(HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "1"}) from None
+        if isinstance(reply, InvalidJob):
+            raise reply
+        if isinstance(reply, Failure):
+            log("A check failed", logging.ERROR, exception=reply.trace)
+            raise Refused(HTTPStatus.INTERNAL_SERVER_ERROR, reply.message)
+        return reply

@@ -1,0 +1,66 @@
+"""What the server and its child processes say to each other."""
+
+from dataclasses import dataclass
+from typing import Self, get_args
+
+from app.logs import describe_exception
+from samplers.monitor import Phase
+
+CHECKER_PROGRAM = "app.jobs.checker"
+SLOT_PROGRAM = "app.jobs.attempt"
+PHASES: tuple[Phase, ...] = get_args(Phase)
+"""A `Panel` holds the phase as an index into these."""
+
+Body = list[bytes]
+"""A request's body in parts, since copying a large one whole would stall the server."""
+
+
+@dataclass(frozen=True)
+class Check:
+    body: Body
+    describe: bool = False
+    fingerprint: bool = False
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What the server needs to know of a valid job."""
+
+    seed: int | None
+    label: str | None
+    cost: int
+    """A rough count of operations, which ranks jobs for the express lane."""
+    output_bytes: int
+    reported_values: int
+    description: bytes | None
+    """A `schemas.validation.Validation` as JSON, if asked for."""
+    fingerprint: str | None
+    """A hash that ignores the body's spacing and key order, if asked for."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    body: Body
+    seed: int
+    key: str
+    """Where the draws go."""
+
+
+@dataclass(frozen=True)
+class Success:
+    result: bytes
+    """A `samplers.result.Result` as JSON."""
+    converged: bool
+    stored_bytes: int
+
+
+@dataclass(frozen=True)
+class Failure:
+    code: str
+    message: str
+    trace: str | None = None
+    """For the log alone."""
+
+    @classmethod
+    def internal(cls, error: Exception) -> Self:
+        return cls("internal_error", "A fault in the server stopped the job.", describe_exception(error))

@@ -1,0 +1,6 @@
+"""Alembic's entry point. `app.jobs.database.migrate` hands it a connection in an open transaction."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], version_table="drawbridge_version")
+context.run_migrations()

@@ -1,0 +1,142 @@
+"""What a client can do with jobs. Every method sees only the jobs of one owner."""
+
+import asyncio
+import re
+import secrets
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from functools import partial
+from http import HTTPStatus
+
+import sqlalchemy as sa
+
+from app.errors import Refused
+from app.jobs import table, transitions
+from app.jobs.backend import Backend
+from app.jobs.changes import wait_for_change
+from app.jobs.draws_file import DrawsReader
+from app.jobs.intake import Intake
+from app.jobs.messages import Body, Checked
+from app.jobs.runner import Runner
+from app.jobs.storage import draws_key
+from app.jobs.table import UNFINISHED, Row
+from app.logs import log
+from app.settings import MB
+from samplers.job import MAX_SEED
+
+_ID_BYTES = 16
+_ID = re.compile("[0-9a-f]{32}")
+_POLL_SECONDS = 1
+
+
+class JobService:
+    def __init__(self, backend: Backend, runner: Runner, intake: Intake) -> None:
+        self.backend, self.runner, self.intake = backend, runner, intake
+        self.settings = backend.settings
+        self._database = backend.database
+        self.stopping = self._released = False
+
+    async def submit(self, owner: str, body: Body, checked: Checked, idempotency_key: str | None) -> Row:
+        """Store and queue a job, or find the one that was submitted before with this key."""
+        insert = partial(self._insert, owner=owner, body=body, checked=checked, key=idempotency_key)
+        try:
+            job = await self._database.write(insert)
+        except sa.exc.IntegrityError:  # Another process stored the same key first, and now it will be found.
+            job = await self._database.write(insert)
+        if job.fingerprint != checked.fingerprint:
+            raise Refused(HTTPStatus.CONFLICT, f"This Idempotency-Key was used with another body, for job {job.id}.")
+        log("Job accepted", job_id=job.id)
+        return job
+
+    async def get(self, owner: str, job_id: str) -> Row:
+        job = await self._database.read(table.find, owner, _well_formed(job_id))
+        if job is None:
+            raise _no_such_job()
+        return job
+
+    async def follow(self, owner: str, job_id: str, seconds: float, period: float) -> AsyncGenerator[Row]:
+        """The job now, then at each change of status or period, until it finishes or the time is up."""
+        deadline = time.monotonic() + seconds
+        with self.backend.changes.watch(job_id) as changed:
+            while True:
+                yield (job := await self.get(owner, job_id))
+                left = deadline - time.monotonic()
+                if job.status not in UNFINISHED or left <= 0 or self._released:
+                    return
+                await wait_for_change(changed, min(left, period))
+
+    async def wait(self, owner: str, job_id: str, seconds: float) -> Row:
+        async with aclosing(self.follow(owner, job_id, seconds, _POLL_SECONDS)) as states:
+            async for job in states:
+                latest = job
+        return latest
+
+    async def page(self, owner: str, status: str | None, before: tuple[int, str] | None, limit: int) -> list[Row]:
+        return await self._database.read(table.page, owner, status, before, limit)
+
+    async def body(self, owner: str, job_id: str) -> Body:
+        job = await self.get(owner, job_id)
+        return await self._database.read(table.body, job.id)
+
+    async def draws(self, job: Row) -> DrawsReader:
+        if job.status != "succeeded":
+            raise Refused(HTTPStatus.CONFLICT, f"The job's status is {job.status}. Only one that succeeded has draws.")
+        read = partial(self.backend.storage.read, draws_key(job.id, job.attempt))
+        try:
+            return await asyncio.to_thread(DrawsReader.open, read)
+        except FileNotFoundError:
+            raise Refused(HTTPStatus.NOT_FOUND, "The job's draws are no longer in the server's storage.") from None
+
+    async def cancel(self, owner: str, job_id: str) -> Row:
+        await self._database.write(transitions.cancel, owner, _well_formed(job_id))
+        self.backend.changes.announce(job_id)
+        return await self.get(owner, job_id)
+
+    async def delete(self, owner: str, job_id: str) -> None:
+        if not await self.backend.delete_job(owner, _well_formed(job_id)):
+            raise _no_such_job()
+
+    async def drain(self) -> None:
+        """Finish or hand back the running jobs, then answer everyone who still waits."""
+        self.stopping = True
+        await self.runner.drain()
+        self._released = True
+        self.backend.changes.announce_all()
+
+    def _insert(self, connection: sa.Connection, owner: str, body: Body, checked: Checked, key: str | None) -> Row:
+        if key is not None and (earlier := table.find_by_key(connection, owner, key)):
+            return earlier
+        self._require_room(connection, checked.output_bytes + sum(map(len, body)))
+        return transitions.insert(
+            connection,
+            self.runner.offer,
+            body,
+            id=secrets.token_hex(_ID_BYTES),
+            owner=owner,
+            seed=secrets.randbelow(MAX_SEED + 1) if checked.seed is None else checked.seed,
+            label=checked.label,
+            cost=checked.cost,
+            idempotency_key=key,
+            fingerprint=checked.fingerprint,
+        )
+
+    def _require_room(self, connection: sa.Connection, needed_bytes: int) -> None:
+        if table.count(connection, "queued") >= self.settings.max_queued:
+            detail = f"The queue is full, at {self.settings.max_queued} jobs. Try again shortly."
+            raise Refused(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": "5"})
+        spare_bytes = self.backend.storage.free_bytes() - self.settings.min_free_disk_mb * MB
+        if needed_bytes > spare_bytes:
+            sizes = f"the job needs {needed_bytes / MB:,.1f} MB, and {max(0, spare_bytes) / MB:,.1f} MB can be spared"
+            detail = f"The server's disk is too full: {sizes}. Delete old jobs, or ask for fewer draws."
+            raise Refused(HTTPStatus.INSUFFICIENT_STORAGE, detail)
+
+
+def _well_formed(job_id: str) -> str:
+    if not _ID.fullmatch(job_id):
+        raise _no_such_job()
+    return job_id
+
+
+def _no_such_job() -> Refused:
+    return Refused(HTTPStatus.NOT_FOUND, "There is no job with this id. It may have been deleted.")

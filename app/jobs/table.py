@@ -1,0 +1,122 @@
+"""The tables, and the queries that only read them. `transitions` holds the ones that write."""
+
+import time
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.jobs.messages import Body
+
+Row = sa.Row[*tuple[Any, ...]]
+UNFINISHED = ("queued", "running")
+
+metadata = sa.MetaData()
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("created_at", sa.BigInteger, nullable=False),  # Times are microseconds since 1970.
+    sa.Column("started_at", sa.BigInteger),
+    sa.Column("finished_at", sa.BigInteger),
+    sa.Column("seed", sa.BigInteger, nullable=False),
+    sa.Column("label", sa.JSON),  # Not text, in which PostgreSQL refuses NUL.
+    sa.Column("idempotency_key", sa.Text),
+    sa.Column("fingerprint", sa.Text),
+    sa.Column("cost", sa.BigInteger),  # Null once the job has proved too long for the express lane.
+    sa.Column("attempt", sa.Integer, nullable=False, default=0),
+    sa.Column("ticket", sa.BigInteger),  # In a cluster, the Procrastinate job that runs the attempt.
+    sa.Column("crashes", sa.Integer, nullable=False, default=0),  # Attempts whose slot died.
+    sa.Column("losses", sa.Integer, nullable=False, default=0),  # Attempts whose whole server died.
+    sa.Column("phase", sa.Text),
+    sa.Column("fraction", sa.Double),
+    sa.Column("converged", sa.Boolean),
+    sa.Column("stored_bytes", sa.BigInteger, nullable=False),
+    sa.Column("error", sa.JSON),
+    sa.Column("result", sa.LargeBinary),
+    sa.Index("jobs_by_owner", "owner", "created_at", "id"),
+    sa.Index("jobs_by_status", "status", "owner", "created_at", "id"),
+    sa.Index("jobs_by_idempotency_key", "owner", "idempotency_key", unique=True),
+)
+
+request_parts = sa.Table(
+    "request_parts",
+    metadata,
+    sa.Column("job_id", sa.Text, primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)
+
+# A file is deleted only when named here, never for being unknown, so a lost or mistaken database destroys no draws.
+discarded_files = sa.Table(
+    "discarded_files",
+    metadata,
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("discarded_at", sa.BigInteger, nullable=False),
+)
+
+# The statements on a small job's path are built once: building one costs more than running it.
+_OWNED = sa.select(jobs).where(jobs.c.owner == sa.bindparam("owner"))
+_BY_ID = _OWNED.where(jobs.c.id == sa.bindparam("id"))
+_BY_KEY = _OWNED.where(jobs.c.idempotency_key == sa.bindparam("key"))
+_COUNT = sa.select(sa.func.count()).where(jobs.c.status == sa.bindparam("status"))
+_BODY = (
+    sa.select(request_parts.c.content)
+    .where(request_parts.c.job_id == sa.bindparam("id"))
+    .order_by(request_parts.c.position)
+)
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def find(connection: sa.Connection, owner: str, job_id: str) -> Row | None:
+    return connection.execute(_BY_ID, {"owner": owner, "id": job_id}).first()
+
+
+def find_by_key(connection: sa.Connection, owner: str, idempotency_key: str) -> Row | None:
+    return connection.execute(_BY_KEY, {"owner": owner, "key": idempotency_key}).first()
+
+
+def count(connection: sa.Connection, status: str) -> int:
+    return connection.execute(_COUNT, {"status": status}).scalar_one()
+
+
+def body(connection: sa.Connection, job_id: str) -> Body:
+    return list(connection.scalars(_BODY, {"id": job_id}))
+
+
+def page(
+    connection: sa.Connection, owner: str, status: str | None, before: tuple[int, str] | None, limit: int
+) -> list[Row]:
+    """Newest first, without their results."""
+    query = sa.select(*(column for column in jobs.c if column is not jobs.c.result)).where(jobs.c.owner == owner)
+    if status:
+        query = query.where(jobs.c.status == status)
+    if before:
+        query = query.where(sa.tuple_(jobs.c.created_at, jobs.c.id) < before)
+    return list(connection.execute(query.order_by(jobs.c.created_at.desc(), jobs.c.id.desc()).limit(limit)))
+
+
+def with_status(connection: sa.Connection, status: str) -> list[Row]:
+    return list(connection.execute(sa.select(jobs).where(jobs.c.status == status)))
+
+
+def expired(connection: sa.Connection, finished_before: int | None, total_bytes: int | None) -> list[Row]:
+    """The owners and ids of finished jobs that are too old, or that do not fit in the total with all later ones."""
+    running_total = sa.func.sum(jobs.c.stored_bytes).over(order_by=jobs.c.finished_at.desc())
+    finished = (
+        sa.select(jobs.c.owner, jobs.c.id, jobs.c.finished_at, running_total.label("total"))
+        .where(jobs.c.finished_at.is_not(None))
+        .subquery()
+    )
+    too_old = sa.false() if finished_before is None else finished.c.finished_at < finished_before
+    too_many = sa.false() if total_bytes is None else finished.c.total > total_bytes
+    return list(connection.execute(sa.select(finished.c.owner, finished.c.id).where(too_old | too_many)))
+
+
+def discarded(connection: sa.Connection, limit: int) -> list[str]:
+    return list(connection.scalars(sa.select(discarded_files.c.key).order_by("discarded_at").limit(limit)))

@@ -1,0 +1,165 @@
+"""Every write to the tables.
+
+    queued <-> running -> succeeded | failed
+       +---------+------> cancelled
+
+A worker's writes are guarded by id, attempt and status, so a stale worker changes nothing. Each can be repeated
+safely, because a worker that loses its connection cannot tell whether its commit arrived.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.jobs import table
+from app.jobs.messages import Body, Failure, Success
+from app.jobs.storage import draws_key
+from app.jobs.table import UNFINISHED, Row, discarded_files, jobs, now, request_parts
+
+MAX_CRASHES = 3
+MAX_LOSSES = 10
+
+Offer = Callable[[sa.Connection, Row], None]
+"""Gives a runner its tickets for a job, within the transaction that queues the job."""
+
+
+class Interruption(Enum):
+    """Why an attempt ended with no answer."""
+
+    CRASHED = "crashed"
+    """Its slot died, which may well be the job's doing."""
+    LOST = "lost"
+    """Its whole server died or fell silent."""
+    OUTRAN_EXPRESS = "outran_express"
+    SHUT_DOWN = "shut_down"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    job_id: str
+    number: int
+
+    @property
+    def key(self) -> str:
+        return draws_key(self.job_id, self.number)
+
+    def guard(self) -> dict[str, Any]:
+        return {"job_id": self.job_id, "number": self.number}
+
+
+_IS_JOB = jobs.c.id == sa.bindparam("job_id")
+_IS_ATTEMPT = _IS_JOB & (jobs.c.attempt == sa.bindparam("number"))
+_IS_RUNNING = jobs.c.status == "running"
+
+_INSERT = jobs.insert().returning(jobs)
+_INSERT_PART = request_parts.insert()
+_UPDATE_RUNNING = jobs.update().where(_IS_ATTEMPT, _IS_RUNNING)
+_CLAIM = (
+    jobs.update()
+    .where(_IS_JOB, (jobs.c.status == "queued") | (_IS_RUNNING & (jobs.c.ticket == sa.bindparam("holder"))))
+    .values(status="running", attempt=jobs.c.attempt + 1, ticket=sa.bindparam("holder"))
+    .returning(jobs.c.attempt, jobs.c.seed, jobs.c.created_at)
+)
+_CLAIM_EXPRESS = _CLAIM.where(jobs.c.cost.is_not(None))
+_SUCCEED = _UPDATE_RUNNING.values(status="succeeded", stored_bytes=jobs.c.stored_bytes + sa.bindparam("added_bytes"))
+
+
+def insert(connection: sa.Connection, offer: Offer, body: Body, **columns: Any) -> Row:
+    columns |= {"status": "queued", "created_at": now(), "stored_bytes": sum(map(len, body))}
+    row = connection.execute(_INSERT, columns).one()
+    for position, content in enumerate(body):
+        connection.execute(_INSERT_PART, {"job_id": row.id, "position": position, "content": content})
+    offer(connection, row)
+    return row
+
+
+def claim(connection: sa.Connection, job_id: str, express: bool, ticket: int | None) -> tuple[Row, Body] | None:
+    """Begin a new attempt, unless the job has no need of one."""
+    values = {"job_id": job_id, "holder": ticket, "started_at": now()}
+    row = connection.execute(_CLAIM_EXPRESS if express else _CLAIM, values).first()
+    return None if row is None else (row, table.body(connection, job_id))
+
+
+def report(connection: sa.Connection, attempt: Attempt, phase: str, fraction: float) -> bool:
+    """Record progress, and say whether the attempt is still wanted."""
+    return connection.execute(_UPDATE_RUNNING, attempt.guard() | {"phase": phase, "fraction": fraction}).rowcount > 0
+
+
+def succeed(connection: sa.Connection, attempt: Attempt, success: Success) -> bool:
+    """Say whether the attempt's draws are now the job's."""
+    values = {
+        "result": success.result,
+        "converged": success.converged,
+        "added_bytes": success.stored_bytes + len(success.result),
+        "finished_at": now(),
+    }
+    if connection.execute(_SUCCEED, attempt.guard() | values).rowcount:
+        return True
+    status: str | None = connection.scalar(sa.select(jobs.c.status).where(_IS_ATTEMPT), attempt.guard())
+    return status == "succeeded"
+
+
+def fail(connection: sa.Connection, attempt: Attempt, failure: Failure) -> None:
+    values = {"status": "failed", "error": {"code": failure.code, "message": failure.message}, "finished_at": now()}
+    if connection.execute(_UPDATE_RUNNING, attempt.guard() | values).rowcount:
+        _discard(connection, attempt)
+
+
+def interrupt(connection: sa.Connection, offer: Offer, attempt: Attempt, cause: Interruption) -> None:
+    """Queue the job again, or fail it if this keeps happening."""
+    counts = {"crashes": jobs.c.crashes + int(cause is Interruption.CRASHED)}
+    counts["losses"] = jobs.c.losses + int(cause is Interruption.LOST)
+    row = connection.execute(_UPDATE_RUNNING.values(counts).returning(jobs), attempt.guard()).first()
+    if row is None:
+        return
+    if row.crashes >= MAX_CRASHES or row.losses >= MAX_LOSSES:
+        times = f"{row.crashes if cause is Interruption.CRASHED else row.losses} times"
+        message = f"The worker died {times} while running this job. It may need more memory than the server has."
+        fail(connection, attempt, Failure("worker_crashed", message))
+        return
+    cost = None if cause is Interruption.OUTRAN_EXPRESS else row.cost
+    requeue = _UPDATE_RUNNING.values(status="queued", cost=cost, started_at=None, phase=None, fraction=None)
+    offer(connection, connection.execute(requeue.returning(jobs), attempt.guard()).one())
+    _discard(connection, attempt)
+
+
+def rescue(connection: sa.Connection, offer: Offer, job_id: str, ticket: int | None) -> None:
+    """Make up for a ticket whose holder is gone, whether or not it had claimed the job."""
+    row = connection.execute(sa.select(jobs).where(jobs.c.id == job_id).with_for_update()).first()
+    if row and row.status == "queued":
+        offer(connection, row)
+    elif row and row.ticket == ticket:
+        interrupt(connection, offer, Attempt(job_id, row.attempt), Interruption.LOST)
+
+
+def cancel(connection: sa.Connection, owner: str, job_id: str) -> None:
+    unfinished = jobs.update().where(jobs.c.owner == owner, jobs.c.id == job_id, jobs.c.status.in_(UNFINISHED))
+    number = connection.scalar(unfinished.values(status="cancelled", finished_at=now()).returning(jobs.c.attempt))
+    if number:
+        _discard(connection, Attempt(job_id, number))
+
+
+def delete(connection: sa.Connection, owner: str, job_id: str) -> Attempt | None:
+    """Returns the job's last attempt, or None if there is no such job."""
+    number = connection.scalar(
+        jobs.delete().where(jobs.c.owner == owner, jobs.c.id == job_id).returning(jobs.c.attempt)
+    )
+    if number is None:
+        return None
+    connection.execute(request_parts.delete().where(request_parts.c.job_id == job_id))
+    attempt = Attempt(job_id, number)
+    _discard(connection, attempt)
+    return attempt
+
+
+def forget_discarded(connection: sa.Connection, keys: list[str], before: int) -> None:
+    gone = discarded_files.c.key.in_(keys) & (discarded_files.c.discarded_at < before)
+    connection.execute(discarded_files.delete().where(gone))
+
+
+def _discard(connection: sa.Connection, attempt: Attempt) -> None:
+    """Note that a file must go, so that housekeeping deletes it if the process that should dies first."""
+    connection.execute(discarded_files.insert().values(key=attempt.key, discarded_at=now()))

@@ -1,0 +1,88 @@
+"""A job as the service reports it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from samplers.monitor import Phase
+from samplers.result import Result
+from samplers.validation import Keyword
+from schemas.base import Document, Options
+
+MAX_WAIT_SECONDS = 3600
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Samples = dict[str, list[list[Any]]]
+
+
+class Progress(Document):
+    phase: Literal["queued", Phase, "done"]
+    fraction: float = Field(ge=0, le=1)
+    """How far the phase has come. A run that extends its chains or tries again goes through a phase again."""
+
+
+class JobError(Document):
+    code: str
+    """`sampling_failed`, `out_of_memory`, `time_limit`, `disk_full`, `storage_failed`, `worker_crashed` or
+    `internal_error`."""
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobResult(Result):
+    samples: Samples | None = None
+    """With `include=samples`: for each variable, `[chain][draw][...its shape]`."""
+
+
+class JobOverview(Document):
+    """A job without its result."""
+
+    id: str
+    status: Status
+    label: str | None
+    seed: int
+    progress: Progress
+    converged: bool | None
+    """The same as `result.converged`, or null while there is no result."""
+    error: JobError | None
+    """Why the job failed."""
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class JobState(JobOverview):
+    result: JobResult | None
+    """Present once the job has succeeded."""
+
+
+class JobPage(Document):
+    jobs: list[JobOverview]
+    next_cursor: str | None
+    """Pass it as `cursor` for the next page. Null on the last."""
+
+
+class WaitOptions(Options):
+    wait: float = Field(default=0, ge=0, le=MAX_WAIT_SECONDS)
+    """Seconds to wait for the job to finish before answering."""
+    include: Annotated[Literal["samples"], Keyword] | None = None
+    """`samples` puts the draws in the result."""
+
+
+class PageOptions(Options):
+    status: Annotated[Status, Keyword] | None = None
+    """Only jobs with this status."""
+    limit: int = Field(default=50, ge=1, le=1000)
+    """Jobs on a page."""
+    cursor: str | None = Field(default=None, pattern="^[0-9]{1,18}-[0-9a-f]{32}$")
+    """The `next_cursor` of the page before."""
+
+
+class SampleOptions(Options):
+    format: Annotated[Literal["json", "csv"], Keyword] = "json"
+    variables: str | None = None
+    """Names, separated by commas. By default, the reported ones. Any parameter or sampler statistic may be named."""
+    thin: int = Field(default=1, ge=1, le=10**9)
+    """Send every nth draw, from the first."""

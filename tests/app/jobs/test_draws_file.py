@@ -1,0 +1,56 @@
+import tempfile
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.jobs import draws_file
+from app.jobs.draws_file import DrawsReader, DrawsWriter
+from samplers.draws import MemoryStore, Variable
+
+VARIABLES = [
+    Variable("a", (2, 2), "parameter", (("x", "σ"), None)),
+    Variable("none", (0,), "derived", (None,)),
+    Variable("k", (), "derived", (), discrete=True, reported=False),
+]
+APPEND = st.tuples(st.integers(0, 2), st.integers(0, 30))
+
+
+def assert_same(source, expected):
+    for start, stop in ((0, 5), (1, 3), (4, 4)):
+        np.testing.assert_array_equal(source.read_columns(start, stop), expected.read_columns(start, stop))
+    for chain in range(3):
+        assert [row for block in source.read_blocks(chain) for row in block.tolist()] == [
+            row for block in expected.read_blocks(chain) for row in block.tolist()
+        ]
+
+
+@given(st.lists(APPEND | st.sampled_from(["read", "begin"]), max_size=30), st.integers(1, 2000))
+def test_a_file_behaves_as_the_store_in_memory(steps, tile_bytes):
+    rng, expected = np.random.default_rng(0), MemoryStore()
+    with tempfile.TemporaryFile() as file, mock.patch.object(draws_file, "MAX_TILE_BYTES", tile_bytes):
+        writer = DrawsWriter(file)
+        for step in ["begin", *steps]:
+            if step == "begin":
+                writer.begin(VARIABLES, 3)
+                expected.begin(VARIABLES, 3)
+            elif step == "read":
+                assert_same(writer, expected)
+            else:
+                chain, block = step[0], rng.normal(size=(step[1], 5))
+                writer.append(chain, block)
+                expected.append(chain, block)
+                block.fill(0)
+        size = writer.finish()
+        file.seek(0)
+        content = file.read()
+    reader = DrawsReader.open(lambda offset, length: content[offset : offset + length])
+    assert (len(content), reader.variables, reader.draws) == (size, VARIABLES, expected.draws)
+    assert_same(reader, expected)
+
+
+def test_a_later_version_is_refused():
+    with pytest.raises(ValueError, match="version 1 or earlier"):
+        DrawsReader.open(lambda offset, length: b"DRAWBRDG\2".ljust(length, b"\0"))
