@@ -50,11 +50,26 @@ class Result:
     warnings: list[Notice]
     summary: list[SummaryRow]
     method: str
+    """The method that made the draws: for `auto`, the one that it chose."""
+    explanation: str = ""
+    """What the sampler chose, and why."""
     chains: int
     draws: int
     """Kept per chain."""
+    warmup: int = 0
+    """Steps per chain that tuned the sampler."""
     seed: int
     model: list[str]
     """The statements that ran."""
     density_evaluations: int
     seconds: Seconds
+    divergences: int | None = None
+    """NUTS: transitions that broke down, over all chains, after warm-up."""
+    e_bfmi: list[float | None] | None = None
+    """NUTS: each chain's energy Bayesian fraction of missing information. Under 0.3 means slow exploration."""
+    round_trips: int | None = None
+    """Tempering: journeys from the prior to the posterior and back, over all chains."""
+    log_evidence: float | None = None
+    """Tempering, when every prior is proper: the log of the marginal likelihood."""
+    log_evidence_error: float | None = None
+    """Its Monte Carlo standard error."""

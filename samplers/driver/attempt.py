@@ -1,0 +1,210 @@
+"""One try at a job with one strategy: warm up, sample, diagnose, and extend until converged."""
+
+import time
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from samplers.diagnostics.diagnose import diagnose
+from samplers.diagnostics.verdict import MAX_DIVERGENT_SHARE, ChainFigures, Diagnosis, default_min_ess, divergent_share
+from samplers.draws import DrawStore, Variable
+from samplers.driver import notices
+from samplers.driver.chains import Chain, DeadlinePassed, Runner, Watch
+from samplers.driver.extension import Extension
+from samplers.driver.gaussian import Gaussian
+from samplers.driver.improper import escaped_coordinates
+from samplers.driver.methods.choice import Strategy
+from samplers.driver.methods.kernel import Kernel, Setup
+from samplers.driver.methods.nuts import with_depth
+from samplers.driver.methods.tempering import TemperingKernel
+from samplers.driver.modes import enclosing
+from samplers.driver.posterior import Posterior
+from samplers.driver.starts import Starts
+from samplers.driver.stranded import rescue
+from samplers.job import SamplerSettings
+from samplers.kernels.block import STATISTICS, Block
+from samplers.plan import FIRST_DRAWS
+from samplers.result import Notice
+
+ROUND_TRIPS_PER_CHAIN = 25
+IMPROPER_TREE_DEPTH = 4
+"""There is no answer to work for."""
+RESCUE_WINDOWS = 2
+OPERATIONS_PER_SECOND = 5e10
+
+
+@dataclass
+class Run:
+    """What all the tries at one job share."""
+
+    posterior: Posterior
+    settings: SamplerSettings
+    chains: list[Chain]
+    scout: Chain
+    """For the start search."""
+    watch: Watch
+    store: DrawStore
+    diagnostics_seconds: float = 0.0
+    notes: list[str] = field(default_factory=list)
+    """The explanation so far."""
+
+    @property
+    def evaluations(self) -> int:
+        return sum(chain.stream.evaluations for chain in (*self.chains, self.scout))
+
+
+class Attempt:
+    diagnosis: Diagnosis
+    """Set by `sample`."""
+
+    def __init__(self, run: Run, starts: Starts, strategy: Strategy) -> None:
+        self._run, self._starts, self.strategy = run, starts, strategy
+        self.kernel = self._build_kernel()
+        variables = run.posterior.variables
+        self._blocks = [
+            Block(update, chain.bind(variables, run.posterior.has_random_variables), self.kernel.hamiltonian, self.size)
+            for update, chain in zip(self.kernel.updates, run.chains, strict=True)
+        ]
+        step_seconds = (300 if strategy.tempered else 30) * self._setup.step_cost / OPERATIONS_PER_SECOND
+        self._runner = Runner(run.watch, self.walkers, self._blocks, step_seconds)
+        self.warmup = self.restarts = self.operations = 0
+        self.timed_out = self.is_improper = False
+
+    def _build_kernel(self) -> Kernel:
+        run, starts, strategy = self._run, self._starts, self.strategy
+        posterior, self.size = run.posterior, run.posterior.size
+        tempered = None
+        if strategy.tempered:
+            gaussians = [*starts.gaussians, *(mode.approximation.gaussian for mode in starts.modes)]
+            tempered = posterior.tempered(enclosing(gaussians))
+            density, settings = tempered.density, np.append(starts.centring, 1.0)
+        else:
+            density = posterior.density if strategy.needs_gradient else posterior.plain_density
+            settings = starts.centring
+        self.walkers = [
+            posterior.walker(chain, density, np.concatenate((point, settings)))
+            for chain, point in zip(run.chains, starts.points, strict=True)
+        ]
+        setup = Setup(posterior, run.settings, run.chains, self.walkers, starts.gaussians, starts.nearly_gaussian)
+        setup = replace(
+            setup,
+            may_recentre=not strategy.tempered and len(starts.modes) < 2,
+            caution=strategy.caution,
+            tempered=tempered,
+        )
+        self._setup = with_depth(setup, IMPROPER_TREE_DEPTH) if starts.improper else setup
+        if not strategy.tempered:
+            return strategy.kernel(self._setup)
+        return TemperingKernel(self._setup, strategy.kernel, starts.modes if starts.modes_are_complete else ())
+
+    @property
+    def draws(self) -> int:
+        return min(self._runner.draws)
+
+    def warm_up(self) -> None:
+        run, wanted = self._run, self._run.settings.warmup
+
+        def progress(done: int) -> None:
+            steps = self.warmup + done
+            run.watch.report("warmup", steps / (wanted or steps + 200))
+
+        for window, steps in enumerate(self.kernel.warm_up(wanted)):
+            self._attach_updates()
+            self._runner.warm_up(steps, progress)
+            self.warmup += steps
+            if window < RESCUE_WINDOWS and run.settings.method == "auto" and not self.strategy.tempered and steps:
+                self.restarts += rescue(self.walkers)
+        self._attach_updates()
+        for walker in self.walkers:
+            walker.clear_totals()
+
+    def _attach_updates(self) -> None:
+        for block, update in zip(self._blocks, self.kernel.updates, strict=True):
+            block.update = update
+
+    def sample(self) -> None:
+        run, settings = self._run, self._run.settings
+        variables = stored_variables(run.posterior, self._blocks[0].columns - run.posterior.variables.output_size)
+        run.store.begin(variables, settings.chains)
+        extension = Extension(settings.chains, run.posterior.plan.most_draws, self._min_ess)
+        total: int | None = settings.draws or FIRST_DRAWS
+        evaluations = run.evaluations
+        while total:
+            self._sample_up_to(total)
+            self.operations = (run.evaluations - evaluations) * self._setup.step_cost
+            self._diagnose(variables)
+            if self.diagnosis.converged or settings.draws or self.timed_out or self.is_improper or self.diverged:
+                break
+            total = extension.next_total(total, self.diagnosis.ess, self.operations)
+
+    @property
+    def _min_ess(self) -> float:
+        return self._run.settings.min_ess or default_min_ess(self._run.settings.chains)
+
+    def _sample_up_to(self, total: int) -> None:
+        run, first = self._run, self.draws
+        try:
+            self._runner.sample(
+                total - first,
+                run.settings.thin,
+                run.store,
+                lambda done: run.watch.report("sampling", (first + done) / total),
+            )
+        except DeadlinePassed:
+            self.timed_out = True
+
+    @property
+    def figures(self) -> list[ChainFigures]:
+        return [
+            ChainFigures(
+                transitions=draws * self._run.settings.thin,
+                acceptance_rate=walker.acceptance / walker.updates if walker.updates else None,
+                divergences=walker.divergences,
+                depth_saturations=walker.depth_saturations,
+            )
+            for walker, draws in zip(self.walkers, self._runner.draws, strict=True)
+        ]
+
+    @property
+    def diverged(self) -> bool:
+        return divergent_share(self.figures) > MAX_DIVERGENT_SHARE
+
+    def _diagnose(self, variables: list[Variable]) -> None:
+        run, started = self._run, time.perf_counter()
+        diagnosis = diagnose(run.store, variables, self.figures, self.draws, self._min_ess, run.watch.monitor)
+        run.diagnostics_seconds += time.perf_counter() - started
+        fatal = self._objections()
+        warnings = [*fatal, *diagnosis.warnings]
+        if len(modes := self._starts.visible_modes()) > 1 and all(notice.code != "multimodal" for notice in fatal):
+            warnings.append(notices.multimodal(len(modes), self._starts.modes_are_complete))
+        self.diagnosis = replace(diagnosis, converged=diagnosis.converged and not fatal, warnings=warnings)
+
+    def _objections(self) -> list[Notice]:
+        """Reasons to distrust the draws that the draws cannot show."""
+        posterior, starts = self._run.posterior, self._starts
+        if names := starts.improper or posterior.names(escaped_coordinates(posterior, self._blocks)):
+            self.is_improper = True
+            return [notices.improper_posterior(names)]
+        modes = starts.visible_modes()
+        if len(modes) > 1 and self.draws and not all(self._reached(mode.approximation.gaussian) for mode in modes):
+            return [notices.missed_mode(len(modes))]
+        if self.strategy.tempered and (len(starts.modes) < 2 or not starts.modes_are_complete):
+            round_trips, needed = self.kernel.findings()["round_trips"], ROUND_TRIPS_PER_CHAIN * len(self.walkers)
+            if round_trips < needed:
+                return [notices.few_round_trips(round_trips, needed)]
+        return []
+
+    def _reached(self, mode: Gaussian) -> bool:
+        """Whether the box around some chain's draws comes near the mode."""
+        margin = 3 * mode.deviations()
+        return any(
+            (
+                (block.lowest[: self.size] < mode.centre + margin) & (block.highest[: self.size] > mode.centre - margin)
+            ).all()
+            for block in self._blocks
+        )
+
+
+def stored_variables(posterior: Posterior, statistics: int) -> list[Variable]:
+    columns = [Variable(name, (), "statistic", (), reported=False) for name in STATISTICS[:statistics]]
+    return [*posterior.plan.variables, *columns]

@@ -1,0 +1,124 @@
+"""Gaussian approximations, which serve as metrics: fitted to curvature or to draws, then cut to what pays its way."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from samplers.arrays import Floats
+from samplers.kernels.adaptation import LARGEST_SCALE, SMALLEST_SCALE
+from samplers.kernels.metric import Metric, stretch_cost
+
+MAX_DENSE_SIZE = 400
+"""No matrix of more rows is decomposed, since that could outlast the sampling, and cannot be interrupted."""
+_RIDGE = 1e-5
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """centre + scale * (S @ standard normal), where S stretches some orthonormal directions."""
+
+    centre: Floats
+    scale: Floats
+    directions: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    """Shaped (rank, size)."""
+    stretches: Floats = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def rank(self) -> int:
+        return len(self.stretches)
+
+    @property
+    def log_volume(self) -> float:
+        return float(np.log(np.concatenate((self.scale, self.stretches))).sum())
+
+    def deviations(self) -> Floats:
+        """The marginal standard deviations."""
+        if not self.rank:
+            return self.scale
+        return self.scale * np.sqrt(np.maximum(1 + (self.stretches**2 - 1) @ self.directions**2, 1e-16))
+
+    def covariance(self) -> Floats:
+        inner = np.eye(len(self.scale))
+        if self.rank:
+            inner += self.directions.T * (self.stretches**2 - 1) @ self.directions
+        return inner * self.scale * self.scale[:, None]
+
+    def metric(self) -> Metric:
+        return Metric(self.scale, self.directions, self.stretches)
+
+    def inverse_metric(self) -> Metric:
+        return Metric(1 / self.scale, self.directions, 1 / self.stretches)
+
+    def pruned(self, step_cost: int, noise: float = 0.0) -> "Gaussian":
+        """With only the directions that save more steps than they cost, at `step_cost` operations a step.
+
+        A log variance within `noise` of zero is taken as zero. The steps per independent draw go as the longest
+        standard deviation times the 4-norm of the inverse ones (Langmore et al. 2019).
+        """
+        size, distortion = len(self.scale), np.abs(2 * np.log(self.stretches))
+        order = np.argsort(-distortion, kind="stable")[: np.count_nonzero(distortion > noise)]
+        if not len(order):
+            return Gaussian(self.centre, self.scale)
+        left = np.append(self.stretches[order], 1.0)[::-1]
+        longest = np.maximum.accumulate(left)[::-1]
+        stiffness = size + np.cumsum(left**-4 - 1)[::-1]
+        costs = [step_cost + 2 * stretch_cost(size, rank) for rank in range(len(left))]
+        kept = order[: np.argmin(longest * stiffness**0.25 * costs)]
+        return replace(self, directions=self.directions[kept], stretches=self.stretches[kept])
+
+
+def from_curvature(centre: Floats, precision: Floats) -> Gaussian | None:
+    """The Gaussian with this inverse covariance, or None if it is not positive definite."""
+    diagonal = precision.diagonal()
+    if not (np.isfinite(precision).all() and diagonal.min() > 0):
+        return None
+    scale = diagonal**-0.5
+    unit = precision * scale * scale[:, None]
+    if np.abs(unit).sum(axis=1).max() < 1.1:
+        return Gaussian(centre, scale)
+    values, vectors = np.linalg.eigh(unit)
+    return Gaussian(centre, scale, vectors.T, values**-0.5) if values[0] > 1e-14 else None
+
+
+def from_covariance(centre: Floats, covariance: Floats) -> Gaussian:
+    scale = np.sqrt(covariance.diagonal())
+    values, vectors = np.linalg.eigh(covariance / scale / scale[:, None])
+    return Gaussian(centre, scale, vectors.T, np.sqrt(np.maximum(values, 1e-14)))
+
+
+def from_scores(previous: Gaussian, positions: Floats, gradients: Floats, step_cost: int) -> Gaussian:
+    """The Gaussian of least Fisher divergence from draws and their gradients (Seyboldt et al. 2026).
+
+    Both are centred, and shaped (draw, size). It is exact for a Gaussian target once the draws span it, however
+    poorly they have mixed. A coordinate that has not moved keeps its previous scale.
+    """
+    draws, size = positions.shape
+    spreads, slopes = np.einsum("ij,ij->j", positions, positions), np.einsum("ij,ij->j", gradients, gradients)
+    scale = np.sqrt(np.sqrt(spreads) / np.sqrt(slopes))
+    usable = (scale > SMALLEST_SCALE) & (scale < LARGEST_SCALE)
+    if size == 1 or not usable.all():
+        return Gaussian(previous.centre, np.where(usable, scale, previous.scale))
+
+    positions, gradients, basis = positions / scale, gradients * scale, None
+    if size > min(MAX_DENSE_SIZE, 2 * draws):
+        stride = math.ceil(2 * draws / min(MAX_DENSE_SIZE, math.sqrt(1e9 / size)))
+        positions, gradients = positions[::stride], gradients[::stride]
+        basis = np.linalg.qr(np.concatenate((positions, gradients)).T)[0]
+        positions, gradients = positions @ basis, gradients @ basis
+    values, vectors = np.linalg.eigh(_geometric_mean(positions, gradients))
+    directions = vectors.T if basis is None else vectors.T @ basis.T
+    fitted = Gaussian(previous.centre, scale, directions, np.sqrt(np.maximum(values, 1e-14)))
+    return fitted.pruned(step_cost, noise=min(math.log(2), 2 * math.sqrt(size / draws)))
+
+
+def _geometric_mean(positions: Floats, gradients: Floats) -> Floats:
+    """Of the positions' covariance and the inverse of the gradients'."""
+    ridge = _RIDGE * np.eye(positions.shape[1])
+    values, vectors = np.linalg.eigh(gradients.T @ gradients + ridge)
+    roots = np.sqrt(np.maximum(values, _RIDGE))
+    root, inverse_root = vectors * roots, vectors / roots
+    values, vectors = np.linalg.eigh(root.T @ (positions.T @ positions + ridge) @ root)
+    half = inverse_root @ (vectors * np.maximum(values, _RIDGE**2) ** 0.25)
+    mean: Floats = half @ half.T
+    return mean

@@ -1,0 +1,108 @@
+"""The search for modes: climbs from many starts, then the mass around each peak that they reach."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from samplers.arrays import Floats
+from samplers.driver.approximation import Approximation, approach_bulk, assess, laplace
+from samplers.driver.gaussian import Gaussian
+from samplers.kernels.climbs import NO_PEAK, Climbs, climb_all
+from samplers.kernels.lanes import vectors
+from samplers.kernels.walker import Walker
+
+NEGLIGIBLE = 12.0
+"""A mode whose log mass is this far under the largest holds a few millionths of the posterior."""
+MAX_MODES = 32
+MIN_CLIMBS = 8
+CLOSE_MISFIT, USABLE_MISFIT = 0.4, 3.0
+FLAT_SCALE = 1e30
+
+
+@dataclass(frozen=True)
+class Mode:
+    approximation: Approximation
+    log_mass: float
+    """By Laplace's method."""
+    starts: Floats
+    """Those that climbed to it."""
+
+    @property
+    def is_nearly_gaussian(self) -> bool:
+        return self.approximation.misfit < CLOSE_MISFIT
+
+
+class Survey:
+    """Collects peaks. The walker's discrete coordinates stay as they are."""
+
+    def __init__(self, walker: Walker) -> None:
+        self._walker = walker
+        self._climbs = Climbs(walker.size, max(2, min(8 * MAX_MODES, 2**20 // walker.size)))
+        self._starts, self._outcomes = np.empty((0, walker.size)), np.empty(0, np.int64)
+        self._assessed: dict[tuple[int, float], Approximation] = {}
+
+    @property
+    def climbs(self) -> int:
+        return int(np.count_nonzero(self._outcomes >= NO_PEAK))
+
+    def climb(self, starts: Floats, evaluations: int) -> None:
+        """From as many of `starts` as the budget allows, and from the first few whatever it is."""
+        for part, budget in ((starts[:MIN_CLIMBS], 2**62), (starts[MIN_CLIMBS:], evaluations)):
+            climbs, walker = self._climbs, self._walker
+            climbs.count, climbs.outcomes = len(part), np.empty(len(part), np.int64)
+            climbs.starts = vectors(len(part), walker.size)
+            climbs.starts[:, : walker.size] = part
+            before = walker.stream.evaluations
+            climbs.last_evaluation = before + min(budget, max(evaluations, 0) + 20_000)
+            walker.stream.run(climb_all, climbs, walker)
+            evaluations -= walker.stream.evaluations - before
+            self._outcomes = np.append(self._outcomes, climbs.outcomes)
+        self._starts = np.concatenate((self._starts, starts))
+
+    def modes(self) -> list[Mode]:
+        """Those that matter, largest first. Empty if no climb came to an end."""
+        count, size = self._climbs.peaks, self._walker.size
+        heights, scales = self._climbs.log_densities[:count], self._climbs.scales[:count, :size]
+        if count <= 1:
+            return [self._mode(peak) for peak in range(count)]
+        # A plateau far below the top has a vast width, but no chain would ever find it.
+        plateau = (scales.max(axis=1) > FLAT_SCALE) & (heights < heights.max() - NEGLIGIBLE)
+        rough = np.where(plateau, -math.inf, heights + np.log(scales).sum(axis=1))
+        order = np.argsort(-rough, kind="stable")[:MAX_MODES]
+        modes = [self._mode(peak) for peak in order if rough[peak] > rough[order[0]] - NEGLIGIBLE - 5 * size]
+        modes.sort(key=lambda mode: -mode.approximation.log_mass)
+        weighed, by_laplace = modes[0].approximation.log_mass, max(mode.log_mass for mode in modes)
+        floor = -math.inf
+        if len(modes) > 1 and modes[0].approximation.misfit > USABLE_MISFIT:  # They may all be necks of one funnel.
+            floor = approach_bulk(self._walker, modes[0].starts[0]).log_mass
+        return modes[:1] + [
+            mode
+            for mode in modes[1:]
+            if max(mode.log_mass - by_laplace, mode.approximation.log_mass - weighed) > -NEGLIGIBLE
+            and max(mode.log_mass, mode.approximation.log_mass) > floor - NEGLIGIBLE
+        ]
+
+    def _mode(self, peak: int) -> Mode:
+        size, height = self._walker.size, float(self._climbs.log_densities[peak])
+        if (peak, height) not in self._assessed:
+            position, scale = self._climbs.positions[peak, :size].copy(), self._climbs.scales[peak, :size].copy()
+            self._assessed[peak, height] = assess(self._walker, laplace(self._walker, position, scale))
+        approximation = self._assessed[peak, height]
+        return Mode(approximation, height + approximation.gaussian.log_volume, self._starts[self._outcomes == peak])
+
+
+def shares(modes: Sequence[Mode]) -> list[float]:
+    """Each one's share of the mass, by whichever estimate gives it more."""
+    if len(modes) < 2:
+        return [1.0] * len(modes)
+    estimates = np.array([(mode.log_mass, mode.approximation.log_mass) for mode in modes])
+    return list(np.exp(np.fmax.reduce(estimates - np.logaddexp.reduce(estimates), axis=1)))
+
+
+def enclosing(gaussians: Sequence[Gaussian]) -> Gaussian:
+    """A diagonal Gaussian that reaches well past them all."""
+    centres = np.array([gaussian.centre for gaussian in gaussians])
+    deviations = np.max([gaussian.deviations() for gaussian in gaussians], axis=0)
+    return Gaussian((centres.min(axis=0) + centres.max(axis=0)) / 2, np.ptp(centres, axis=0) + 10 * deviations)

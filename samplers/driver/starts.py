@@ -1,0 +1,154 @@
+"""Where each chain begins, and what was learnt about the posterior on the way."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from samplers.arrays import Floats
+from samplers.driver.approximation import approach_bulk, place
+from samplers.driver.chains import Chain
+from samplers.driver.dispersal import Dispersal
+from samplers.driver.gaussian import Gaussian
+from samplers.driver.improper import open_coordinates
+from samplers.driver.modes import MAX_MODES, USABLE_MISFIT, Mode, Survey, shares
+from samplers.driver.posterior import RADIUS, Posterior
+from samplers.errors import SamplingFailed
+from samplers.job import SamplerSettings
+from samplers.kernels.walker import Walker
+
+CLIMBS, EVALUATIONS = 64, 2000
+"""The first search. A default run takes at least 20,000 evaluations."""
+THOROUGH = 8
+"""How much larger the second search is, made when the first finds several modes."""
+START_VALUES = 1 << 21
+VISIBLE_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Starts:
+    points: Floats
+    """Shaped (chain, coordinate)."""
+    centring: Floats
+    """The weights and shifts under which `points` and `modes` are expressed."""
+    gaussians: Sequence[Gaussian]
+    nearly_gaussian: bool = False
+    climbs: int = 0
+    modes: Sequence[Mode] = ()
+    modes_are_complete: bool = True
+    """False if climbs kept finding new ones."""
+    improper: list[str] = field(default_factory=list)
+    """Parameters in which the posterior appears to have no end."""
+
+    def visible_modes(self) -> list[Mode]:
+        """Those large enough that an answer without them would be plainly wrong."""
+        return [mode for mode, share in zip(self.modes, shares(self.modes), strict=True) if share >= VISIBLE_SHARE]
+
+
+def find_starts(posterior: Posterior, settings: SamplerSettings, scout: Chain, pilots: Sequence[Walker] = ()) -> Starts:
+    """`pilots` are warmed-up walkers, whose centring is kept and whose positions join the search."""
+    walker = posterior.walker(scout, posterior.density)
+    centring = walker.position[posterior.coordinates : posterior.density.input_size]
+    if pilots:
+        centring[:] = pilots[0].position[posterior.coordinates :][: len(centring)]
+    dispersal = Dispersal(posterior, scout, walker)
+    count = max(settings.chains, min(CLIMBS, START_VALUES // posterior.coordinates))
+    scattered = dispersal.points(count if posterior.size == posterior.coordinates else 4 * settings.chains)
+
+    given = posterior.plan.starts or ()
+    base = scattered[0] if len(scattered) else np.zeros(posterior.coordinates)
+    hints = [pilot.position[: posterior.coordinates] for pilot in pilots]
+    hints += [point for values in given if _is_inside(walker, point := posterior.locate(values, base, centring))]
+    candidates = np.array([*hints, *scattered])
+    if not len(candidates):
+        point = posterior.locate(given[0], base, centring) if given else dispersal.rejected
+        assert point is not None
+        raise SamplingFailed(
+            f"No starting point with a finite density was found. At one of them, {posterior.explain(point, centring)}. "
+            "Check that the model can produce these data, or give a start in `sampler.init`."
+        )
+
+    if posterior.size < posterior.coordinates:  # Peaks under different discrete values cannot be compared.
+        starts = _approach(walker, _cycled(candidates, settings.chains), centring)
+    else:
+        starts = _from_modes(posterior, walker, dispersal, candidates, settings.chains, centring)
+    if given:
+        points = [posterior.locate(values, point, centring) for values, point in zip(given, starts.points, strict=True)]
+        return _stay(posterior, walker, np.array(points), starts)
+    if settings.init == "random":
+        nearest = np.argsort(np.abs(scattered[:, : posterior.size]).max(axis=1, initial=0) > RADIUS, kind="stable")
+        return _stay(posterior, walker, _cycled(scattered[nearest], settings.chains), starts)
+    return starts
+
+
+def _cycled(points: Floats, count: int) -> Floats:
+    return points[np.arange(count) % len(points)]
+
+
+def _is_inside(walker: Walker, point: Floats) -> bool:
+    place(walker, point)
+    return walker.log_density > -math.inf
+
+
+def _approach(walker: Walker, origins: Floats, centring: Floats) -> Starts:
+    """Each chain climbs from its own origin, as far as the bulk."""
+    points, gaussians = origins.copy(), []
+    for point in points:
+        if walker.size:
+            approximation = approach_bulk(walker, point)
+            point[: walker.size] = approximation.typical_points(1)[0]
+        gaussians.append(approximation.gaussian if walker.size else Gaussian(np.empty(0), np.empty(0)))
+    return Starts(points, centring, gaussians)
+
+
+def _from_modes(
+    posterior: Posterior, walker: Walker, dispersal: Dispersal, candidates: Floats, chains: int, centring: Floats
+) -> Starts:
+    survey = Survey(walker)
+    survey.climb(candidates, EVALUATIONS)
+    modes = survey.modes()
+    if len(modes) > 1:
+        survey.climb(
+            dispersal.points(min(THOROUGH * CLIMBS, START_VALUES // walker.size + 1)), THOROUGH**2 * EVALUATIONS
+        )
+        modes = survey.modes()
+    singletons = sum(len(mode.starts) == 1 for mode in modes)
+    found = Starts(
+        np.empty((chains, walker.size)),
+        centring,
+        gaussians=[],
+        nearly_gaussian=len(modes) == 1 and modes[0].is_nearly_gaussian,
+        climbs=survey.climbs,
+        modes=modes,
+        modes_are_complete=len(modes) <= 1 or (len(modes) < MAX_MODES and singletons < 0.05 * survey.climbs),
+    )
+    if modes:
+        peak = modes[0].approximation.gaussian
+        found.improper.extend(posterior.names(open_coordinates(posterior, walker, peak)))
+
+    # Chains go round the modes, so that R-hat sees any that a sampler cannot travel between.
+    homes = found.visible_modes()[:chains]
+    if not homes:
+        return replace(_approach(walker, _cycled(candidates, chains), centring), climbs=survey.climbs)
+    gaussians: dict[int, Gaussian] = {}
+    for first, mode in enumerate(homes):
+        members = range(first, chains, len(homes))
+        if mode.approximation.misfit < USABLE_MISFIT:
+            found.points[members] = mode.approximation.typical_points(len(members))
+            gaussians |= dict.fromkeys(members, mode.approximation.gaussian)
+        else:
+            approached = _approach(walker, _cycled(mode.starts, len(members)), centring)
+            found.points[members] = approached.points
+            gaussians |= zip(members, approached.gaussians, strict=True)
+    return replace(found, gaussians=[gaussians[chain] for chain in range(chains)])
+
+
+def _stay(posterior: Posterior, walker: Walker, points: Floats, starts: Starts) -> Starts:
+    """Start exactly at `points`, which may be far from the bulk, with the scale that is measured there."""
+    for chain, point in enumerate(points):
+        if not _is_inside(walker, point):
+            cause = posterior.explain(point, starts.centring)
+            raise SamplingFailed(f"`sampler.init` starts chain {chain} where the density is not finite: {cause}.")
+    gaussians = [approach_bulk(walker, point, legs=(0,)).gaussian for point in points] if walker.size else []
+    return replace(starts, points=points, gaussians=gaussians or starts.gaussians, nearly_gaussian=False)

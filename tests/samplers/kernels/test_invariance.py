@@ -1,0 +1,133 @@
+"""Exact draws stay exact under every kernel, and do not under a broken one."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from samplers.compiler.gradient import gradient
+from samplers.compiler.graph import placeholder
+from samplers.compiler.native import compile_function
+from samplers.compiler.noise import Noise
+from samplers.compiler.reductions import reduce_sum
+from samplers.driver.approximation import place
+from samplers.driver.gaussian import Gaussian
+from samplers.driver.methods.jumps import region
+from samplers.kernels.adaptation import History, StepSize
+from samplers.kernels.block import Block, advance
+from samplers.kernels.jumps import Jumps
+from samplers.kernels.metric import Metric
+from samplers.kernels.nuts import Nuts
+from samplers.kernels.random_walk import RandomWalk
+from samplers.kernels.sweep import Sweep
+from samplers.kernels.tempering import Ladder
+from tests.samplers.kernels.targets import Bent, TwoModes, compiled_density, new_chain, walker_on
+
+REPLICATES = 10_000
+FALSE_ALARM = 1e-3
+
+
+def after_steps(update, walker, starts, steps, prepare=lambda replicate: None):
+    block = Block(update, walker.density, hamiltonian=False, size=walker.size)
+    block.draws, block.thin = 1, steps
+    ends = np.empty_like(starts)
+    for replicate, start in enumerate(starts):
+        prepare(replicate)
+        place(walker, start)
+        advance(block, walker)
+        ends[replicate] = walker.position[: walker.size]
+    assert (ends != starts).any(axis=1).mean() > 0.5, "a kernel that stands still is invariant too"
+    return ends
+
+
+def is_exact(uniforms):
+    return stats.kstest(uniforms, "uniform").pvalue.min() > FALSE_ALARM / uniforms.shape[1]
+
+
+def keeps(target, make_update, steps, log_density=None):
+    walker = walker_on(compiled_density(log_density or target.log_density, target.size), target.size)
+    starts = target.draw(np.random.default_rng(1), REPLICATES)
+    return is_exact(target.uniforms(after_steps(make_update(walker), walker, starts, steps)))
+
+
+def metric(size, rank):
+    rng = np.random.default_rng(2)
+    directions = np.linalg.qr(rng.normal(size=(size, size)))[0][:rank]
+    return Metric(rng.uniform(0.6, 1.2, size), directions, rng.uniform(0.6, 2, rank))
+
+
+def nuts(walker, rank=0, step=0.35, max_depth=10):
+    return Nuts(walker, metric(walker.size, rank), StepSize(step), History(1, walker.size), max_depth)
+
+
+def walk(walker, rank=0, step=0.3):
+    return RandomWalk(metric(walker.size, rank), StepSize(step), History(1, walker.size))
+
+
+def jumps(walker, volume_error=0.0):
+    """With Gaussians that fit the modes only roughly."""
+    narrow = Gaussian(np.array([-1.1, -0.9]), np.array([0.3, 0.4]))
+    wide = Gaussian(np.array([2.2, 2.0]), np.ones(2), np.array([[0.6, 0.8]]), np.array([1.3]))
+    regions = [region(narrow, 0.0, 0.4, nuts(walker, step=0.2)), region(wide, 0.0, 0.6, nuts(walker, step=0.8))]
+    regions[0].log_volume += volume_error
+    return Jumps(walker, regions)
+
+
+@pytest.mark.parametrize(
+    ("target", "make_update", "steps"),
+    [
+        pytest.param(Bent, nuts, 3, id="nuts-diagonal"),
+        pytest.param(Bent, lambda walker: nuts(walker, rank=1), 3, id="nuts-low-rank"),
+        pytest.param(Bent, lambda walker: nuts(walker, rank=11, step=0.25), 3, id="nuts-dense"),
+        pytest.param(Bent, lambda walker: nuts(walker, step=0.55), 6, id="nuts-often-diverging"),
+        pytest.param(Bent, lambda walker: nuts(walker, step=0.05), 2, id="nuts-deep-trees"),
+        pytest.param(Bent, lambda walker: nuts(walker, max_depth=2), 6, id="nuts-cut-short"),
+        pytest.param(Bent, walk, 30, id="random-walk"),
+        pytest.param(Bent, lambda walker: walk(walker, rank=11), 30, id="random-walk-dense"),
+        pytest.param(Bent, lambda walker: Sweep([walk(walker), nuts(walker)]), 3, id="sweep"),
+        pytest.param(TwoModes, jumps, 5, id="jumps"),
+    ],
+)
+def test_exact_draws_stay_exact(target, make_update, steps):
+    assert keeps(target, make_update, steps)
+
+
+@pytest.mark.parametrize(("make_update", "steps"), [(nuts, 3), (walk, 30)])
+def test_a_kernel_with_a_wrong_acceptance_ratio_fails(make_update, steps):
+    assert not keeps(Bent, make_update, steps, log_density=lambda x: 0.8 * Bent.log_density(x))
+
+
+def test_a_jump_with_a_wrong_jacobian_fails():
+    assert not keeps(TwoModes, lambda walker: jumps(walker, volume_error=0.3), 5)
+
+
+def tempering_keeps(reference_sd):
+    """Prior normal(0, 1), and a likelihood that makes rung beta normal with precision 1 + 8 beta."""
+    x, beta = placeholder("x", (2,)), placeholder("beta", ())
+    likelihood = -4 * reduce_sum((x - 1) * (x - 1))
+    value = -0.5 * reduce_sum(x * x) + beta * likelihood
+    density = compile_function([x, beta], value, [*gradient(value, [x]), likelihood])
+    draw = compile_function([x, beta], None, [reference_sd * Noise((2,)).normal()])
+
+    chain, betas = new_chain(), np.array([0, 0.1, 0.4, 1])
+    walkers = [walker_on(density, 2, chain) for _ in betas]
+    ladder = Ladder(walkers, [walk(each, step=0.2) for each in walkers[1:]], chain.bind(draw, random=True), 2)
+    precisions = 1 + 8 * betas[:, None, None]
+    means, noise = 1 - 1 / precisions, np.random.default_rng(1).normal(size=(4, REPLICATES, 2))
+    exact = means + noise / np.sqrt(precisions)
+    for each, value in zip(walkers, betas, strict=True):
+        each.position[2] = value
+
+    def place_hot_rungs(replicate):
+        for rung in (1, 2):
+            place(walkers[rung], exact[rung, replicate])
+
+    ends = after_steps(ladder, walkers[-1], exact[-1], 12, place_hot_rungs)
+    return is_exact(stats.norm(8 / 9, 1 / 3).cdf(ends))
+
+
+def test_tempering_keeps_exact_draws_exact():
+    assert tempering_keeps(reference_sd=1.0)
+
+
+def test_tempering_from_a_wrong_reference_fails():
+    assert not tempering_keeps(reference_sd=0.6)
