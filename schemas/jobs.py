@@ -1,6 +1,5 @@
 """A job as the service reports it."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -30,8 +29,9 @@ class JobError(Document):
     message: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class JobResult(Result):
+class InlineSamples(Document):
+    """What the service adds to a `Result`."""
+
     samples: Samples | None = None
     """With `include=samples`: for each variable, `[chain][draw][...its shape]`."""
 
@@ -54,7 +54,7 @@ class JobOverview(Document):
 
 
 class JobState(JobOverview):
-    result: JobResult | None
+    result: Result | None
     """Present once the job has succeeded."""
 
 

@@ -33,7 +33,7 @@ def test_every_familys_example_fits_the_job_schema(document):
 def test_a_result_has_only_documented_and_described_fields(service, document):
     job = service.run(SMALL, include="samples")
     validator(document, "JobState").validate(job)
-    properties = document["components"]["schemas"]["JobResult"]["properties"]
+    properties = document["components"]["schemas"]["Result"]["properties"]
     assert set(job["result"]) == set(properties)
     assert "flag" in properties["converged"]["description"]
 
@@ -46,7 +46,7 @@ def test_every_operation_has_an_id_a_description_and_typed_responses(document):
         for status, response in operation["responses"].items():
             contents = response.get("content", {})
             assert bool(contents) == (status != "204")
-            assert all(content.get("schema") or content.get("itemSchema") for content in contents.values())
+            assert all(content["schema"] for content in contents.values())
             assert (list(contents) == ["application/problem+json"]) == (status >= "400")
 
 
