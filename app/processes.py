@@ -5,6 +5,7 @@ Checking and sampling run in these, so that they cannot hold the server's GIL, e
 
 import asyncio
 import ctypes
+import gc
 import importlib
 import logging
 import multiprocessing
@@ -186,6 +187,7 @@ def _answer_calls(program: str, settings: Settings, panel: Panel, connection: so
     configure_logs(settings.log_level)
     _limit_memory(settings.max_memory_mb * MB)
     answer = importlib.import_module(program).prepare(settings, panel)
+    gc.freeze()
 
     incoming, reply = connection.makefile("rb"), None
     with suppress(ConnectionError, EOFError):

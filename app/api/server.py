@@ -1,6 +1,7 @@
 """Runs the application under uvicorn."""
 
 import asyncio
+import gc
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,6 +46,7 @@ async def serve(settings: Settings, listener: socket.socket, checkers: Pool, slo
                 timeout_graceful_shutdown=_OPEN_REQUEST_SECONDS,
             )
             server = _Server(config)
+            gc.freeze()  # A full collection would otherwise walk every library's objects, and stall all requests.
             serving = asyncio.create_task(server.serve([listener]))
             serving.add_done_callback(lambda _: stop.set())
             url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"

@@ -55,19 +55,26 @@ class JobService:
             raise _no_such_job()
         return job
 
-    async def follow(self, owner: str, job_id: str, seconds: float, period: float) -> AsyncGenerator[Row]:
-        """The job now, then at each change of status or period, until it finishes or the time is up."""
+    async def follow(
+        self, owner: str, job_id: str, seconds: float, period: float, known: Row | None = None
+    ) -> AsyncGenerator[Row]:
+        """The job now, then at each change of status or period, until it finishes or the time is up.
+
+        A caller that has only just got the job's row passes it as `known`, which saves a query.
+        """
         deadline = time.monotonic() + seconds
         with self.backend.changes.watch(job_id) as changed:
+            job = known or await self.get(owner, job_id)
             while True:
-                yield (job := await self.get(owner, job_id))
+                yield job
                 left = deadline - time.monotonic()
                 if job.status not in UNFINISHED or left <= 0 or self._released:
                     return
                 await wait_for_change(changed, min(left, period))
+                job = await self.get(owner, job_id)
 
-    async def wait(self, owner: str, job_id: str, seconds: float) -> Row:
-        async with aclosing(self.follow(owner, job_id, seconds, _POLL_SECONDS)) as states:
+    async def wait(self, owner: str, job_id: str, seconds: float, known: Row | None = None) -> Row:
+        async with aclosing(self.follow(owner, job_id, seconds, _POLL_SECONDS, known)) as states:
             async for job in states:
                 latest = job
         return latest

@@ -29,7 +29,7 @@ def embedded_only(request):
 @pytest.fixture(scope="session")
 def service(tmp_path_factory, cluster):
     """No keys and default limits. A test leaves no job running on it."""
-    with Service(tmp_path_factory.mktemp("service"), cluster, express_seconds=0.5) as running:
+    with Service(tmp_path_factory.mktemp("service"), cluster, express_seconds=1) as running:
         yield running.start()
 
 

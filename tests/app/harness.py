@@ -23,7 +23,7 @@ def walk(steps, **job):
 
 
 ENDLESS = walk(4e10)
-BRIEF = walk(3e7)
+BRIEF = walk(1.2e7)
 """Long enough to be caught running."""
 
 

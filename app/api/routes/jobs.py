@@ -52,8 +52,7 @@ async def submit_job(
                 Problem("/query/include", f"{too_many_to_inline(checked.reported_values, limit)} {advice}")
             )
         job = await service.submit(owner, body, checked, idempotency_key)
-    if options.wait:
-        job = await service.wait(owner, job.id, options.wait)
+    job = await service.wait(owner, job.id, options.wait, known=job)
     response = await job_response(service, job, options)
     response.status_code = HTTPStatus.ACCEPTED if job.status in UNFINISHED else HTTPStatus.OK
     response.headers["Location"] = f"{router.prefix}/{job.id}"
