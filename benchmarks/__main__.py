@@ -14,6 +14,7 @@ from benchmarks.peers.process import peer_process
 from benchmarks.suites import growth, parts, sampling, service
 from benchmarks.workloads import PEERS, WORKLOADS
 from samplers.driver.warm import warm_up
+from samplers.errors import DrawbridgeError
 
 HERE = Path(__file__).parent
 NEW_MODEL = "new_model"
@@ -68,7 +69,10 @@ def hold_contests(options: argparse.Namespace, seeds: range) -> list[Contest]:
             started = time.perf_counter()
             data, simulated = workload.load(options.data)
             contest = Contest(workload, data, workload.name + " (simulated)" * simulated)
-            contest.hold([peer for peer in PEERS[workload.group] if peer in peers], seeds, call)
+            try:
+                contest.hold([peer for peer in PEERS[workload.group] if peer in peers], seeds, call)
+            except DrawbridgeError as error:
+                print(f"{contest.label} failed: {error}", file=sys.stderr)
             contests.append(contest)
             rates = ", ".join(f"{name} {report.figure(rate)}" for name, rate in sampling.best_rates(contest).items())
             print(f"{contest.label}: {rates} ESS/s, in {time.perf_counter() - started:.0f} s", file=sys.stderr)

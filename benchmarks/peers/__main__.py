@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 import time
 from importlib import import_module
 from typing import Any
@@ -36,11 +35,11 @@ class Host:
 
 
 def main() -> None:
-    answers = os.fdopen(os.dup(1), "wb")
+    calls, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a peer prints must not land among the answers.
     host = Host()
-    while sys.stdin.buffer.peek():
-        method, *arguments = pickle.load(sys.stdin.buffer)
+    while calls.peek():
+        method, *arguments = pickle.load(calls)
         pickle.dump(getattr(host, method)(*arguments), answers)
         answers.flush()
 

@@ -22,7 +22,7 @@ def peer_process(environment: Path, peers: Sequence[str]) -> Iterator[CallPeer]:
     if not python.exists():
         venv.create(environment, with_pip=True)
     packages = [package for peer in peers for package in PACKAGES[peer]]
-    pip = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip = [str(python), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "--constraint", HERE / "constraints.txt", "numpy", *packages], check=True)
 
     # nutpie compiles with Numba, so PyTensor's C++ builds would only add to its compile time.

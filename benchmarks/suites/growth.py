@@ -35,7 +35,7 @@ def scaling(seeds: range) -> str:
         ("Draws per chain of a normal", _draws, 5000, "job"),
     ]:
         (small, small_bytes), (large, large_bytes) = (_cost(make_job, times * size, per, seeds) for times in (1, 10))
-        times = f"{figure(1e6 * small)} to {figure(1e6 * large)} µs per {per}"
+        times = f"{figure(1e3 * small)} to {figure(1e3 * large)} ms per {per}"
         memory = f"{figure(small_bytes / 1e6)} to {figure(large_bytes / 1e6)} MB"
         rows.append([f"{label}, from {size:,}", times, ratio(large, small), memory, ratio(large_bytes, small_bytes)])
     note = "Memory is the most that Python and NumPy hold while the job is checked, sampled into memory and summarised."

@@ -16,7 +16,7 @@ from samplers.diagnostics.verdict import ChainFigures
 from samplers.draws import MemoryStore, Variable
 from samplers.monitor import Monitor
 
-MIXTURE = {"weights": [0.3, 0.7], "means": [-2, 3], "variances": [0.5, 1]}
+MIXTURE: dict[str, list[float]] = {"weights": [0.3, 0.7], "means": [-2, 3], "variances": [0.5, 1]}
 STEP_SIZE = 2.0
 DIAGNOSTIC_SIZES = [(1, 25), (1, 500), (10, 1000), (1000, 1000), (20_000, 100), (1, 250_000)]
 """Columns, and draws per chain."""

@@ -19,22 +19,23 @@ def best_rates(contest: Contest) -> dict[str, float]:
 
 
 def sampling(group: str, contests: Sequence[Contest]) -> str:
+    engines = list(max(map(best_rates, contests), key=len))
     rows, gains = [], []
     for contest in contests:
         ours, *peers = entries = contest.best_entries()
-        # A pilot is too noisy to set the ratio, unless no peer ran in full.
-        best_peer = max(map(contest.rate, [peer for peer in peers if peer.full] or peers), default=0.0)
+        best_peer = max(map(contest.rate, peers), default=0.0)
         gains.append(contest.rate(ours) / best_peer if best_peer else 0.0)
-        rows.append([contest.label, *(_cell(contest, entry) for entry in entries), ratio(gains[-1], 1)])
+        cells = {entry.engine: _cell(contest, entry) for entry in entries}
+        rows.append([contest.label, *(cells.get(name, "") for name in engines), ratio(gains[-1], 1)])
     note = "Minimum bulk ESS per second on one core, warm-up included. The median over seeds, or ~ one pilot run."
     if all(gains):
         note += f" The ratios' geometric mean is {ratio(geometric_mean(gains), 1)}."
-    return section(f"Sampling: {group}", note, ["Workload", *best_rates(contests[0]), "Ratio to the best peer"], rows)
+    return section(f"Sampling: {group}", note, ["Workload", *engines, "Ratio to the best peer"], rows)
 
 
 def _cell(contest: Contest, entry: Entry) -> str:
     if not entry.runs:
-        return "stopped"
+        return "failed" if entry.engine == OURS else "stopped"
     notes = [] if entry.engine == OURS else [entry.configuration]
     if wrong := contest.rates(entry).count(0):
         notes.append(f"{wrong} of {len(entry.runs)} disagree")
