@@ -12,7 +12,7 @@ from app.api.bodies import Bodies
 from app.api.dependencies import authenticate
 from app.api.observation import Observation
 from app.api.problems import answer_errors, documented
-from app.api.routes import events, families, jobs, operations, samples, validation
+from app.api.routes import GUARDED, operations
 from app.jobs.service import JobService
 
 _DESCRIPTION = """Markov chain Monte Carlo over HTTP. Submit a target, and get draws, a summary and a verdict.
@@ -32,8 +32,8 @@ def create_application(service: JobService, keys: Keys) -> FastAPI:
     application.state.service, application.state.keys = service, keys
     application.state.bodies = Bodies(service.settings)
 
-    for resource in (jobs, samples, events, validation, families):
-        application.include_router(resource.router, dependencies=[Depends(authenticate)], responses=documented(401))
+    for router in GUARDED:
+        application.include_router(router, dependencies=[Depends(authenticate)], responses=documented(401))
     application.include_router(operations.router)
 
     answer_errors(application)

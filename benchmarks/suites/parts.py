@@ -2,7 +2,7 @@
 
 import time
 from statistics import median
-from timeit import timeit
+from timeit import repeat
 
 import numpy as np
 from scipy.signal import lfilter
@@ -74,7 +74,7 @@ def _diagnostic_seconds(columns: int, draws: int, seed: int) -> tuple[float, flo
     store.begin(variables, CHAINS)
     for chain in range(CHAINS):
         store.append(chain, values[:, chain].T)
-    repeats = 10 if values.size < 100_000 else 1
-    ours = timeit(lambda: diagnose(store, variables, figures, draws, None, Monitor()), number=repeats)
+    repeats = 15 if values.size < 100_000 else 1
+    ours = repeat(lambda: diagnose(store, variables, figures, draws, None, Monitor()), number=1, repeat=repeats)
     timed = values[:ARVIZ_COLUMNS]
-    return ours / repeats, median(arviz_seconds(timed) for _ in range(repeats)) * columns / len(timed)
+    return median(ours), median(arviz_seconds(timed) for _ in range(repeats)) * columns / len(timed)
