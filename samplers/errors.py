@@ -9,6 +9,7 @@ DrawbridgeError
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import islice
 
 
 class DrawbridgeError(Exception):
@@ -47,6 +48,6 @@ def json_pointer(*path: str | int) -> str:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to `name`, or nothing if none is near."""
-    by_folded = {candidate.casefold(): candidate for candidate in known}
+    by_folded = {candidate.casefold(): candidate for candidate in islice(known, 10_000) if len(candidate) < 200}
     nearest = get_close_matches(name[:100].casefold(), by_folded, n=1)
     return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""

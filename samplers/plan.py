@@ -77,7 +77,7 @@ def check_job(job: Job) -> Plan:
 
 
 def stored_variables(model: Model, keep: list[str] | None) -> dict[Variable, Node]:
-    names = [each.name for each in (*model.parameters, *model.quantities)]
+    names = [each.name for each in model.parameters] + [each.name for each in model.quantities]
     for position, name in enumerate(keep or ()):
         if name not in names:
             detail = f"'{excerpt(name)}' is not a parameter or a derived quantity.{suggestion(name, names)}"
@@ -109,8 +109,8 @@ def check_size(plan: Plan) -> None:
         raise InvalidJob(Problem("/keep", detail))
     if (sampler.draws or FIRST_DRAWS) > plan.most_draws:
         detail = (
-            f"{sampler.chains} chains of {sampler.draws or FIRST_DRAWS:,} draws of {plan.columns:,} numbers are past the "
-            f"limits of {limits.MAX_TOTAL_DRAWS:,} draws in all and {limits.MAX_OUTPUT_BYTES // 2**30} GiB. "
+            f"{sampler.chains} chains of {sampler.draws or FIRST_DRAWS:,} draws of {plan.columns:,} numbers are "
+            f"past the limits of {limits.MAX_TOTAL_DRAWS:,} draws in all and {limits.MAX_OUTPUT_BYTES // 2**30} GiB. "
             f"Ask for at most {plan.most_draws:,} draws, and use 'thin' for a longer run or 'keep' for fewer numbers."
         )
         raise InvalidJob(Problem("/sampler/draws", detail))
@@ -120,5 +120,5 @@ def _check_method(plan: Plan) -> None:
     method = plan.job.sampler.method
     discrete = [parameter.name for parameter in plan.model.parameters if parameter.is_discrete]
     if discrete and method in ("nuts", "random_walk"):
-        detail = f"'{discrete[0]}' is discrete, and {method} moves only continuous parameters. Use the method 'auto' or 'gibbs'."
+        detail = f"'{discrete[0]}' is discrete, and {method} moves only continuous values. Use 'auto' or 'gibbs'."
         raise InvalidJob(Problem("/sampler/method", detail))

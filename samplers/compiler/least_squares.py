@@ -30,8 +30,8 @@ class LinearForm:
     rest: Node = field(default_factory=lambda: constant(0))
 
     def add(self, coefficient: Node, columns: Floats) -> None:
-        if coefficient.value is not None:
-            coefficient, columns = constant(1), columns * coefficient.value
+        if (known := coefficient.value) is not None:
+            coefficient, columns = constant(1), columns * known
         self.blocks[coefficient] = self.blocks.get(coefficient, 0) + columns
 
 
@@ -68,7 +68,7 @@ def _triangular_factor(matrix: Floats) -> Floats:
     if whole > _BLOCK_ROWS:
         factors = np.linalg.qr(matrix[:whole].reshape(-1, _BLOCK_ROWS, matrix.shape[1]), mode="r")
         matrix = np.concatenate([*factors, matrix[whole:]])
-    return np.linalg.qr(matrix, mode="r").astype(np.float64, copy=False)
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _combination(form: LinearForm, matrix: Floats) -> Node:

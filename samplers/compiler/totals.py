@@ -23,7 +23,7 @@ _ONE = np.ones(())
 
 
 def total(node: Node, shape: Shape, weights: Node | None = None) -> Node:
-    """The sum of `weights * node`, broadcast over `shape`. A row of zero weight counts for nothing, whatever it holds."""
+    """The sum of `weights * node`, broadcast over `shape`. A row of zero weight is left out, whatever it holds."""
     return _Summation().of(node, shape, _ONE if weights is None else np.asarray(weights.value), _DEEPEST_SPLIT)
 
 

@@ -2,6 +2,6 @@
 
 source, parser, syntax                        text to statements
 data, values                                  the table, and arrays with labels
-expressions, subscripts, functions, calls     an expression to a graph
+expressions, subscripts, calls, functions, probability    an expression to a graph
 checker, ordering, parameters, observations, recurrences, data_use    statements to a model
 """

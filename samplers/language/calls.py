@@ -1,7 +1,8 @@
-"""A call of a distribution: binding its arguments, and checking them."""
+"""Calls: binding the arguments of a function or a distribution, and checking a distribution's."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -69,6 +70,25 @@ def enforce(
                 argument=argument,
             )
     return undecided
+
+
+def arguments_of(expression: Call, least: int, most: float | None = None, named: str = "") -> list[Expression]:
+    """A function's positional arguments. `named` is the one keyword that is allowed."""
+    for keyword, argument in zip(expression.keywords, expression.children, strict=True):
+        if keyword not in (None, named) or (keyword and expression.keywords.count(keyword) > 1):
+            raise Fault(
+                f"{expression.function} takes no further argument named '{excerpt(keyword or '')}'", argument.start
+            )
+    given = [
+        argument for keyword, argument in zip(expression.keywords, expression.children, strict=True) if not keyword
+    ]
+    if not least <= len(given) <= (most or least):
+        count = least if most is None else f"at least {least}" if most == math.inf else f"{least} to {most}"
+        hint = f". Name the axis, as in axis=0{', or use minimum or maximum' * (expression.function in ('min', 'max'))}"
+        raise Fault(
+            f"{expression.function} takes {count} argument(s), not {len(given)}{hint if named and most is None else ''}"
+        )
+    return given
 
 
 def signature(entry: type[Distribution]) -> str:

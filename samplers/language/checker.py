@@ -85,7 +85,8 @@ class Checker:
             and self.namespace.values[name].node.value is None
         ):
             raise Fault(
-                f"'{name}' is defined twice: here, and in {self.defined[name][0].place}. To weigh a derived quantity, write target += logpdf(...)",
+                f"'{name}' is defined twice: here, and in {self.defined[name][0].place}. "
+                "To weigh a derived quantity, write target += logpdf(...)",
                 0,
             )
         else:

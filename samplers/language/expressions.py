@@ -231,7 +231,7 @@ class Evaluator:
         codes, distinct = self.labels(other)
         if literal.text not in distinct:
             self.absent_label(
-                f"'{self.text(other)}' never holds '{excerpt(literal.text)}'.{suggestion(literal.text, distinct[:10_000])}"
+                f"'{self.text(other)}' never holds '{excerpt(literal.text)}'.{suggestion(literal.text, distinct)}"
             )
         code = distinct.index(literal.text) if literal.text in distinct else -1
         return Value(_COMPARISONS[chain.operators[0]](codes.node, constant(code)), codes.labels)

@@ -1,4 +1,4 @@
-"""The language's functions."""
+"""The language's functions of arrays."""
 
 from __future__ import annotations
 
@@ -12,15 +12,15 @@ import numpy as np
 from samplers.compiler import elementwise as ew
 from samplers.compiler import linear_algebra, reductions, special
 from samplers.compiler.graph import Node, constant, filled, reserve, shape_text
-from samplers.compiler.indexing import broadcast_to, concatenate, permute_axes, stack, take
-from samplers.compiler.noise import Noise
+from samplers.compiler.indexing import concatenate, permute_axes, stack, take
 from samplers.errors import suggestion
-from samplers.language import calls
+from samplers.language import calls, probability
+from samplers.language.calls import arguments_of
 from samplers.language.source import Fault, excerpt
 from samplers.language.syntax import Call, Expression, ListOf
 from samplers.language.values import Axes, Value, align, first_true, row_text
 from samplers.registry.distribution import DISTRIBUTIONS
-from samplers.registry.domains import POSITIVE_DEFINITE, SIMPLEX, all_hold
+from samplers.registry.domains import POSITIVE_DEFINITE
 
 if TYPE_CHECKING:
     from samplers.language.expressions import Evaluator
@@ -78,25 +78,6 @@ def call(evaluator: Evaluator, expression: Call) -> Value:
     raise Fault(f"'{excerpt(name)}' is not a function.{suggestion(name, [*FUNCTIONS, *DISTRIBUTIONS])}")
 
 
-def _arguments(expression: Call, least: int, most: float | None = None, named: str = "") -> list[Expression]:
-    """The positional arguments. `named` is the one keyword that is allowed."""
-    for keyword, argument in zip(expression.keywords, expression.children, strict=True):
-        if keyword not in (None, named) or (keyword and expression.keywords.count(keyword) > 1):
-            raise Fault(
-                f"{expression.function} takes no further argument named '{excerpt(keyword or '')}'", argument.start
-            )
-    given = [
-        argument for keyword, argument in zip(expression.keywords, expression.children, strict=True) if not keyword
-    ]
-    if not least <= len(given) <= (most or least):
-        count = least if most is None else f"at least {least}" if most == math.inf else f"{least} to {most}"
-        hint = f". Name the axis, as in axis=0{', or use minimum or maximum' * (expression.function in ('min', 'max'))}"
-        raise Fault(
-            f"{expression.function} takes {count} argument(s), not {len(given)}{hint if named and most is None else ''}"
-        )
-    return given
-
-
 def _axis(evaluator: Evaluator, expression: Call, rank: int) -> int | None:
     if "axis" not in expression.keywords:
         return None
@@ -109,7 +90,7 @@ def _axis(evaluator: Evaluator, expression: Call, rank: int) -> int | None:
 
 def _elementwise(evaluator: Evaluator, expression: Call) -> Value:
     operation, count = ELEMENTWISE[expression.function]
-    written = _arguments(expression, count)
+    written = arguments_of(expression, count)
     values = [evaluator.value(argument) for argument in written]
     labels = align(*map(evaluator.axes, written, values)).labels
     with np.errstate(all="ignore"):
@@ -117,7 +98,7 @@ def _elementwise(evaluator: Evaluator, expression: Call) -> Value:
 
 
 def _along(evaluator: Evaluator, expression: Call) -> tuple[Value, int | None]:
-    array = evaluator.value(_arguments(expression, 1, named="axis")[0]).with_axes(1)
+    array = evaluator.value(arguments_of(expression, 1, named="axis")[0]).with_axes(1)
     return array, _axis(evaluator, expression, array.node.ndim)
 
 
@@ -144,15 +125,14 @@ def _softmax(evaluator: Evaluator, expression: Call) -> Value:
 def _cumsum(evaluator: Evaluator, expression: Call) -> Value:
     array, axis = _along(evaluator, expression)
     if axis is None and array.node.ndim > 1:
-        positions = (
-            np.unravel_index(np.arange(array.node.size), array.shape) if array.node.size else [[]] * array.node.ndim
-        )
+        reserve((array.node.ndim, array.node.size), folded=True)
+        positions = np.indices(array.shape).reshape(array.node.ndim, array.node.size)
         array = Value.plain(take(array.node, (array.node.size,), [constant(each) for each in positions]))
     return Value(linear_algebra.cumsum(array.node, axis or 0), array.labels)
 
 
 def _len(evaluator: Evaluator, expression: Call) -> Value:
-    (written,) = _arguments(expression, 1)
+    (written,) = arguments_of(expression, 1)
     column = evaluator.column_of(written)
     if column is not None:  # Whatever it holds.
         return Value.plain(constant(len(column.raw) if column.is_array else 1))
@@ -160,7 +140,7 @@ def _len(evaluator: Evaluator, expression: Call) -> Value:
 
 
 def _arange(evaluator: Evaluator, expression: Call) -> Value:
-    numbers = [evaluator.value(argument).node for argument in _arguments(expression, 1, 3)]
+    numbers = [evaluator.value(argument).node for argument in arguments_of(expression, 1, 3)]
     known = [node.value.item() for node in numbers if node.value is not None and node.size == 1]
     if len(known) < len(numbers) or not np.isfinite(known).all() or known[2:] == [0]:
         raise Fault("arange takes finite single numbers that come from data, and a step that is not 0")
@@ -171,13 +151,13 @@ def _arange(evaluator: Evaluator, expression: Call) -> Value:
 
 
 def _filled(number: float, evaluator: Evaluator, expression: Call) -> Value:
-    written = _arguments(expression, 1, math.inf)
+    written = arguments_of(expression, 1, math.inf)
     lengths = written[0].children if len(written) == 1 and isinstance(written[0], ListOf) else written
     return Value.plain(filled(tuple(evaluator.whole_number(length, 0) for length in lengths), number))
 
 
 def _eye(evaluator: Evaluator, expression: Call) -> Value:
-    size = evaluator.whole_number(_arguments(expression, 1)[0], 0)
+    size = evaluator.whole_number(arguments_of(expression, 1)[0], 0)
     reserve((size, size), folded=True)
     return Value.plain(constant(np.eye(size)))
 
@@ -191,7 +171,7 @@ def list_of(evaluator: Evaluator, expression: ListOf) -> Value:
 
 
 def _concat(evaluator: Evaluator, expression: Call) -> Value:
-    written = _arguments(expression, 1, math.inf, named="axis")
+    written = arguments_of(expression, 1, math.inf, named="axis")
     if len(written) == 1 and isinstance(written[0], ListOf) and written[0].children:
         written = list(written[0].children)
     values = [evaluator.value(argument).with_axes(1) for argument in written]
@@ -207,12 +187,12 @@ def _concat(evaluator: Evaluator, expression: Call) -> Value:
 
 
 def _transpose(evaluator: Evaluator, expression: Call) -> Value:
-    array = evaluator.value(_arguments(expression, 1)[0])
+    array = evaluator.value(arguments_of(expression, 1)[0])
     return Value(permute_axes(array.node, range(array.node.ndim)[::-1]), array.labels[::-1])
 
 
 def _cholesky(evaluator: Evaluator, expression: Call) -> Value:
-    (written,) = _arguments(expression, 1)
+    (written,) = arguments_of(expression, 1)
     matrix = evaluator.value(written).with_axes(2)
     factor = linear_algebra.cholesky(matrix.node)
     calls.enforce(evaluator, POSITIVE_DEFINITE.conditions(matrix.node) if factor.size else [], written)
@@ -237,65 +217,21 @@ def by(evaluator: Evaluator, groups: Expression, written: Expression, column: Va
         row = first_true(differs)
         raise Fault(
             f"'{evaluator.text(written)}' must be constant within each group of '{evaluator.text(groups)}', but in "
-            f"'{excerpt(distinct[int(codes[row[0]])])}'{row_text(row)} it differs from row {first_rows[group_of_row[row[0]]]}"
+            f"'{excerpt(distinct[int(codes[row[0]])])}'{row_text(row)} "
+            f"it differs from row {first_rows[group_of_row[row[0]]]}"
         )
     return Value(constant(values[first_rows]), (tuple(distinct[int(code)] for code in present), *column.labels[1:]))
 
 
 def _by(evaluator: Evaluator, expression: Call) -> Value:
-    groups, written = _arguments(expression, 2)
+    groups, written = arguments_of(expression, 2)
     return by(evaluator, groups, written, evaluator.value(written))
-
-
-def _of_distribution(evaluator: Evaluator, expression: Call) -> Value:
-    written, at = _arguments(expression, 2)
-    called = calls.distribution(evaluator, written)
-    distribution, rank = called.distribution, len(called.distribution.event_shape)
-    x = evaluator.value(at).with_axes(rank)
-    joint = align(called.axes, evaluator.axes(at, x))
-    if x.shape[x.node.ndim - rank :] != distribution.event_shape:
-        raise Fault(
-            f"one draw has shape {shape_text(distribution.event_shape)}, but '{evaluator.text(at)}' has shape {shape_text(x.shape)}"
-        )
-    if expression.function == "logpdf":
-        node = distribution.log_probability(x.node)
-    else:
-        node = distribution.log_cumulative(x.node, upper=expression.function == "logsf")
-    rows = len(joint.shape) - rank
-    return Value(
-        broadcast_to(ew.where(all_hold(called.conditions), node, math.nan), joint.shape[:rows]), joint.labels[:rows]
-    )
-
-
-def _random(evaluator: Evaluator, expression: Call) -> Value:
-    called = calls.distribution(evaluator, _arguments(expression, 1)[0])
-    draw = called.distribution.draw(Noise(called.distribution.batch_shape, evaluator.clock))
-    valid = all_hold(called.conditions)[(..., *[None] * len(called.distribution.event_shape))]
-    return Value(broadcast_to(ew.where(valid, draw, math.nan), called.axes.shape), called.axes.labels)
-
-
-def _hmm_marginal(evaluator: Evaluator, expression: Call) -> Value:
-    written = _arguments(expression, 3)
-    initial, transition, emissions = (
-        evaluator.value(each).with_axes(rank).node for each, rank in zip(written, (1, 2, 2), strict=True)
-    )
-    if initial.ndim != 1 or transition.shape != initial.shape * 2 or emissions.shape[1:] != initial.shape:
-        shapes = ", ".join(shape_text(node.shape) for node in (initial, transition, emissions))
-        raise Fault(f"hmm_marginal takes the shapes [states], [states, states] and [time, states], not {shapes}")
-    conditions = [
-        condition._replace(event_rank=condition.holds.ndim)
-        for node, argument in zip((initial, transition), written, strict=False)
-        for condition in calls.enforce(evaluator, SIMPLEX.conditions(node), argument)
-    ]
-    return Value.plain(
-        ew.where(all_hold(conditions), linear_algebra.hmm_marginal(initial, transition, emissions), math.nan)
-    )
 
 
 FUNCTIONS: dict[str, Callable[[Evaluator, Call], Value]] = {
     **dict.fromkeys(ELEMENTWISE, _elementwise),
     **dict.fromkeys(REDUCTIONS, _reduction),
-    **dict.fromkeys(("logpdf", "logcdf", "logsf"), _of_distribution),
+    **probability.FUNCTIONS,
     "softmax": _softmax,
     "cumsum": _cumsum,
     "len": _len,
@@ -307,6 +243,4 @@ FUNCTIONS: dict[str, Callable[[Evaluator, Call], Value]] = {
     "transpose": _transpose,
     "cholesky": _cholesky,
     "by": _by,
-    "random": _random,
-    "hmm_marginal": _hmm_marginal,
 }

@@ -11,6 +11,7 @@ from samplers.compiler.graph import Node, constant, evaluate, inputs_of, topolog
 from samplers.compiler.indexing import Part, Take, assemble, broadcast_to
 from samplers.compiler.noise import is_random
 from samplers.language import calls
+from samplers.language.data import Column
 from samplers.language.expressions import Evaluator
 from samplers.language.model import Observation, Parameter, Term
 from samplers.language.parameters import fit_to, new_parameter
@@ -152,12 +153,14 @@ def _row_modifier(
 
 def _left_side(evaluator: Evaluator) -> tuple[Value, Mask]:
     """Its value, and which elements come from a null."""
-    evaluator.nulls = nulls = {}
+    nulls: dict[Node, Column] = {}
+    evaluator.nulls = nulls
     left = evaluator.value(evaluator.statement.left)
     evaluator.nulls = None
     if is_random(left.node) or not nulls.keys() >= set(inputs_of([left.node])):
         raise Fault(
-            "the left of '~' must be a new name, or an expression of data alone. To weigh an expression of parameters, write target += logpdf(...)",
+            "the left of '~' must be a new name, or an expression of data alone. "
+            "To weigh an expression of parameters, write target += logpdf(...)",
             0,
         )
     if not nulls:

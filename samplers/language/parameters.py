@@ -48,7 +48,8 @@ def fit_to(left: Axes, called: calls.CalledDistribution) -> Axes:
     ):
         hint = f". One draw has shape {shape_text(event)}, and the left side must end in that" if event else ""
         raise Fault(
-            f"'{left.text}' has shape {shape_text(left.shape)}, but {right.text} has shape {shape_text(right.shape)}{hint}",
+            f"'{left.text}' has shape {shape_text(left.shape)}, "
+            f"but {right.text} has shape {shape_text(right.shape)}{hint}",
             0,
         )
     return align(left, right)
@@ -89,7 +90,8 @@ def new_parameter(
 ) -> Parameter:
     if distribution.has_atom:
         raise Fault(
-            f"'{name}' cannot be sampled: its distribution mixes a point at 0 with a continuous part. Use it for observed data, or in random(...)"
+            f"'{name}' cannot be sampled: its distribution mixes a point at 0 with a continuous part. "
+            "Use it for observed data, or in random(...)"
         )
     spend("elements of parameters", math.prod(shape), limits.MAX_PARAMETER_ELEMENTS)
     domain = distribution.support

@@ -119,7 +119,11 @@ class _Reader(Evaluator):
         if read is None:
             raise Fault(f"inside its own definition, a row of '{base.name}' cannot be picked by a parameter")
         for other, written in self.stage.rows.items():
-            same_step = other.name == base.name and not rows.shape and np.array_equal(self.stage.by_step(written), read)
+            same_step = (
+                other.name == base.name
+                and not rows.shape
+                and np.array_equal(np.asarray(self.stage.by_step(written)), read)
+            )
             if same_step and other not in self.builder.entered:
                 row = self.builder.row(other, self.stage)
                 return (

@@ -1,4 +1,4 @@
-"""Indexing: by position as in NumPy, or by label. Every index is checked, now if it is known and otherwise at run time."""
+"""Indexing: by position as in NumPy, or by label. Every index is checked: now if it is known, or else at run time."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ def _checked_take(
             fits = (coordinate >= 0) & (coordinate < base.shape[axis]) & equal(floor(coordinate), coordinate)
             safe[axis] = where(fits, coordinate, 0.0)
             valid = fits if valid is None else valid & fits
-    if not base.size and math.prod(domain):
+    if not base.size and 0 not in domain:
         raise Fault("an empty array has no elements to pick")
     result = take(base, domain, safe)
     return result if valid is None else broadcast_to(where(valid, result, math.nan), domain)
@@ -98,7 +98,7 @@ def _by_label(evaluator: Evaluator, name: Expression, item: Expression, labels: 
     if known is not None and (known < 0).any():
         row = first_true(known < 0)
         label = distinct[int(np.asarray(evaluator.tabulate(codes.node))[row])]
-        advice = suggestion(label, labels[:10_000]) or f" Its labels are {excerpt(', '.join(labels[:20]))}"
+        advice = suggestion(label, labels) or f" Its labels are {excerpt(', '.join(labels[:20]))}"
         source = f" (from '{evaluator.text(item)}'{row_text(row)})" if row else ""
         raise Fault(f"'{evaluator.text(name)}' has no label '{excerpt(label)}'{source}.{advice}")
     return Value(found, codes.labels)
@@ -173,7 +173,7 @@ def _slice(evaluator: Evaluator, name: Expression, item: Slice, length: int) -> 
                 evaluator, name, bound, np.array(float(-number if from_end else number)), length, shows_row=True
             )
         ends.append(number)
-    return slice(*ends, stride)
+    return slice(ends[0], ends[1], stride)
 
 
 def _moving_slice(evaluator: Evaluator, name: Expression, item: Slice, length: int, stride: int) -> Value:

@@ -173,7 +173,7 @@ class Space:
         )
 
     def coordinates_of(self, block: Block, value: Node) -> Node:
-        """The inverse map: the block's coordinates at which its parameter is `value`. Other parameters stay as inputs."""
+        """The block's coordinates at which its parameter is `value`, over the other parameters' own scales."""
         unconstrained = broadcast_to(block.transform.unconstrain(value), block.coordinates.shape)
         placement = block.centring and block.parameter.distribution.location_and_scale(unconstrained)
         if block.centring is None or not placement:

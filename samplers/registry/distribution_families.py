@@ -99,7 +99,7 @@ def _lower_gaussian_mixture(target: Target, params: dict[str, Any]) -> Program:
     )
     for name, values, shapes in (("means", means, [(len(weights), *means.shape[1:2])]), (key, spread, fitting)):
         if values.shape not in shapes or weights.ndim > 1:
-            detail = f"'{name}' has shape {list(values.shape)}, but {list(shapes[0])} is needed: one entry for each of the {len(weights)} weights."
+            detail = f"'{name}' has shape {list(values.shape)}, but {len(weights)} weights need {list(shapes[0])}."
             raise InvalidJob(Problem(f"/target/params/{name}", detail))
     table = Table(None)
     centres = _written("means", means, table)

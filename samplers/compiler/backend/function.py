@@ -3,8 +3,8 @@
 import ctypes
 from collections.abc import Sequence
 
-from samplers.compiler.backend import externals
 from samplers.arrays import Shape
+from samplers.compiler.backend import externals
 from samplers.compiler.backend.memory import POOL_SLOT, Memory, dense_strides
 from samplers.compiler.backend.nest import IDENTITY, Nest, writes_register
 from samplers.compiler.backend.schedule import Step, Write, schedule
@@ -73,7 +73,7 @@ def _emit_graph(scope: Scope, roots: Sequence[Node], final_writes: Sequence[Writ
 
 def _emit_calls(scope: Scope, step: Step) -> None:
     """Outputs of one call become ready together, and share it."""
-    calls: dict[tuple[object, tuple[Node, ...]], dict[int, Node]] = {}
+    calls: dict[tuple[Routine | Loop, tuple[Node, ...]], dict[int, Node]] = {}
     for node in step.tasks:
         assert isinstance(node, Node)
         assert isinstance(node.operation, RoutineOutput | LoopState)
@@ -83,7 +83,6 @@ def _emit_calls(scope: Scope, step: Step) -> None:
         if isinstance(callee, Loop):
             _emit_loop(scope, callee, arguments, _places(scope, [state.shape for state in callee.states], wanted))
         else:
-            assert isinstance(callee, Routine)
             shapes = [argument.shape for argument in arguments]
             places = [scope.memory(argument, row_major=True) for argument in arguments]
             places += _places(scope, callee.shapes(*shapes), wanted)

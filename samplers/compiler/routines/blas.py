@@ -34,4 +34,4 @@ def _type_fortran_call(context: Any, table: Any, entry: Any, arguments: Any) -> 
 
 
 fortran_call: Any = intrinsic(_type_fortran_call)
-"""Pass a tuple of arrays, pointers and numbers by reference. Returns the last one afterwards, which is LAPACK's `info`."""
+"""Pass a tuple of arrays, pointers and numbers by reference, and return the last, which is LAPACK's `info`."""

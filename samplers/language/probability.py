@@ -1,0 +1,74 @@
+"""The language's functions of distributions: densities, tails, draws and the hidden Markov likelihood."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from samplers.compiler import elementwise as ew
+from samplers.compiler import linear_algebra
+from samplers.compiler.graph import shape_text
+from samplers.compiler.indexing import broadcast_to
+from samplers.compiler.noise import Noise
+from samplers.language import calls
+from samplers.language.source import Fault
+from samplers.language.syntax import Call
+from samplers.language.values import Value, align
+from samplers.registry.domains import SIMPLEX, all_hold
+
+if TYPE_CHECKING:
+    from samplers.language.expressions import Evaluator
+
+
+def _of_distribution(evaluator: Evaluator, expression: Call) -> Value:
+    written, at = calls.arguments_of(expression, 2)
+    called = calls.distribution(evaluator, written)
+    distribution, rank = called.distribution, len(called.distribution.event_shape)
+    x = evaluator.value(at).with_axes(rank)
+    joint = align(called.axes, evaluator.axes(at, x))
+    if x.shape[x.node.ndim - rank :] != distribution.event_shape:
+        raise Fault(
+            f"one draw has shape {shape_text(distribution.event_shape)}, "
+            f"but '{evaluator.text(at)}' has shape {shape_text(x.shape)}"
+        )
+    if expression.function == "logpdf":
+        node = distribution.log_probability(x.node)
+    else:
+        node = distribution.log_cumulative(x.node, upper=expression.function == "logsf")
+    rows = len(joint.shape) - rank
+    return Value(
+        broadcast_to(ew.where(all_hold(called.conditions), node, math.nan), joint.shape[:rows]), joint.labels[:rows]
+    )
+
+
+def _random(evaluator: Evaluator, expression: Call) -> Value:
+    called = calls.distribution(evaluator, calls.arguments_of(expression, 1)[0])
+    draw = called.distribution.draw(Noise(called.distribution.batch_shape, evaluator.clock))
+    valid = all_hold(called.conditions)[(..., *[None] * len(called.distribution.event_shape))]
+    return Value(broadcast_to(ew.where(valid, draw, math.nan), called.axes.shape), called.axes.labels)
+
+
+def _hmm_marginal(evaluator: Evaluator, expression: Call) -> Value:
+    written = calls.arguments_of(expression, 3)
+    initial, transition, emissions = (
+        evaluator.value(each).with_axes(rank).node for each, rank in zip(written, (1, 2, 2), strict=True)
+    )
+    if initial.ndim != 1 or transition.shape != initial.shape * 2 or emissions.shape[1:] != initial.shape:
+        shapes = ", ".join(shape_text(node.shape) for node in (initial, transition, emissions))
+        raise Fault(f"hmm_marginal takes the shapes [states], [states, states] and [time, states], not {shapes}")
+    conditions = [
+        condition._replace(event_rank=condition.holds.ndim)
+        for node, argument in zip((initial, transition), written, strict=False)
+        for condition in calls.enforce(evaluator, SIMPLEX.conditions(node), argument)
+    ]
+    return Value.plain(
+        ew.where(all_hold(conditions), linear_algebra.hmm_marginal(initial, transition, emissions), math.nan)
+    )
+
+
+FUNCTIONS: dict[str, Callable[[Evaluator, Call], Value]] = {
+    **dict.fromkeys(("logpdf", "logcdf", "logsf"), _of_distribution),
+    "random": _random,
+    "hmm_marginal": _hmm_marginal,
+}
