@@ -10,7 +10,7 @@ import numpy as np
 
 from samplers.arrays import Floats, Shape
 
-Role = Literal["parameter", "derived", "statistic"]
+Role = Literal["parameter", "derived", "statistic", "observed", "predicted"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,18 @@ def column_ranges(variables: Sequence[Variable]) -> Iterator[tuple[Variable, ran
         start += variable.size
 
 
+@dataclass(frozen=True)
+class Pointwise:
+    """A fit's leave-one-out density row by row. Fits can be compared if their `sides` and `digest` are equal."""
+
+    sides: list[str]
+    """The observed statements' left sides, sorted, without spaces."""
+    digest: str
+    """Of the observed values and their frequencies."""
+    elpd: Floats
+    frequencies: Floats
+
+
 class DrawSource(Protocol):
     """Stored draws, read in pieces so that they need never fit in memory."""
 
@@ -66,12 +78,16 @@ class DrawStore(DrawSource, Protocol):
     def append(self, chain: int, block: Floats) -> None:
         """Copy in a block shaped (draw, column). Threads may append to different chains at once."""
 
+    def keep_pointwise(self, pointwise: Pointwise) -> None:
+        """Called once, after the last draw, if the job asks for `loo` and its estimate is finite."""
+
 
 class MemoryStore:
     """A `DrawStore` in memory."""
 
     def __init__(self) -> None:
         self.variables: Sequence[Variable] = ()
+        self.pointwise: Pointwise | None = None
         self._blocks: list[list[Floats]] = []
 
     def begin(self, variables: Sequence[Variable], chains: int) -> None:
@@ -80,6 +96,9 @@ class MemoryStore:
 
     def append(self, chain: int, block: Floats) -> None:
         self._blocks[chain].append(block.copy())
+
+    def keep_pointwise(self, pointwise: Pointwise) -> None:
+        self.pointwise = pointwise
 
     @property
     def draws(self) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from samplers.arrays import Floats
-from samplers.draws import MemoryStore, column_ranges
+from samplers.draws import MemoryStore, Pointwise, column_ranges
 from samplers.monitor import Monitor
 from samplers.result import Result
 
@@ -18,6 +18,8 @@ class Fit:
     result: Result
     samples: dict[str, Floats]
     """Each reported variable, shaped (chain, draw, ...its own shape)."""
+    pointwise: Pointwise | None = None
+    """With `loo`: what `diagnostics.compare.rank_fits` needs."""
 
 
 def sample(job: Mapping[str, Any], monitor: Monitor | None = None) -> Fit:
@@ -38,4 +40,4 @@ def sample(job: Mapping[str, Any], monitor: Monitor | None = None) -> Fit:
         for variable, columns in column_ranges(store.variables)
         if variable.reported
     }
-    return Fit(result, samples)
+    return Fit(result, samples, store.pointwise)

@@ -1,6 +1,9 @@
 """A job, checked: its model, what it will store, and how large that is. Nothing here loads LLVM or Numba."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from samplers import limits
 from samplers.arrays import Floats, Shape
@@ -10,8 +13,10 @@ from samplers.errors import InvalidJob, Problem, suggestion
 from samplers.job import Job
 from samplers.language.checker import check
 from samplers.language.initial_values import initial_values
-from samplers.language.model import Model
+from samplers.language.model import Model, Parameter
 from samplers.language.source import excerpt
+from samplers.posterior.conditionals.proposals import check_proposals
+from samplers.registry.distribution import Distribution
 from samplers.registry.families import lower
 from samplers.result import Notice
 
@@ -36,10 +41,21 @@ class Plan:
     """Each variable's value, over the model's parameters."""
     starts: tuple[dict[Node, Floats], ...] | None
     """If `init` gives values: for each chain, those of some parameters."""
+    proposals: Mapping[Parameter, Distribution] = field(default_factory=dict)
 
     @property
     def observed(self) -> tuple[Observed, ...]:
         return tuple(Observed(each.name, each.value.shape) for each in self.model.observations)
+
+    @property
+    def observed_data(self) -> dict[Variable, Floats]:
+        """Each observed left side, with NaN for its nulls."""
+        return {
+            Variable(
+                each.name, each.value.shape, "observed", each.value.labels, each.distribution.support.whole
+            ): np.asarray(each.value.node.value)
+            for each in self.model.observations
+        }
 
     @property
     def statements(self) -> list[str]:
@@ -70,9 +86,12 @@ def check_job(job: Job) -> Plan:
     """Raises `InvalidJob`."""
     model = check(lower(job.target))
     stored = stored_variables(model, job.keep)
-    plan = Plan(job, model, tuple(stored), tuple(stored.values()), initial_values(model, job.sampler))
+    starts, proposals = initial_values(model, job.sampler), check_proposals(model, job.sampler.proposal or {})
+    plan = Plan(job, model, tuple(stored), tuple(stored.values()), starts, proposals)
     check_size(plan)
     _check_method(plan)
+    if job.loo:
+        _check_loo(model)
     return plan
 
 
@@ -114,6 +133,18 @@ def check_size(plan: Plan) -> None:
             f"Ask for at most {plan.most_draws:,} draws, and use 'thin' for a longer run or 'keep' for fewer numbers."
         )
         raise InvalidJob(Problem("/sampler/draws", detail))
+
+
+def _check_loo(model: Model) -> None:
+    for term in model.likelihood:
+        if term.kind == "potential":
+            detail = (
+                f"loo leaves out one observed row at a time, and 'target +=' in {term.place} has no rows. "
+                "Write it as an observed statement, such as y ~ normal(mu, sigma), or remove 'loo'."
+            )
+            raise InvalidJob(Problem("/loo", detail))
+    if not any(0 not in term.shape for term in model.likelihood):
+        raise InvalidJob(Problem("/loo", "loo measures how well a fit predicts observed data, and this job has none."))
 
 
 def _check_method(plan: Plan) -> None:

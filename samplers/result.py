@@ -38,6 +38,40 @@ class Seconds:
     diagnostics: float
 
 
+@dataclass(frozen=True)
+class ParetoCounts:
+    """How many rows have a reliable estimate, by the shape k of their importance weights' tail."""
+
+    threshold: float
+    """0.7, or less with under 2,200 draws."""
+    good: int
+    """k is at most `threshold`."""
+    bad: int
+    """k is above `threshold`, and at most 1."""
+    very_bad: int
+
+
+@dataclass(frozen=True)
+class Loo:
+    elpd: float | None
+    """Expected log predictive density for new rows. Higher is better."""
+    se: float | None
+    p_loo: float | None
+    """The effective number of parameters."""
+    pareto_k: ParetoCounts
+
+
+@dataclass(frozen=True)
+class VariableUpdate:
+    """How one parameter was moved, where the sampler moves parameters in turn."""
+
+    variable: str
+    update: str
+    """`conjugate_normal`, `conjugate_gamma`, `conjugate_inverse_gamma`, `conjugate_beta`, `conjugate_dirichlet`,
+    `prior_draw`, `enumeration`, `slice`, `proposal`, `random_walk` or `nuts`."""
+    acceptance_rate: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     converged: bool
@@ -73,3 +107,7 @@ class Result:
     """Tempering, when every prior is proper: the log of the marginal likelihood."""
     log_evidence_error: float | None = None
     """Its Monte Carlo standard error."""
+    updates: list[VariableUpdate] | None = None
+    """Gibbs, Metropolis-Hastings and any model with discrete parameters: the update that each parameter got."""
+    loo: Loo | None = None
+    """If the job asked for it: leave-one-out cross-validation by Pareto-smoothed importance sampling."""

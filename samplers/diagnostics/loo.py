@@ -11,33 +11,10 @@ from samplers.diagnostics import advice
 from samplers.diagnostics.compare import total_with_error
 from samplers.diagnostics.psis import leave_one_out
 from samplers.monitor import Monitor
-from samplers.result import Notice
+from samplers.result import Loo, Notice, ParetoCounts
 
 BATCH_VALUES = 1 << 16
 """How many log likelihoods are smoothed together: few enough to stay in the processor's cache."""
-
-
-@dataclass(frozen=True)
-class ParetoCounts:
-    """How many rows have a reliable estimate, by the shape k of their importance weights' tail."""
-
-    threshold: float
-    """0.7, or less with under 2,200 draws."""
-    good: int
-    """k is at most `threshold`."""
-    bad: int
-    """k is above `threshold`, and at most 1."""
-    very_bad: int
-
-
-@dataclass(frozen=True)
-class Loo:
-    elpd: float | None
-    """Expected log predictive density for new rows. Higher is better."""
-    se: float | None
-    p_loo: float | None
-    """The effective number of parameters."""
-    pareto_k: ParetoCounts
 
 
 @dataclass(frozen=True)
@@ -63,7 +40,7 @@ def estimate_loo(
         step = max(1, BATCH_VALUES // draws)
         for start in range(0, len(chunk), step):
             monitor.report("diagnostics", done / rows)
-            batch = chunk[start : start + step].reshape(-1, draws)
+            batch = np.ascontiguousarray(chunk[start : start + step]).reshape(-1, draws)
             figures[:, done : done + len(batch)] = leave_one_out(batch, relative_ess)
             done += len(batch)
     if done != rows:

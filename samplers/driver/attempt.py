@@ -115,6 +115,7 @@ class Attempt:
             if window < RESCUE_WINDOWS and run.settings.method == "auto" and not self.strategy.tempered and steps:
                 self.restarts += rescue(self.walkers)
         self._attach_updates()
+        self.kernel.clear_totals()
         for walker in self.walkers:
             walker.clear_totals()
 

@@ -8,6 +8,7 @@ from samplers.driver.extension import AFFORDABLE_OPERATIONS
 from samplers.driver.methods.choice import Strategy
 from samplers.driver.methods.nuts import TARGET_ACCEPT
 from samplers.driver.starts import Starts, find_starts
+from samplers.job import Method
 
 WALL_SHARE = 0.8
 SEPARATED_R_HAT, SEPARATED_DRAWS = 1.2, 500
@@ -36,8 +37,13 @@ def sample(run: Run) -> Attempt:
 
 def _first_strategy(run: Run, starts: Starts) -> Strategy:
     method, modes = run.settings.method, len(starts.modes)
+    local: Method = "nuts" if run.posterior.size else "gibbs"
     if method != "auto":
-        return Strategy("nuts", tempered=True) if method == "tempering" else Strategy(method)
+        return Strategy(local, tempered=True) if method == "tempering" else Strategy(method)
+    if run.posterior.discrete or not run.posterior.size:
+        mixed = "NUTS cannot move discrete values, so Gibbs updates of those came between its steps."
+        run.notes.append(mixed if run.posterior.size else "Every parameter is discrete, so Gibbs was chosen.")
+        return Strategy(local)
     if modes > 1 and not starts.improper:
         count = f"{modes}" if starts.modes_are_complete else f"at least {modes}"
         run.notes.append(

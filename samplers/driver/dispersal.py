@@ -6,6 +6,7 @@ import numpy as np
 
 from samplers.arrays import Floats
 from samplers.driver.chains import Chain, evaluate_at
+from samplers.driver.conditionals import finite_range
 from samplers.driver.posterior import RADIUS, Posterior
 from samplers.kernels.walker import Walker
 
@@ -46,4 +47,9 @@ class Dispersal:
         decades = random.uniform(0.3, min(2.5 + attempt / 2, 12), (len(box[3::4]), 1))
         points[0::4, :size] = box[0::4]
         points[3::4, :size] = box[3::4] * np.where(self._posterior.bounded, 1 + decades, 10**decades)
+        # Values that the prior makes rare may still lead to a mode of their own.
+        for block in self._posterior.discrete:
+            if (values := finite_range(block)) is not None:
+                rows = points[attempt % 2 :: 2, block.span]
+                rows[:] = values[0] + random.integers(values[1], size=rows.shape)
         return points

@@ -23,9 +23,11 @@ from samplers.compiler.native import NativeFunction, compile_function
 from samplers.compiler.noise import Noise
 from samplers.compiler.reductions import reduce_sum
 from samplers.driver.chains import Chain
+from samplers.driver.conditionals import Conditionals
 from samplers.driver.gaussian import Gaussian
 from samplers.kernels.walker import Walker
 from samplers.plan import Plan
+from samplers.posterior.conditionals.scheme import Scheme
 from samplers.posterior.explain import explain, split_position
 from samplers.posterior.space import Block, Centring, Space
 
@@ -44,10 +46,13 @@ class Tempered:
     """Its last output is the term that beta multiplies."""
     reference: NativeFunction
     """Writes an exact draw of the coordinates."""
-    beta: Node
-    beta_input: int
-    anchored: Sequence[Block]
-    """The blocks that have a Gaussian, whose prior terms are therefore tempered."""
+    log_density: Node
+    inputs: Sequence[Node]
+    """The last is beta."""
+
+    @property
+    def beta_input(self) -> int:
+        return self.density.input_size - 1
 
 
 class Posterior:
@@ -65,6 +70,8 @@ class Posterior:
         self._nested = [block for block in self.space.blocks if block.centring]
         self.inputs = [*self.space.inputs, *(pair[half] for half in range(2) for pair in centrings.values())]
         self.size, self.coordinates = self.space.continuous_size, self.space.size
+        self.discrete = [block for block in self.space.blocks if block.parameter.is_discrete]
+        self._conditionals: dict[tuple[Node | Block, ...], Conditionals] = {}
         self.hierarchy: Integers = np.empty(0, np.int64)
         """The coordinates that have a centring weight, in the weights' order."""
         self.hierarchy_parameters: dict[str, slice] = {}
@@ -99,8 +106,7 @@ class Posterior:
         self.compile_seconds += time.perf_counter() - started
 
     def _gradient(self, value: Node) -> list[Node]:
-        discrete = sum(block.parameter.is_discrete for block in self.space.blocks)
-        return gradient(value, self.space.inputs[: len(self.space.inputs) - discrete])
+        return gradient(value, self.space.inputs[: len(self.space.inputs) - len(self.discrete)])
 
     @cached_property
     def density(self) -> NativeFunction:
@@ -162,7 +168,7 @@ class Posterior:
     def tempered(self, anchor: Gaussian) -> Tempered:
         """`anchor` is diagonal."""
         with self.compiling():
-            reference, rest, draws, anchored = constant(0), self.space.log_likelihood, {}, []
+            reference, rest, draws = constant(0), self.space.log_likelihood, {}
             for block in self.space.blocks:
                 if (draw := self.space.prior_draw(block)) is not None:
                     reference, draws[block] = reference + block.log_prior, draw
@@ -173,11 +179,19 @@ class Posterior:
                 term = -0.5 * reduce_sum(square((block.coordinates - centre) / scale)) - log_volume
                 reference, rest = reference + term, rest + (block.log_prior - term)
                 draws[block] = centre + scale * Noise(shape).normal()
-                anchored.append(block)
             beta = placeholder("beta", (), 0, 1)
             value = reference + beta * rest
             density = compile_function([*self.inputs, beta], value, [*self._gradient(value), rest])
-            return Tempered(density, self._ancestral(draws), beta, density.input_size - 1, anchored)
+            return Tempered(density, self._ancestral(draws), value, [*self.inputs, beta])
+
+    def conditionals(self, blocks: Sequence[Block], tempered: Tempered | None = None) -> Conditionals:
+        """A Gibbs sweep over these blocks."""
+        with self.compiling():
+            value = tempered.log_density if tempered else self.space.log_prior + self.space.log_likelihood
+            if (key := (value, *blocks)) not in self._conditionals:
+                inputs = tempered.inputs if tempered else self.inputs
+                self._conditionals[key] = Conditionals(Scheme(self.space, value, blocks), inputs)
+            return self._conditionals[key]
 
     def walker(self, chain: Chain, density: NativeFunction, position: Floats | None = None) -> Walker:
         """Without a position it stands at zero, with every hierarchy non-centred, and is not yet evaluated."""

@@ -11,6 +11,7 @@ from samplers.draws import DrawStore
 from samplers.driver import auto, notices
 from samplers.driver.attempt import Attempt, Run
 from samplers.driver.chains import Chain, DeadlinePassed, Watch
+from samplers.driver.cross_validation import cross_validate
 from samplers.driver.posterior import Posterior
 from samplers.monitor import Monitor
 from samplers.plan import FIRST_DRAWS, Plan
@@ -32,10 +33,16 @@ def run_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
         fields = _describe_nothing(run)
     diagnosis, timed_out = fields.pop("diagnosis"), fields.pop("timed_out")
     sampling_seconds = time.perf_counter() - started - posterior.compile_seconds - run.diagnostics_seconds
+    warnings = [*diagnosis.warnings, *([notices.deadline(fields["draws"])] if timed_out else []), *plan.notices]
+    if job.loo and fields["draws"]:
+        loo_started = time.perf_counter()
+        estimate = cross_validate(plan, store, fields["draws"], diagnosis.relative_ess, monitor)
+        fields["loo"], warnings = estimate.totals, [*warnings, *estimate.warnings]
+        run.diagnostics_seconds += time.perf_counter() - loo_started
     return Result(
         converged=diagnosis.converged,
         r_hat=diagnosis.r_hat,
-        warnings=[*diagnosis.warnings, *([notices.deadline(fields["draws"])] if timed_out else []), *plan.notices],
+        warnings=warnings,
         summary=diagnosis.summary,
         e_bfmi=diagnosis.e_bfmi,
         chains=job.sampler.chains,

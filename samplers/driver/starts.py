@@ -14,6 +14,7 @@ from samplers.driver.gaussian import Gaussian
 from samplers.driver.improper import open_coordinates
 from samplers.driver.modes import MAX_MODES, USABLE_MISFIT, Mode, Survey, shares
 from samplers.driver.posterior import RADIUS, Posterior
+from samplers.driver.settling import settle
 from samplers.errors import SamplingFailed
 from samplers.job import SamplerSettings
 from samplers.kernels.walker import Walker
@@ -54,7 +55,7 @@ def find_starts(posterior: Posterior, settings: SamplerSettings, scout: Chain, p
         centring[:] = pilots[0].position[posterior.coordinates :][: len(centring)]
     dispersal = Dispersal(posterior, scout, walker)
     count = max(settings.chains, min(CLIMBS, START_VALUES // posterior.coordinates))
-    scattered = dispersal.points(count if posterior.size == posterior.coordinates else 4 * settings.chains)
+    scattered = dispersal.points(count)
 
     given = posterior.plan.starts or ()
     base = scattered[0] if len(scattered) else np.zeros(posterior.coordinates)
@@ -69,8 +70,12 @@ def find_starts(posterior: Posterior, settings: SamplerSettings, scout: Chain, p
             "Check that the model can produce these data, or give a start in `sampler.init`."
         )
 
-    if posterior.size < posterior.coordinates:  # Peaks under different discrete values cannot be compared.
-        starts = _approach(walker, _cycled(candidates, settings.chains), centring)
+    if posterior.discrete or not posterior.size:
+        origins, tried = settle(posterior, scout, walker, candidates, settings.chains)
+        starts = replace(_approach(walker, origins, centring), climbs=tried)
+        if posterior.size:
+            place(walker, starts.points[0])
+            starts.improper.extend(posterior.names(open_coordinates(posterior, walker, starts.gaussians[0])))
     else:
         starts = _from_modes(posterior, walker, dispersal, candidates, settings.chains, centring)
     if given:

@@ -7,11 +7,14 @@ from samplers.driver.approximation import approach_bulk, place
 from samplers.kernels.walker import Walker
 
 
+def negligible_gap(walker: Walker) -> float:
+    """In one mode the log density varies by about sqrt(size / 2), and a rough log mass by a few times that."""
+    return 20 + 5 * math.sqrt(walker.coordinates)
+
+
 def rescue(walkers: Sequence[Walker]) -> int:
     """Move such chains to where the best one stands. Returns how many were moved."""
-    # In one mode the log density varies by about sqrt(size / 2), and a rough log mass by a few times that.
-    margin = 20 + 5 * math.sqrt(walkers[0].coordinates)
-    heights = [walker.log_density for walker in walkers]
+    margin, heights = negligible_gap(walkers[0]), [walker.log_density for walker in walkers]
     if max(heights) - min(heights) < margin or walkers[0].size < walkers[0].coordinates:
         return 0
     points = [walker.position[: walker.size].copy() for walker in walkers]

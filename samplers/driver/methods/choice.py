@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from samplers.driver.methods.kernel import Kernel, Setup
+from samplers.driver.methods.gibbs import GibbsKernel
+from samplers.driver.methods.kernel import Combined, Kernel, Setup
+from samplers.driver.methods.metropolis_hastings import metropolis_parts
 from samplers.driver.methods.nuts import NutsKernel
 from samplers.driver.methods.random_walk import RandomWalkKernel
-from samplers.errors import SamplingFailed
 from samplers.job import Method
 
 
@@ -14,7 +15,7 @@ class Strategy:
     """One way to sample."""
 
     local: Method
-    """What moves a chain, on each rung if it is tempered."""
+    """What moves a chain, on each rung if it is tempered. NUTS and the random walk leave discrete values to Gibbs."""
     tempered: bool = False
     caution: int = 0
 
@@ -28,9 +29,12 @@ class Strategy:
 
     def kernel(self, setup: Setup) -> Kernel:
         """For one set of walkers on one target."""
-        if setup.size < setup.posterior.coordinates or self.local not in _KERNELS:
-            raise SamplingFailed(f"The method '{self.local}' cannot sample this model.")
-        return _KERNELS[self.local](setup)
-
-
-_KERNELS = {"nuts": NutsKernel, "random_walk": RandomWalkKernel}
+        posterior = setup.posterior
+        if self.local == "metropolis_hastings":
+            return Combined(metropolis_parts(setup))
+        if self.local == "gibbs":
+            return Combined([GibbsKernel(setup, posterior.conditionals(posterior.space.blocks, setup.tempered))])
+        continuous = NutsKernel(setup) if self.local == "nuts" else RandomWalkKernel(setup)
+        if not posterior.discrete:
+            return continuous
+        return Combined([continuous, GibbsKernel(setup, posterior.conditionals(posterior.discrete, setup.tempered))])

@@ -1,7 +1,7 @@
 """What the driver asks of a sampler, and what it gives one to work with."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from samplers.job import SamplerSettings
 from samplers.kernels.adaptation import History
 from samplers.kernels.sweep import Sweep
 from samplers.kernels.walker import CALL_COST, COORDINATE_COST, Update, Walker
+from samplers.result import VariableUpdate
 
 HISTORY_VALUES = 1 << 19
 Schedule = Iterator[int]
@@ -63,10 +64,15 @@ class Kernel(ABC):
     """One per walker. Warm-up may replace them."""
     hamiltonian = False
     """Whether it sets the walkers' energy, divergence and tree depth."""
+    moves: Mapping[str, str]
+    """For a kernel that can be part of a `Combined` one: the name of the update that it gives each parameter."""
 
     @abstractmethod
     def warm_up(self, steps: int | None) -> Schedule:
         """Exactly `steps` steps in all, or as many as the target needs."""
+
+    def clear_totals(self) -> None:  # noqa: B027
+        """Called between warm-up and sampling."""
 
     def notes(self) -> list[str]:
         """Plain sentences on what warm-up chose."""
@@ -83,6 +89,8 @@ KernelMaker = Callable[[Setup], Kernel]
 class Combined(Kernel):
     """Several kernels on the same walkers, taking turns within every step."""
 
+    updates: list[Sweep]
+
     def __init__(self, parts: Sequence[Kernel]) -> None:
         self._parts = parts
         self.hamiltonian = any(part.hamiltonian for part in parts)
@@ -91,11 +99,22 @@ class Combined(Kernel):
     def warm_up(self, steps: int | None) -> Schedule:
         return together([part.warm_up(steps) for part in self._parts])
 
+    def clear_totals(self) -> None:
+        for sweep in self.updates:
+            sweep.clear_totals()
+
     def notes(self) -> list[str]:
         return [note for part in self._parts for note in part.notes()]
 
     def findings(self) -> dict[str, Any]:
-        return {name: value for part in self._parts for name, value in part.findings().items()}
+        accepted = np.sum([sweep.acceptances for sweep in self.updates], axis=0).tolist()
+        tried = np.sum([sweep.updates for sweep in self.updates], axis=0).tolist()
+        updates = [
+            VariableUpdate(name, move, accepted[index] / tried[index] if tried[index] else None)
+            for index, part in enumerate(self._parts)
+            for name, move in part.moves.items()
+        ]
+        return {"updates": updates}
 
 
 def together(schedules: Sequence[Schedule]) -> Schedule:

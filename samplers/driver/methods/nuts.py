@@ -27,7 +27,7 @@ class NutsKernel(Kernel):
     updates: list[Nuts]
 
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+        self._setup, self.moves = setup, dict.fromkeys(setup.posterior.names(np.arange(setup.size)), "nuts")
         self._max_depth = setup.settings.max_tree_depth or MAX_TREE_DEPTH
         self._leaves = math.inf
         target = max(setup.settings.target_accept or 0.0, TARGET_ACCEPT[setup.caution] if setup.caution else 0.0)

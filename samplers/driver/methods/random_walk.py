@@ -24,6 +24,7 @@ class RandomWalkKernel(Kernel):
         settings = setup.settings
         self._setup, self._moving = setup, np.ones(setup.size) if moving is None else moving
         self._size = int(self._moving.sum())
+        self.moves = dict.fromkeys(setup.posterior.names(np.flatnonzero(self._moving)), "random_walk")
         self._adapt = settings.adapt or ("none" if settings.step_size else "covariance")
         self._ideal_step = 2.38 / math.sqrt(self._size)  # Gelman, Roberts and Gilks 1996.
         self._gaussian = setup.gaussians[0]

@@ -104,6 +104,9 @@ class TemperingKernel(Kernel):
             if (yield from self._run_pilot(windows)):
                 break
         yield from together([kernel.warm_up(steps) for kernel in self._kernels])
+
+    def clear_totals(self) -> None:
+        self._cold.clear_totals()
         for ladder in self.updates:
             ladder.clear_totals()
 
