@@ -11,7 +11,7 @@ from benchmarks import engine, report
 from benchmarks.contest import Contest
 from benchmarks.peers import CONFIGURATIONS
 from benchmarks.peers.process import peer_process
-from benchmarks.suites import growth, parts, sampling, service
+from benchmarks.suites import growth, likelihoods, parts, sampling, service
 from benchmarks.workloads import PEERS, WORKLOADS
 from samplers.driver.warm import warm_up
 from samplers.errors import DrawbridgeError
@@ -24,6 +24,7 @@ SOLO_SUITES = {
     "small_jobs": service.small_jobs,
     "two_cores": growth.two_cores,
     "scaling": growth.scaling,
+    "likelihoods": likelihoods.likelihoods,
 }
 SUITES = [*PEERS, NEW_MODEL, *SOLO_SUITES]
 QUICK = ["eight_schools", "kidiq", "normal_100", NEW_MODEL, "random_walk"]

@@ -30,6 +30,7 @@ class Elementwise(Operation):
     twin: Callable[..., Any] | None
     slopes: Sequence[Slope | None] = ()
     formula: Callable[..., Node] | None = None
+    saturates: bool = False
     rules: list[Rule] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -40,7 +41,7 @@ class Elementwise(Operation):
         return self.build(broadcast_shapes(*[argument.shape for argument in arguments]), *arguments)
 
     def build(self, shape: Shape, *arguments: Node) -> Node:
-        if any(argument.value is None for argument in arguments):
+        if any(argument.value is None or argument.origin for argument in arguments):
             for rule in self.rules:
                 simpler = rule(*arguments)
                 if simpler is not None:
@@ -81,7 +82,7 @@ divide = Elementwise("divide", np.divide, [lambda out, a, b: 1 / b, lambda out, 
 square = Elementwise("square", np.square, [lambda out, x: 2 * x], lambda x: x * x)
 absolute = Elementwise("absolute", np.abs, [lambda out, x: where(x < 0, -1.0, 1.0)])
 sqrt: Elementwise = Elementwise("sqrt", np.sqrt, [lambda out, x: 0.5 * where(x > 0, 1 / out, 0.0)])
-exp = Elementwise("exp", np.exp, [lambda out, x: out])
+exp = Elementwise("exp", np.exp, [lambda out, x: out], saturates=True)
 expm1 = Elementwise("expm1", np.expm1, [lambda out, x: exp(x)])
 log = Elementwise("log", np.log, [lambda out, x: 1 / x])
 sin: Elementwise = Elementwise("sin", np.sin, [lambda out, x: cos(x)])
@@ -97,11 +98,6 @@ def nan_to_zero(x: Node) -> Node:
     return where(equal(x, x), x, 0.0)
 
 
-def _log1p(x: Node) -> Node:
-    rounded = 1 + x
-    return make(log, (rounded,), x.shape) + nan_to_zero((x - (rounded - 1)) * (1 / rounded))
-
-
 def _inv_logit(x: Node) -> Node:
     small = exp(-absolute(x))
     return where(x < 0, small, 1.0) * (1 / (1 + small))
@@ -113,9 +109,10 @@ def _tanh(x: Node) -> Node:
 
 
 def _power(base: Node, exponent: Node) -> Node:
-    magnitude = where(equal(exponent, 0) | equal(base, 1), 1.0, exp(exponent * log(absolute(base))))
-    odd = not_equal(floor(0.5 * exponent), 0.5 * exponent)
-    signed = where(equal(floor(exponent), exponent), where(odd, -magnitude, magnitude), math.nan)
+    magnitude = where(equal(exponent, 0) | equal(base, 1), 1.0, exp(weighted(log(absolute(base)), exponent)))
+    odd = equal(exponent - 2 * floor(0.5 * exponent), 1)
+    defined = equal(floor(exponent), exponent) | equal(base, -math.inf)
+    signed = where(defined, where(odd, -magnitude, magnitude), math.nan)
     return where(base < 0, signed, magnitude)
 
 
@@ -124,9 +121,11 @@ def _gap(a: Node, b: Node) -> Node:
     return where(equal(a, b), 0.0, a - b)
 
 
-log1p = Elementwise("log1p", np.log1p, [lambda out, x: 1 / (1 + x)], _log1p)
+log1p = Elementwise("log1p", np.log1p, [lambda out, x: 1 / (1 + x)])
 tanh = Elementwise("tanh", np.tanh, [lambda out, x: 1 - square(out)], _tanh)
-inv_logit: Elementwise = Elementwise("inv_logit", special.expit, [lambda out, x: out * inv_logit(-x)], _inv_logit)
+inv_logit: Elementwise = Elementwise(
+    "inv_logit", special.expit, [lambda out, x: out * inv_logit(-x)], _inv_logit, saturates=True
+)
 softplus = Elementwise(
     "softplus",
     lambda x: np.logaddexp(0, x),

@@ -32,6 +32,8 @@ class Operation:
     """What a node does to its arguments. Equal operations on the same arguments give the same node."""
 
     foldable = True
+    saturates = False
+    """Whether its value can round to the end of its range, as inv_logit(800) does, and so lose its argument."""
 
     def fold(self, shape: Shape, *values: Floats) -> ArrayLike:
         """The NumPy twin. By default, that of the expansion."""
@@ -72,7 +74,7 @@ def _operator(name: str, reflected: bool = False) -> Callable[[Node, Operand], N
 
 
 class Node:
-    __slots__ = ("__weakref__", "arguments", "interval", "operation", "shape", "size", "value")
+    __slots__ = ("__weakref__", "arguments", "interval", "operation", "origin", "shape", "size", "value")
     __array_ufunc__ = None  # NumPy defers to our reflected operators.
 
     def __init__(self, operation: Operation, arguments: tuple[Node, ...], shape: Shape) -> None:
@@ -82,6 +84,8 @@ class Node:
         self.size = math.prod(shape)
         self.value: Floats | None = None
         """Set for constants alone."""
+        self.origin: tuple[Operation, Node] | None = None
+        """For a constant that a saturating operation made: that, and its argument. Rewrites can still undo it."""
         self.interval: tuple[float, float] | None = None
         """Filled in by `intervals.interval`."""
 
@@ -157,6 +161,9 @@ def make(operation: Operation, arguments: tuple[Node, ...], shape: Shape) -> Nod
         elif folds:
             with np.errstate(all="ignore"):
                 node = constant(operation.fold(shape, *values))
+            if operation.saturates:
+                value, node = node.value, Node(CONSTANT, (), shape)
+                node.value, node.origin = value, (operation, arguments[0])
         else:
             node = Node(operation, arguments, shape)
         if node.shape or not folds:  # A shared scalar would keep these arguments alive for good.

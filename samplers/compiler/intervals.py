@@ -69,6 +69,8 @@ def _derive(node: Node, arguments: list[Interval]) -> Interval:
         if not node.size:
             return ANYTHING
         return _hull(float(np.fmin.reduce(node.value, axis=None)), float(np.fmax.reduce(node.value, axis=None)))
+    if operation is ew.multiply and node.arguments[0] is node.arguments[1]:
+        return _RULES[ew.square](arguments[0])
     if operation in _RULES:
         return _RULES[operation](*arguments)
     if operation in _INCREASING:

@@ -13,11 +13,13 @@ from samplers.compiler.graph import GraphError, Node, Operation, constant, make
 from samplers.compiler.indexing import Part, Stride, broadcast_to, take
 
 Axes = int | Sequence[int] | None
+Combine = Literal["sum", "max", "log", "log1p"]
+"""The last two sum that function of the elements. `log_sums` puts them in, after differentiation."""
 
 
 @dataclass(frozen=True)
 class Reduce(Operation):
-    combine: Literal["sum", "max"]
+    combine: Combine
     axes: tuple[int, ...]
 
     def part(self, node: Node) -> Part:

@@ -12,6 +12,8 @@ from samplers.compiler.special import log_normal_cdf, normal_cdf, stirling_error
 
 def inside(node: Node, operation: ew.Elementwise) -> Node | None:
     """The argument of `node`, if it is `operation` of one."""
+    if node.origin and node.origin[0] is operation:
+        return node.origin[1]
     return node.arguments[0] if node.operation is operation else None
 
 
@@ -31,8 +33,9 @@ def _subtract(a: Node, b: Node) -> Node | None:
         return a
     if (negated := inside(b, ew.negative)) is not None:
         return a + negated
-    if a.is_number(1) and b.operation in (ew.inv_logit, normal_cdf):
-        return b.operation.build(b.shape, -b.arguments[0])
+    for symmetric in (ew.inv_logit, normal_cdf) if a.is_number(1) else ():
+        if (argument := inside(b, symmetric)) is not None:
+            return symmetric(-argument)
     if a.is_number(1) and b.operation is ew.subtract and b.arguments[0].is_number(1):
         return b.arguments[1]
     return None
@@ -72,12 +75,12 @@ def _absolute(x: Node) -> Node | None:
 @ew.log.rule
 def _log(x: Node) -> Node | None:
     operation, arguments = x.operation, x.arguments
-    if operation is ew.exp:
-        return arguments[0]
-    if operation is ew.inv_logit:
-        return -ew.softplus(-arguments[0])
-    if operation is normal_cdf:
-        return log_normal_cdf(arguments[0])
+    if (argument := inside(x, ew.exp)) is not None:
+        return argument
+    if (argument := inside(x, ew.inv_logit)) is not None:
+        return -ew.softplus(-argument)
+    if (argument := inside(x, normal_cdf)) is not None:
+        return log_normal_cdf(argument)
     if operation is ew.sqrt:
         return 0.5 * ew.log(arguments[0])
     if operation is ew.subtract and arguments[0].is_number(1):

@@ -28,7 +28,7 @@ digamma = Elementwise("psi", special.psi)
 lgamma = Elementwise("gammaln", special.gammaln, [lambda out, x: digamma(x)])
 erfcx = Elementwise("erfcx", special.erfcx)
 erf = Elementwise("erf", special.erf, [lambda out, x: 2 / math.sqrt(math.pi) * exp(-square(x))])
-normal_cdf = Elementwise("ndtr", special.ndtr, [lambda out, x: exp(-0.5 * square(x) - HALF_LOG_TWO_PI)])
+normal_cdf = Elementwise("ndtr", special.ndtr, [lambda out, x: exp(-0.5 * square(x) - HALF_LOG_TWO_PI)], saturates=True)
 log_normal_cdf = Elementwise(
     "log_ndtr", special.log_ndtr, [lambda out, x: math.sqrt(2 / math.pi) / erfcx(-math.sqrt(0.5) * x)]
 )

@@ -163,7 +163,8 @@ class NegativeBinomial(Distribution):
 
     def log_density(self, x: Node) -> Node:
         mean, dispersion = self.mean, self.dispersion
-        growth = softplus(log(mean) - log(dispersion)) if mean.operation is exp else log1p(mean * (1 / dispersion))
+        is_logged = inside(mean, exp) is not None
+        growth = softplus(log(mean) - log(dispersion)) if is_logged else log1p(mean * (1 / dispersion))
         return weighted(x, log(mean)) - (dispersion + x) * growth + log_rising_excess(dispersion, x) - log_gamma(x + 1)
 
     def log_tail(self, x: Node, upper: bool) -> Node:

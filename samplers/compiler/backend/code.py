@@ -1,7 +1,7 @@
 """Writing LLVM IR as text, which is several times faster than building it from llvmlite's objects."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -35,8 +35,10 @@ class Code:
     """One function's body."""
 
     def __init__(self) -> None:
-        self.lines = ["entry:"]
+        self.lines: list[str] = []
         self.declarations: dict[str, None] = {}
+        self.stack: list[str] = []
+        """Instructions for the head of the function."""
         self._block = "entry"
         self._names = 0
 
@@ -71,6 +73,32 @@ class Code:
             return self.emit(instruction)
         self.lines.append(instruction)
         return ""
+
+    def prefetch(self, pointer: Register) -> None:
+        """A hint to read data into the nearest cache. Any address is safe."""
+        self.call("llvm.prefetch.p0", "void", ("ptr", pointer), ("i32", "0"), ("i32", "3"), ("i32", "1"))
+
+    def stack_space(self, words: int) -> Register:
+        pointer = self.name()
+        self.stack.append(f"{pointer} = alloca [{words} x double], align 8")
+        return pointer
+
+    def unless(
+        self, likely: Register, usual: Sequence[tuple[str, Register]], otherwise: Callable[[], Sequence[Register]]
+    ) -> list[Register]:
+        """The `usual` values, given with their types, or where `likely` fails, those that `otherwise` computes."""
+        before, rare, after = self._block, f"rare{self._names}", f"joined{self._names}"
+        self.name()
+        self.lines += [f'br i1 {likely}, label %{after}, label %{rare}, !prof !{{!"branch_weights", i32 999, i32 1}}']
+        self.lines.append(f"{rare}:")
+        self._block = rare
+        others = otherwise()
+        self.lines += [f"br label %{after}", f"{after}:"]
+        last, self._block = self._block, after
+        return [
+            self.emit(f"phi {kind} [{value}, %{before}], [{other}, %{last}]")
+            for (kind, value), other in zip(usual, others, strict=True)
+        ]
 
     @contextmanager
     def loop(self, count: int) -> Iterator[CountedLoop]:
@@ -182,6 +210,11 @@ class Lanes:
             self.code.emit(f"shufflevector {self.real} {vector}, {self.real} poison, <{width} x i32> <{mask}>")
             for mask in masks
         ]
+
+    def all(self, truth: Register) -> Register:
+        if self.width == 1:
+            return truth
+        return self.code.call(f"llvm.vector.reduce.and.v{self.width}i1", "i1", (self.truth, truth))
 
     def across(self, combine: str, vector: Register) -> Register:
         """The sum or the maximum of the lanes."""

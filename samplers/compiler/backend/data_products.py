@@ -4,12 +4,17 @@ The matrix is stored in tiles of one vector of rows by every column. So `X @ b`,
 gradient's `r @ X` all work on a tile while it is in cache, and a call reads the data once.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from samplers.arrays import Floats
 from samplers.compiler.backend.code import Lanes, Register
+from samplers.compiler.backend.memory import ALIGNMENT
 from samplers.compiler.backend.scope import Scope
 from samplers.compiler.graph import Node
+
+_CACHED_ELEMENTS = 32_768
 
 
 class DataProducts:
@@ -36,12 +41,21 @@ class DataProducts:
         code, lanes = self.code, self.lanes
         tile, memory = self._tile(matrix, tile_number), self.scope.memory(vector)
         start = self.scope.start(memory)
-        with code.loop(vector.size) as column:
-            total = column.carry(lanes.real, lanes.literal(0.0))
-            entries = code.load(lanes.real, code.advance(tile, code.scale(column.counter, lanes.width)))
-            weight = code.load("double", code.advance(start, code.scale(column.counter, memory.strides[0])))
-            total.value = lanes.multiply_add(entries, lanes.splat(weight), total.value)
-        return total.value
+
+        def plus_column(total: Register, column: Register) -> Register:
+            entries = code.load(lanes.real, code.advance(tile, code.scale(column, lanes.width)))
+            weight = code.load("double", code.advance(start, code.scale(column, memory.strides[0])))
+            return lanes.multiply_add(entries, lanes.splat(weight), total)
+
+        if vector.size < 4:
+            return reduce(plus_column, map(str, range(vector.size)), lanes.literal(0.0))
+        with code.loop(vector.size // 2) as pair:  # Two sums, so that neither waits for the other.
+            first = code.scale(pair.counter, 2)
+            even, odd = (pair.carry(lanes.real, lanes.literal(0.0)) for _ in range(2))
+            even.value = plus_column(even.value, first)
+            odd.value = plus_column(odd.value, code.emit(f"add i64 {first}, 1"))
+        total = lanes.add(even.value, odd.value)
+        return plus_column(total, str(vector.size - 1)) if vector.size % 2 else total
 
     def clear_sums(self, product: Node) -> None:
         sums = self.scope.unit.workspace.allocate((product.size, self.piece.width))
@@ -49,9 +63,9 @@ class DataProducts:
         self.sums[product] = self.scope.start(sums)
 
     def by_column(self, product: Node, weights: Register, tile_number: Register) -> None:
-        """Add the tile's share of `weights @ matrix` to the partial sums."""
-        code, piece = self.code, self.piece
-        tile, pieces = self._tile(product.arguments[0], tile_number), self.lanes.pieces(weights, piece.width)
+        """Add the tile's share of `weights @ matrix` to the partial sums, and meanwhile fetch the next tile."""
+        code, piece, matrix = self.code, self.piece, product.arguments[0]
+        tile, pieces = self._tile(matrix, tile_number), self.lanes.pieces(weights, piece.width)
         with code.loop(product.size) as column:
             entries = code.advance(tile, code.scale(column.counter, self.lanes.width))
             place = code.advance(self.sums[product], code.scale(column.counter, piece.width))
@@ -60,6 +74,9 @@ class DataProducts:
                 entry = code.load(piece.real, code.advance(entries, number * piece.width))
                 total = piece.multiply_add(entry, weight, total)
             code.store(piece.real, total, place)
+            if matrix.size > _CACHED_ELEMENTS:
+                for offset in range(0, self.lanes.width, ALIGNMENT // 8):
+                    code.prefetch(code.advance(entries, offset + self.lanes.width * product.size))
 
     def finish_sums(self, product: Node) -> None:
         code, piece = self.code, self.piece

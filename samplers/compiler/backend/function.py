@@ -1,18 +1,20 @@
 """A whole function's IR: `double model(double* inputs, double* outputs, double* workspace)`."""
 
 import ctypes
+import math
 from collections.abc import Sequence
 
 from samplers.arrays import Shape
 from samplers.compiler.backend import externals
 from samplers.compiler.backend.memory import POOL_SLOT, Memory, dense_strides
-from samplers.compiler.backend.nest import IDENTITY, Nest, writes_register
+from samplers.compiler.backend.nest import Nest, writes_register
 from samplers.compiler.backend.schedule import Step, Write, schedule
 from samplers.compiler.backend.scope import Scope, Unit
 from samplers.compiler.elementwise import copy
 from samplers.compiler.graph import Node, expand, placeholder
 from samplers.compiler.indexing import is_view
 from samplers.compiler.linear_algebra import Routine, RoutineOutput
+from samplers.compiler.log_sums import with_running_products
 from samplers.compiler.loops import Loop, LoopState, body_nodes, whole, with_body
 
 NAME = "model"
@@ -22,7 +24,7 @@ def write_function(inputs: Sequence[Node], value: Node, outputs: Sequence[Node],
     unit = Unit(host_width)
     scope, code = Scope(unit), unit.code
     code.lines.append(f"%pool = load ptr, ptr {code.advance('%workspace', POOL_SLOT)}")
-    value, *outputs = expand([value, *outputs])
+    value, *outputs = with_running_products(expand([value, *outputs]))
 
     offset = 0
     for node in inputs:
@@ -48,7 +50,7 @@ def write_function(inputs: Sequence[Node], value: Node, outputs: Sequence[Node],
     code.lines.append(f"ret double {scope.scalar(value)}")
     header = f"define double @{NAME}(ptr noalias %inputs, ptr noalias %outputs, ptr noalias %workspace) #0 {{"
     attributes = f'attributes #0 = {{ nounwind "min-legal-vector-width"="{64 * host_width}" }}'
-    return "\n".join([*code.declarations, header, *code.lines, "}", attributes]), unit
+    return "\n".join([*code.declarations, header, "entry:", *code.stack, *code.lines, "}", attributes]), unit
 
 
 def _emit_graph(scope: Scope, roots: Sequence[Node], final_writes: Sequence[Write] = ()) -> None:
@@ -67,7 +69,7 @@ def _emit_graph(scope: Scope, roots: Sequence[Node], final_writes: Sequence[Writ
                 and not writes_register(task)
             ):
                 cleared.add(task.target)
-                scope.fill(scope.allocate(task.target), task.target.size, IDENTITY[task.combine])
+                scope.fill(scope.allocate(task.target), task.target.size, -math.inf if task.combine == "max" else 0.0)
         Nest(scope, step.domain, step.tasks).emit(plan.stored)
 
 

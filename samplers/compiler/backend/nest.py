@@ -13,10 +13,11 @@ import numpy as np
 
 from samplers.arrays import Shape
 from samplers.compiler import elementwise as ew
-from samplers.compiler.backend.code import Carried, CountedLoop, Lanes, Register
+from samplers.compiler.backend.code import CountedLoop, Lanes, Register
 from samplers.compiler.backend.data_products import DataProducts
 from samplers.compiler.backend.memory import GENERATOR_SLOT, Memory, vector_axis, vector_width
 from samplers.compiler.backend.primitives import COMPARISONS, CONNECTIVES, PRIMITIVES, random_draw
+from samplers.compiler.backend.running import IDENTITY, accumulate, combined
 from samplers.compiler.backend.schedule import Task, Write, operands
 from samplers.compiler.backend.scope import Scope
 from samplers.compiler.graph import Node
@@ -24,9 +25,9 @@ from samplers.compiler.indexing import Coordinate, Stride, Take, aligned, is_vie
 from samplers.compiler.linear_algebra import DataProduct
 from samplers.compiler.noise import Random
 
-IDENTITY = {"sum": 0.0, "max": -math.inf}
 _BINOMIAL_STATE_WORDS = 32
 _LOOKUP_COST = 16
+_LONG_ROW = 256
 
 
 class Address(NamedTuple):
@@ -41,12 +42,18 @@ def _choose_width(length: int, host_width: int, tasks: Sequence[Task]) -> int:
     operations = [(task.target if isinstance(task, Write) else task).operation for task in tasks]
     if any(isinstance(operation, Random) for operation in operations):
         return 1
-    if any(isinstance(operation, DataProduct) for operation in operations):
-        # Several vectors at once hide the latency of the running sum over columns.
-        for width in (4 * host_width, 2 * host_width):
-            if width <= length and -length % width <= length // 4:
-                return width
+    # Several vectors at once hide latency, above all that of a running sum over columns, and take longer to compile.
+    has_product = any(isinstance(operation, DataProduct) for operation in operations)
+    for vectors in (4, 2) if has_product else (2,) if length >= _LONG_ROW else ():
+        width = vectors * host_width
+        if width <= length and -length % width <= length // 4:
+            return width
     return vector_width(length, host_width)
+
+
+def _may_branch(task: Task) -> bool:
+    """Such a task goes last, so that the rest of a loop's body is one block, which LLVM schedules as a whole."""
+    return isinstance(task, Write) and task.combine in ("log", "log1p")
 
 
 class Nest:
@@ -76,7 +83,7 @@ class Nest:
                     self.counters[axis] = outer.enter_context(self.code.loop(length)).counter
             with self.code.loop(self.vectors) as row:
                 self._enter(row)
-                for task in self.tasks:
+                for task in sorted(self.tasks, key=_may_branch):
                     if isinstance(task, Write):
                         self._write(task, row)
                         continue
@@ -221,39 +228,28 @@ class Nest:
                 self._update(Address(pointer, 1, None), lanes.lane(value, lane), combine, self.single)
             return
         if combine != "assign":
-            value = _combined(lanes, combine, self.code.load(lanes.real, address.pointer), value)
+            value = combined(lanes, combine, self.code.load(lanes.real, address.pointer), value)
         self.code.store(lanes.real, value, address.pointer)
 
     def _write(self, write: Write, row: CountedLoop) -> None:
         target, combine = write.target, write.combine
         value = self.value(write.part.value)
         self._charge(1)
-        if self.fresh and combine in ("sum", "columns"):
-            value = self.lanes.select(self.fresh, value, 0.0)
+        if self.fresh and combine not in ("max", "assign"):
+            value = self.lanes.select(self.fresh, value, IDENTITY.get(combine, 0.0))
         if combine == "columns":
             self.products.by_column(target, value, row.counter)
             self.after_row.append(lambda: self.products.finish_sums(target))
         elif writes_register(write):
-            total = self._running(row, combine, value)
-            self.after_row.append(lambda: self.scope.scalars.update({target: self.lanes.across(combine, total.value)}))
+            total = accumulate(self.lanes, row, combine, value)
+            self.after_row.append(lambda: self.scope.scalars.update({target: total()}))
         else:
             address = self.address(self.scope.homes[target], write.part.coordinates, target.shape)
             if address.step or address.scattered:
                 self._update(address, value, combine)
             else:
-                total = self._running(row, combine, value)
-                self.after_row.append(
-                    lambda: self._update(address, self.lanes.across(combine, total.value), combine, self.single)
-                )
-
-    def _running(self, row: CountedLoop, combine: str, value: Register) -> Carried:
-        total = row.carry(self.lanes.real, self.lanes.literal(IDENTITY[combine]))
-        total.value = value if self.vectors == 1 else _combined(self.lanes, combine, total.value, value)
-        return total
-
-
-def _combined(lanes: Lanes, combine: str, a: Register, b: Register) -> Register:
-    return lanes.add(a, b) if combine == "sum" else lanes.intrinsic("maximum", a, b)
+                total = accumulate(self.lanes, row, combine, value)
+                self.after_row.append(lambda: self._update(address, total(), combine, self.single))
 
 
 def writes_register(write: Write) -> bool:

@@ -46,6 +46,7 @@ PRIMITIVES: dict[Operation, tuple[Callable[..., Register], int]] = {
     ew.exp: (vector_math.exp, 25),
     ew.expm1: (vector_math.expm1, 30),
     ew.log: (vector_math.log, 35),
+    ew.log1p: (vector_math.log1p, 42),
     ew.sin: (_intrinsic("sin"), 400),
     ew.cos: (_intrinsic("cos"), 400),
     ew.atan: (_intrinsic("atan"), 400),

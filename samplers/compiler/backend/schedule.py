@@ -11,7 +11,7 @@ from samplers.compiler.graph import Node, topological
 from samplers.compiler.indexing import Assemble, Part, Take, is_view
 from samplers.compiler.linear_algebra import DataProduct, RoutineOutput
 from samplers.compiler.loops import LoopState
-from samplers.compiler.reductions import Reduce
+from samplers.compiler.reductions import Combine, Reduce
 
 
 @dataclass(eq=False)
@@ -20,7 +20,7 @@ class Write:
 
     target: Node
     part: Part
-    combine: Literal["sum", "max", "assign", "columns"]
+    combine: Combine | Literal["assign", "columns"]
 
 
 Task = Node | Write

@@ -1,7 +1,9 @@
-"""exp, expm1 and log as inline vector code, good to a few ulp. A single number goes to the C library."""
+"""exp, expm1, log and log1p as inline vector code, good to a few ulp. A single number goes to the C library."""
 
 import math
 import sys
+
+from numpy.polynomial import Chebyshev, Polynomial
 
 from samplers.compiler.backend.code import Lanes, Register, Value
 
@@ -12,6 +14,18 @@ _ROUNDER = 1.5 * 2**52
 """Adding it rounds to a whole number, which then stands in the low bits."""
 _ROUNDER_BITS = 0x4338 << 48
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
+
+
+def _economised(series: list[float], low: float, high: float, terms: int) -> list[float]:
+    """A shorter polynomial that is as good between `low` and `high` (Chebyshev economisation)."""
+    shortened = Chebyshev.cast(Polynomial(series), domain=[low, high]).truncate(terms)
+    return [float(coefficient) for coefficient in shortened.convert(kind=Polynomial).coef]
+
+
+_EXP_SERIES = _economised([1 / math.factorial(k) for k in range(2, 18)], -0.35, 0.35, 10)
+"""(exp(r) - 1 - r) / r^2."""
+_LOG_SERIES = _economised([2 / (2 * n + 3) for n in range(14)], 0, 0.03, 7)
+"""(2 atanh(s) - 2 s) / s^3, in s^2."""
 
 
 def _polynomial(lanes: Lanes, x: Register, x_squared: Register, coefficients: list[float]) -> Register:
@@ -33,7 +47,7 @@ def _reduced_exp(lanes: Lanes, x: Register) -> tuple[Register, Register, Registe
     exponent = lanes.subtract(rounded, _ROUNDER)
     r = lanes.multiply_add(exponent, -_LOG_2_LOW, lanes.multiply_add(exponent, -_LOG_2_HIGH, x))
     r_squared = lanes.multiply(r, r)
-    series = _polynomial(lanes, r, r_squared, [1 / math.factorial(k) for k in range(2, 14)])
+    series = _polynomial(lanes, r, r_squared, _EXP_SERIES)
     biased_twice = lanes.bitwise("sub", lanes.to_bits(rounded), _ROUNDER_BITS - 2 * 1023)
     first = lanes.bitwise("lshr", biased_twice, 1)
     second = lanes.bitwise("sub", biased_twice, first)
@@ -70,7 +84,7 @@ def log(lanes: Lanes, x: Register) -> Register:
     f = lanes.subtract(mantissa, 1.0)
     s = lanes.binary("fdiv", f, lanes.add(mantissa, 1.0))
     z = lanes.multiply(s, s)
-    series = _polynomial(lanes, z, lanes.multiply(z, z), [2 / (2 * n + 3) for n in range(10)])
+    series = _polynomial(lanes, z, lanes.multiply(z, z), _LOG_SERIES)
     # 2 s = f - s f, so the leading term is exact.
     correction = lanes.multiply_add(s, lanes.subtract(lanes.multiply(z, series), f), lanes.multiply(k, _LOG_2_LOW))
     result = lanes.multiply_add(k, _LOG_2_HIGH, lanes.add(f, correction))
@@ -78,3 +92,12 @@ def log(lanes: Lanes, x: Register) -> Register:
     return lanes.select(
         lanes.compare("ole", x, 0.0), lanes.select(lanes.compare("oeq", x, 0.0), -math.inf, math.nan), result
     )
+
+
+def log1p(lanes: Lanes, x: Register) -> Register:
+    """log(1 + x), corrected for what that sum rounds away."""
+    if lanes.width == 1:
+        return lanes.code.call("log1p", "double", ("double", x))
+    rounded = lanes.add(x, 1.0)
+    correction = lanes.multiply(lanes.subtract(x, lanes.subtract(rounded, 1.0)), lanes.binary("fdiv", 1.0, rounded))
+    return lanes.add(log(lanes, rounded), lanes.select(lanes.compare("ord", correction, 0.0), correction, 0.0))

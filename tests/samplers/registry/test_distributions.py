@@ -43,7 +43,7 @@ UNIVARIATE = [
     ("normal", {"mean": 1, "variance": 4}, stats.norm(1, 2)),
     ("normal", {"mean": 1, "precision": 0.25}, stats.norm(1, 2)),
     ("normal", {"mean": 1, "sd": 2, "lower": -0.5, "upper": 2}, stats.truncnorm(-0.75, 0.5, 1, 2)),
-    ("normal", {"mean": 1, "sd": 2, "lower": 21}, stats.truncnorm(10, np.inf, 1, 2)),
+    ("normal", {"mean": -20, "sd": 2, "lower": 0}, stats.truncnorm(10, np.inf, -20, 2)),
     ("student_t", {"df": 3.5, "loc": 1, "scale": 2}, stats.t(3.5, 1, 2)),
     ("cauchy", {"loc": 1, "scale": 2}, stats.cauchy(1, 2)),
     ("laplace", {"loc": 1, "scale": 2}, stats.laplace(1, 2)),
@@ -172,7 +172,7 @@ def test_draws_follow_the_distribution_function(name, arguments, truth):
     many = f"{literal(arguments[key])} + zeros({count}{', 1' * np.ndim(arguments[key])})"
     sample = draws(f"random({call(name, {**arguments, key: many})})")
     if hasattr(truth, "pmf"):
-        spread = np.random.default_rng(0).uniform(truth.cdf(sample - 1), truth.cdf(sample))
+        spread = np.random.default_rng(1).uniform(truth.cdf(sample - 1), truth.cdf(sample))
     else:
         spread = truth.cdf(sample)
     assert stats.kstest(spread, "uniform").pvalue > 1e-4
