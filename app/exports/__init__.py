@@ -1,20 +1,37 @@
-"""Draws in each download format. A format is one module and one entry here."""
+"""Draws in each download format. A format is one module, with a `write_<name>`, and one entry here."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
 
-from app.exports.csv import write_csv
-from app.exports.json import write_json
-from app.exports.selection import Selection
+if TYPE_CHECKING:
+    from app.exports.selection import Selection
 
 
 class Format(NamedTuple):
+    name: str
     media_type: str
-    write: Callable[[Selection], Iterator[bytes]]
-    """Runs on a thread of the server, so each piece must take only a moment of the GIL."""
+    suffixes: tuple[str, ...]
+    """Of files in this format, the usual one first."""
+
+    def write(self, selection: "Selection") -> Iterator[bytes]:
+        """Runs on a thread of the server, so each piece must take only a moment of the GIL.
+
+        The module is loaded here, since PyArrow and HDF5 are too large for a process that may never need them.
+        """
+        yield from getattr(import_module(f"{__name__}.{self.name}"), f"write_{self.name}")(selection)
 
 
 FORMATS = {
-    "json": Format("application/json", write_json),
-    "csv": Format("text/csv", write_csv),
+    each.name: each
+    for each in (
+        Format("json", "application/json", (".json",)),
+        Format("csv", "text/csv", (".csv",)),
+        Format("arrow", "application/vnd.apache.arrow.stream", (".arrows", ".arrow")),
+        Format("netcdf", "application/x-netcdf", (".nc", ".nc4", ".netcdf")),
+    )
 }
+
+
+def format_of(file_name: str) -> Format | None:
+    return next((each for each in FORMATS.values() if file_name.lower().endswith(each.suffixes)), None)

@@ -1,44 +1,49 @@
-"""Draws as CSV: chain by chain, with the columns `chain`, `draw`, and one for each element."""
+"""Draws as CSV."""
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 
 import numpy as np
 import orjson
 
 from app.exports.selection import Selection
+from app.exports.table import column_names, stored_columns
 from samplers.arrays import Floats
 
-_FORMULA_STARTS = tuple("=+-@\t\r")
+_BEFORE_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")
+"""Where a formula could begin. A spreadsheet that splits at semicolons or tabs starts cells within our quotes."""
 
 
 def write_csv(selection: Selection) -> Iterator[bytes]:
     yield _header(selection)
-    columns = np.array([column for _, columns in selection.variables for column in columns], dtype=np.intp)
-    span = range(columns.min(), columns.max() + 1) if len(columns) else range(0)
+    span, places = stored_columns(selection)
     for chain in range(selection.draws.chains):
         for numbers, block in selection.blocks(chain, span):
-            rows = np.empty((len(block), 2 + len(columns)))
+            rows = np.empty((len(block), 2 + len(places)))
             rows[:, 0] = chain
             rows[:, 1] = np.arange(numbers.start, numbers.stop, numbers.step)
-            rows[:, 2:] = block[:, columns - span.start]
+            rows[:, 2:] = block[:, places]
             yield _lines(rows)
 
 
 def _header(selection: Selection) -> bytes:
-    names = (name for variable, _ in selection.variables for name in variable.element_names())
     line = io.StringIO()
-    # A leading apostrophe keeps a spreadsheet from running a name as a formula.
-    csv.writer(line).writerow(["chain", "draw", *("'" + n if n.startswith(_FORMULA_STARTS) else n for n in names)])
+    csv.writer(line).writerow(_BEFORE_FORMULA.sub(r"\1'", name) for name in column_names(selection))
     return line.getvalue().removesuffix("\r\n").encode() + b"\n"
 
 
 def _lines(rows: Floats) -> bytes:
     """orjson writes the shortest digits that round-trip, many times faster than Python does."""
-    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"],[", b"\n") + b"\n"
-    text = text.replace(b".0,", b",").replace(b".0\n", b"\n")
-    if non_finite := rows[~np.isfinite(rows)].tolist():
-        spellings = (b"Inf" if value > 0 else b"-Inf" if value < 0 else b"NaN" for value in non_finite)
-        text = text.replace(b"null", b"%b") % tuple(spellings)
-    return text
+    values = rows.ravel()
+    text = np.frombuffer(orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY), np.uint8)[1:].copy()
+    text[-1] = ord(",")
+    ends = np.flatnonzero(text == ord(","))
+    text[ends[rows.shape[1] - 1 :: rows.shape[1]]] = ord("\n")
+    # Below, a zero byte marks what is to be dropped: the ".0" of a whole number, and what is left of a "null".
+    whole = ends[(text[ends - 1] == ord("0")) & (text[ends - 2] == ord("."))]
+    text[whole - 1] = text[whole - 2] = 0
+    for spelling, where in ((b"NaN\0", np.isnan(values)), (b"Inf\0", values == np.inf), (b"-Inf", values == -np.inf)):
+        text[ends[where, None] + np.arange(-4, 0)] = np.frombuffer(spelling, np.uint8)
+    return text.tobytes().replace(b"\0", b"")

@@ -15,8 +15,12 @@ from schemas.jobs import SampleOptions, Samples
 router = APIRouter(tags=["Draws"])
 
 _CHUNK_BYTES = 2**18
+_FILE = {"schema": {"type": "string", "format": "binary"}}
 _DRAWS: dict[int | str, dict[str, Any]] = {
-    200: {"content": {FORMATS[name].media_type: {"schema": {"type": "string"}} for name in FORMATS if name != "json"}}
+    200: {
+        "description": "The draws, in the format asked for.",
+        "content": {each.media_type: _FILE for each in FORMATS.values() if each.name != "json"},
+    }
 }
 
 
@@ -27,13 +31,14 @@ async def get_samples(
     """Stream the draws of a job that has succeeded.
 
     JSON maps each variable to `[chain][draw][...its shape]`. CSV runs chain by chain, and has the columns `chain` and
-    `draw`, both from 0, and then one for each element, named as in the summary.
+    `draw`, both from 0, and then one for each element, named as in the summary. Arrow is an IPC stream with the
+    same columns. NetCDF is a file for ArviZ, which also holds the sampler's statistics and the observed data.
     """
     job = await service.get(owner, job_id)
     selection = Selection.of(await service.draws(job), options.variables, options.thin)
-    media_type, write = FORMATS[options.format]
-    headers = {"Content-Disposition": f'attachment; filename="{job.id}.{options.format}"'}
-    return StreamingResponse(_gathered(write(selection)), headers=headers, media_type=media_type)
+    chosen = FORMATS[options.format]
+    headers = {"Content-Disposition": f'attachment; filename="{job.id}{chosen.suffixes[0]}"'}
+    return StreamingResponse(_gathered(chosen.write(selection)), headers=headers, media_type=chosen.media_type)
 
 
 def _gathered(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,7 +1,11 @@
 import csv
 import io
+import subprocess
+import sys
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 import pytest
 
 from tests.app.harness import ENDLESS, problem
@@ -53,3 +57,43 @@ def test_an_unfinished_job_has_none(service):
     job_id = service.submit(ENDLESS)
     problem(service.client.get(f"/v1/jobs/{job_id}/samples"), 409)
     service.cancel(job_id)
+
+
+def test_arrow_has_the_columns_and_values_of_csv(service, job):
+    response = service.download(job["id"], format="arrow", thin=3)
+    assert response.headers["content-type"] == "application/vnd.apache.arrow.stream"
+    text = service.download(job["id"], format="csv", thin=3).content
+    assert pa.ipc.open_stream(response.content).read_all().equals(pyarrow.csv.read_csv(io.BytesIO(text)))
+
+
+def open_in_arviz(service, job_id, folder):
+    import arviz
+
+    path = folder / f"{job_id}.nc"
+    path.write_bytes(service.download(job_id, format="netcdf").content)
+    return arviz, arviz.from_netcdf(path)
+
+
+def test_arviz_opens_netcdf_and_finds_our_diagnostics(service, job, tmp_path):
+    arviz, data = open_in_arviz(service, job["id"], tmp_path)
+    result, south = job["result"], data.posterior["a"].sel(a_dim_0="south")
+    assert list(data.posterior.data_vars) == ["a", "P"]
+    assert south.values.tolist() == np.array(result["samples"]["a"])[..., 1].tolist()
+    assert data.observed_data["y"].values.tolist() == JOB["target"]["data"]["y"]
+    assert data.sample_stats["diverging"].dtype == bool
+    assert data.sample_stats["diverging"].sum() == result["divergences"]
+    assert {"lp", "energy", "tree_depth"} <= set(data.sample_stats.data_vars)
+    ours = {row["name"]: row for row in result["summary"]}
+    assert float(arviz.rhat(data)["a"].sel(a_dim_0="south")) == pytest.approx(ours["a[south]"]["r_hat"])
+
+
+def test_a_predictions_netcdf_is_the_posterior_predictive(service, job, tmp_path):
+    asked = {"data": {"site": ["south"] * 5}}
+    prediction = service.client.post(f"/v1/jobs/{job['id']}/predict?wait=60&include=samples", json=asked).json()
+    _, data = open_in_arviz(service, prediction["id"], tmp_path)
+    assert data.posterior_predictive["y"].values.tolist() == prediction["result"]["samples"]["y"]
+
+
+def test_the_libraries_of_a_format_load_only_when_it_is_asked_for():
+    check = "import sys, app.api.application; sys.exit(str({'h5py', 'pyarrow'} & set(sys.modules) or '') or 0)"
+    subprocess.run([sys.executable, "-c", check], check=True)
