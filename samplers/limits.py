@@ -4,6 +4,8 @@ MAX_MODEL_CHARACTERS = 200_000
 MAX_STATEMENTS = 1_000
 MAX_NESTING = 60
 """Brackets, calls and operators inside one another, in one statement."""
+MAX_DATA_NAMES = 10_000
+"""Columns and other named values."""
 MAX_AXES = 8
 MAX_ARRAY_ELEMENTS = 30_000_000
 """In any one array, intermediates included."""

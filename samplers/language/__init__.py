@@ -4,4 +4,6 @@ source, parser, syntax                        text to statements
 data, values                                  the table, and arrays with labels
 expressions, subscripts, calls, functions, probability    an expression to a graph
 checker, ordering, parameters, observations, recurrences, data_use    statements to a model
+non_finite, hints                             refusals that need more than shapes, and advice for other dialects
+initial_values                                a job's `init`
 """

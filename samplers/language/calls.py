@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from samplers.errors import suggestion
+from samplers.language import hints
+from samplers.language.non_finite import require_finite
 from samplers.language.source import Fault, excerpt
 from samplers.language.syntax import Call, Expression
 from samplers.language.values import Axes, Value, align, first_true, number_text, row_text
 from samplers.registry.composite import Truncated
 from samplers.registry.distribution import DISTRIBUTIONS, Distribution
-from samplers.registry.domains import Condition
+from samplers.registry.domains import SIZE, Condition
 
 if TYPE_CHECKING:
     from samplers.language.expressions import Evaluator
@@ -107,7 +109,7 @@ def _bind(entry: type[Distribution], call: Call, allowed: Collection[str]) -> di
             place = "an observed statement" if name in OBSERVATION_MODIFIERS else "the distribution after '~'"
             raise Fault(f"'{name}' applies only to {place}", argument.start, argument=name)
         if name not in entry.domains and name not in allowed:
-            advice = suggestion(name, [*entry.domains, *allowed])
+            advice = hints.for_argument(name) or suggestion(name, [*entry.domains, *allowed])
             raise Fault(f"{signature(entry)} has no argument '{excerpt(name)}'.{advice}", argument.start, argument=name)
         if name in bound:
             raise Fault(f"'{name}' is given twice", argument.start, argument=name)
@@ -127,7 +129,7 @@ def distribution(evaluator: Evaluator, written: Expression, modifiers: Collectio
         if not isinstance(written, Call):
             raise Fault(f"a distribution is needed here, such as normal(0, 1), not '{evaluator.text(written)}'")
         if written.function not in DISTRIBUTIONS:
-            advice = suggestion(written.function, DISTRIBUTIONS)
+            advice = hints.for_name(written.function) or suggestion(written.function, DISTRIBUTIONS)
             raise Fault(f"'{excerpt(written.function)}' is not a distribution.{advice}")
         entry = DISTRIBUTIONS[written.function]
         bound = _bind(entry, written, (*BOUNDS, *modifiers))
@@ -144,13 +146,16 @@ def _build(
     evaluator: Evaluator, entry: type[Distribution], inner: CalledDistribution | None, arguments: dict[str, Expression]
 ) -> CalledDistribution:
     values: dict[str, Value] = {}
-    ranks = {name: domain.rank for name, domain in entry.domains.items() if domain}
+    domains = {name: domain for name, domain in entry.domains.items() if domain}
+    ranks = {name: domain.rank for name, domain in domains.items()}
     for name, written in arguments.items():
         value = values[name] = evaluator.value(written).with_axes(ranks[name])
         event = value.shape[value.node.ndim - ranks[name] :]
         if value.node.ndim < ranks[name] or len(set(event)) > 1 or 0 in event:
             kind = "a vector" if ranks[name] == 1 else "a square matrix"
             raise Fault(f"'{name}' must be {kind}, but it has shape {list(value.shape)}", written.start, argument=name)
+        if domains[name] is SIZE:  # Shapes are built from it.
+            enforce(evaluator, SIZE.conditions(value.node), written, name)
     built = entry(inner.distribution if inner else None, **{name: value.node for name, value in values.items()})
 
     parts = [(evaluator.axes(arguments[name], value), ranks[name]) for name, value in values.items()]
@@ -172,6 +177,8 @@ def _build(
 
     for name, condition in built.own_conditions():
         enforce(evaluator, [condition], arguments[name], name)
+    for name, written in arguments.items() if evaluator.is_certainly_used else ():
+        require_finite(values[name].node, evaluator.text(written), written.start, domains[name].allows_infinity, name)
     undecided = [condition for condition in built.conditions() if condition.holds.value is None]
     names = ", ".join(text for (text, shape, _), _ in parts if shape)
     return CalledDistribution(built, Axes(names, batch.shape + event_shape, batch.labels + event_labels), undecided, {})

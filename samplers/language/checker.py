@@ -3,15 +3,16 @@
 from samplers.compiler.graph import Node, budget, topological
 from samplers.errors import InvalidJob, Problem
 from samplers.language import recurrences
-from samplers.language.data_use import check_data_use
+from samplers.language.data_use import check_data_use, idle_statement
 from samplers.language.expressions import Evaluator, Namespace
 from samplers.language.model import Model, Program, Quantity, Term
+from samplers.language.non_finite import require_finite
 from samplers.language.observations import observe
 from samplers.language.ordering import definitions, in_order, is_recurrence, needs
 from samplers.language.parameters import declare
 from samplers.language.parser import parse_statement
 from samplers.language.source import Fault, places
-from samplers.language.syntax import Index, Name, Statement
+from samplers.language.syntax import Call, Index, Name, Statement
 from samplers.language.values import Value
 from samplers.result import Notice
 
@@ -75,6 +76,9 @@ class Checker:
         evaluator, name = self.evaluator(statement), statement.name
         if statement.kind == "=":
             self.derive(statement, evaluator.value(statement.right))
+            self._refuse_lost_density(statement)
+            if evaluator.is_truth(statement.right):
+                self.namespace.truths.add(name or "")
         elif statement.kind == "+=":
             self.add_potential(evaluator)
         elif name is not None and name not in self.namespace.table and statement in self.defined[name]:
@@ -99,6 +103,7 @@ class Checker:
 
     def add_potential(self, evaluator: Evaluator) -> None:
         node = evaluator.value(evaluator.statement.right).node
+        require_finite(node, evaluator.text(evaluator.statement.right), evaluator.statement.right.start)
         self.model.likelihood.append(
             self._not_random(Term("potential", "target", evaluator.statement.place, node.shape, node))
         )
@@ -113,6 +118,7 @@ class Checker:
         observed = observe(evaluator)
         self.model.observations.append(observed.observation)
         self.model.likelihood.append(self._not_random(observed.term))
+        self.model.notices += idle_statement(observed.term) if observed.imputed is None else []
         if (imputed := observed.imputed) is not None:
             if any(imputed.name == other for other in self.defined if other not in self.namespace.table):
                 raise Fault(f"'{imputed.name}' is defined twice", 0)
@@ -124,6 +130,11 @@ class Checker:
                 f"'{imputed.name}' has {imputed.node.size} null value(s). They are imputed as parameters of that name."
             )
             self.model.notices.append(Notice("missing_data", message))
+
+    def _refuse_lost_density(self, statement: Statement) -> None:
+        functions = {each.function for each in statement.right.walk() if isinstance(each, Call)}
+        if statement.name == "target" and functions & {"logpdf", "logcdf", "logsf", "hmm_marginal"}:
+            raise Fault("this would only report a quantity named 'target'. To add to the density, write target +=", 0)
 
     def _not_random(self, term: Term) -> Term:
         arguments = term.distribution.given.values() if term.distribution else ()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samplers import limits
 from samplers.arrays import Floats
 from samplers.compiler.graph import GraphError, Node, constant, reserve
 from samplers.errors import InvalidJob, Problem, json_pointer
@@ -16,6 +17,7 @@ from samplers.language.values import Coded, Value, first_true, row_text, sort_la
 
 _WORDS = {"true": 1.0, "false": 0.0, **dict.fromkeys(("", "na", "n/a", "null", "none"), math.nan)}
 """What other tools write for truth and for a missing number."""
+_UNREADABLE = (TypeError, ValueError, OverflowError)
 
 
 def _shown(cell: Any) -> str:
@@ -23,14 +25,16 @@ def _shown(cell: Any) -> str:
 
 
 def _as_number(cell: Any) -> float:
-    if isinstance(cell, str) and cell.strip().lower() in _WORDS:
-        return _WORDS[cell.strip().lower()]
-    return math.nan if cell is None else float(cell)
+    try:
+        return math.nan if cell is None else float(cell)
+    except ValueError:
+        word = clean(cell).strip().lower()
+        return _WORDS[word] if word in _WORDS else float(word)
 
 
-def _as_label(cell: Any) -> str:
+def as_label(cell: Any) -> str:
     if isinstance(cell, str):
-        return clean(cell)
+        return clean(cell).strip()
     if int(cell) != cell:
         raise ValueError
     return str(int(cell))
@@ -59,37 +63,33 @@ class Column:
         reserve(cells.shape, folded=False)
         return cells
 
-    def _converted(self, convert: Callable[[Any], Any], wanted: str) -> dict[Any, Any]:
-        """Each distinct cell's conversion."""
-        done: dict[Any, Any] = {}
-        for at, cell in enumerate(self.cells.flat):
+    def _mapped(self, convert: Callable[[Any], float], wanted: str) -> Floats:
+        try:
+            return np.fromiter(map(convert, self.cells.flat), np.float64, self.cells.size).reshape(self.cells.shape)
+        except _UNREADABLE:
+            raise self._first_fault(convert, wanted) from None
+
+    def _first_fault(self, convert: Callable[[Any], Any], wanted: str) -> Fault:
+        for position, cell in np.ndenumerate(self.cells):
+            if isinstance(cell, list | tuple):
+                lengths = np.array([len(each) if isinstance(each, list | tuple) else -1 for each in self.cells.flat])
+                position = first_true((lengths != lengths[0]).reshape(self.cells.shape))
+                message = f"'{self.name}' is ragged: its length changes{row_text(position)}"
+                break
             try:
-                if cell not in done:
-                    done[cell] = convert(cell)
-            except (TypeError, ValueError, OverflowError):
-                position = tuple(map(int, np.unravel_index(at, self.cells.shape)))
-                if isinstance(cell, list | tuple):
-                    first = self.cells.flat[0]
-                    length = len(first) if isinstance(first, list | tuple) else None
-                    odd = [
-                        len(each) != length if isinstance(each, list | tuple) else length is not None
-                        for each in self.cells.flat
-                    ]
-                    position = first_true(np.reshape(odd, self.cells.shape))
-                    message = f"'{self.name}' is ragged: its length changes{row_text(position)}"
-                else:
-                    message = f"'{self.name}' is used as {wanted}, but{row_text(position)} it holds {_shown(cell)}"
-                raise Fault(message, pointer=self.pointer(position)) from None
-        return done
+                convert(cell)
+            except _UNREADABLE:
+                message = f"'{self.name}' is used as {wanted}, but{row_text(position)} it holds {_shown(cell)}"
+                break
+        return Fault(message, pointer=self.pointer(position))
 
     @cached_property
     def numbers(self) -> Node:
         """A constant, with NaN for each null."""
         try:
             array = np.array(self.raw, dtype=np.float64)
-        except (TypeError, ValueError, OverflowError):
-            converted = self._converted(_as_number, "numbers")
-            array = self._looked_up(converted)
+        except _UNREADABLE:
+            array = self._mapped(_as_number, "numbers")
         reserve(array.shape, folded=False)
         return constant(array)
 
@@ -100,24 +100,34 @@ class Column:
 
     @cached_property
     def labels(self) -> Coded:
-        converted = self._converted(_as_label, "labels, which are strings or integers")
+        try:
+            converted = {cell: as_label(cell) for cell in set(self.cells.flat)}
+        except _UNREADABLE:
+            raise self._first_fault(as_label, "labels, which are strings or integers") from None
         distinct = sort_labels(list(converted.values()))
         codes = {label: code for code, label in enumerate(distinct)}
-        array = self._looked_up({cell: codes[label] for cell, label in converted.items()})
+        array = self._mapped({cell: codes[label] for cell, label in converted.items()}.__getitem__, "labels")
         return Coded(Value.plain(constant(array)), distinct)
 
-    def _looked_up(self, numbers: Mapping[Any, float]) -> Floats:
-        return np.fromiter(map(numbers.__getitem__, self.cells.flat), np.float64, self.cells.size).reshape(
-            self.cells.shape
-        )
-
     @property
+    def holds_booleans(self) -> bool:
+        first = self.cells.flat[0] if self.cells.size else None
+        return isinstance(first, bool) or (isinstance(first, str) and first.strip().lower() in ("true", "false"))
+
+    @cached_property
     def holds_text(self) -> bool:
         """Whether it can be read only as labels."""
         try:
             return self.numbers is None
         except Fault:
             return True
+
+
+def _unboxed(cells: list[Any]) -> list[Any]:
+    """R writes each field of a list of records as an array of one, and a NULL field as an empty object."""
+    if all(cell is None or cell == {} or (isinstance(cell, list) and len(cell) == 1) for cell in cells):
+        return [cell[0] if cell else None for cell in cells]
+    return cells
 
 
 class Table(Mapping[str, Column]):
@@ -130,7 +140,11 @@ class Table(Mapping[str, Column]):
         self.pointer = pointer
         self._columns: dict[str, Column] = {}
         self._keys: dict[str, str] = {}
-        for key in self._data if isinstance(self._data, Mapping) else sorted(set().union(*self._data)):
+        keys = self._data if isinstance(self._data, Mapping) else sorted(set().union(*self._data))
+        if len(keys) > limits.MAX_DATA_NAMES:
+            detail = f"The data has {len(keys):,} names, past the limit of {limits.MAX_DATA_NAMES:,}. Send a matrix."
+            raise InvalidJob(Problem(pointer, detail))
+        for key in keys:
             if self._keys.setdefault(clean(key).strip(), key) != key:
                 detail = f"Two columns are both named '{excerpt(clean(key))}', but for spaces or invisible characters."
                 raise InvalidJob(Problem(pointer, detail))
@@ -143,7 +157,7 @@ class Table(Mapping[str, Column]):
             else:
                 column = Column(
                     name,
-                    [row.get(key) for row in data],
+                    _unboxed([row.get(key) for row in data]),
                     lambda position: self.pointer + json_pointer(*(position[:1] or (0,)), key, *position[1:]),
                 )
             self._columns[name] = column

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from samplers.errors import InvalidJob, Problem
-from samplers.language.model import Model
+from samplers.language.model import Model, Term
 from samplers.language.source import Fault, excerpt
 from samplers.result import Notice
 
@@ -21,6 +21,19 @@ def nearly_equal(a: str, b: str) -> bool:
     return a[at + 1 :] == b[at + 1 :] or (a[at : at + 2] == b[at : at + 2][::-1] and a[at + 2 :] == b[at + 2 :])
 
 
+def idle_statement(term: Term) -> list[Notice]:
+    """A warning for an observed statement that cannot move the posterior."""
+    if 0 in term.shape:
+        return [Notice("missing_data", f"'{term.name}' has no rows, so {term.place} adds nothing to the model.")]
+    if term.log_density.value is None or term.conditions:
+        return []
+    message = (
+        f"'{term.name}' is data, and its distribution has no parameter, so {term.place} adds nothing to the model. "
+        "If it should be a parameter, rename it or the column."
+    )
+    return [Notice("unused_data", message)]
+
+
 def check_data_use(model: Model, used: Collection[str]) -> list[Notice]:
     table = model.program.table
     unused = [name for name in table if name not in used]
@@ -28,6 +41,9 @@ def check_data_use(model: Model, used: Collection[str]) -> list[Notice]:
         for name in unused:
             # An unused single number is most often a size, such as K beside a parameter k.
             if nearly_equal(parameter.name, name) and (table.is_array(name) or not model.likelihood):
+                if parameter.name in table:
+                    detail = f"'{parameter.name}' is missing in some rows, and others have '{name}'. Mend the spelling."
+                    raise InvalidJob(Problem(table.pointer, detail))
                 raise parameter.prior.place.error(
                     Fault(
                         f"'{parameter.name}' would be a parameter, but the data column '{name}' has almost that name "

@@ -8,16 +8,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samplers.compiler import elementwise as ew
 from samplers.compiler.graph import GraphError, Node, constant, placeholder
 from samplers.compiler.linear_algebra import matmul
 from samplers.errors import suggestion
-from samplers.language import functions, subscripts
-from samplers.language.data import Column, Table
-from samplers.language.source import Fault, excerpt
+from samplers.language import functions, hints, subscripts
+from samplers.language.data import Column, Table, as_label
+from samplers.language.source import Fault, Place, excerpt
 from samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Name, Number, Statement, String, Unary
-from samplers.language.values import Axes, Coded, Labels, Value, align, number_text, row_text
+from samplers.language.values import Axes, Coded, Labels, Value, align, label_advice, number_text, row_text
 
 CONSTANTS = {"pi": math.pi, "inf": math.inf, "true": 1.0, "false": 0.0}
 _COMPARISONS: dict[str, Callable[[Node, Node], Node]] = {
@@ -53,6 +54,11 @@ class Namespace:
     summaries: dict[tuple[str, str], Value] = field(default_factory=dict)
     """Each reduction of data alone, by its statement's text and its own, so that a prediction can keep it."""
 
+    truths: set[str] = field(default_factory=set)
+    """The derived names that hold true and false."""
+    observed_cells: dict[str, list[tuple[Place, NDArray[np.bool_]]]] = field(default_factory=dict)
+    """For each column, the statements that observe it as it is, and which of its elements."""
+
     def column(self, name: str) -> Column:
         self.used_columns.add(name)
         return self.table[name]
@@ -68,6 +74,11 @@ class Evaluator:
         """If set, a column with nulls is allowed: it becomes an input, which is recorded here."""
         self.clock: Node | None = None
         """In a recurrence, its counter."""
+
+    @property
+    def is_certainly_used(self) -> bool:
+        """False where a later `where` may discard what is computed here."""
+        return self.statement.kind == "~"
 
     def text(self, expression: Expression) -> str:
         return excerpt(self.statement.text_of(expression), 60)
@@ -122,15 +133,31 @@ class Evaluator:
             return self.namespace.column(expression.name)
         return None
 
+    def is_truth(self, expression: Expression) -> bool:
+        """Whether NumPy would hold `expression` as booleans."""
+        match expression:
+            case Name() if (column := self.column_of(expression)) is not None:
+                return column.holds_booleans
+            case Name():
+                return expression.name in self.namespace.truths or expression.name.lower() in ("true", "false")
+            case Chain():
+                return expression.operators[0] in (*_COMPARISONS, "and", "or")
+            case Unary():
+                return expression.operator == "not"
+            case Index() | ListOf():
+                return bool(expression.children) and self.is_truth(expression.children[0])
+        return False
+
     def lookup(self, name: str) -> Value:
         namespace = self.namespace
         if name in namespace.table and (name not in namespace.values or self.nulls is not None):
             return Value.plain(self._numbers(namespace.column(name)))
         if name in namespace.values:
             return namespace.values[name]
-        if name.lower() in CONSTANTS:
+        known = [*namespace.declared, *namespace.table]
+        if name in CONSTANTS or (name.lower() in CONSTANTS and name.lower() not in map(str.lower, known)):
             return Value.plain(constant(CONSTANTS[name.lower()]))
-        advice = suggestion(name, [*namespace.declared, *namespace.table, *CONSTANTS])
+        advice = f" {hints.WHOLE_ARRAYS}" if name in ("i", "j") else suggestion(name, [*CONSTANTS, *known])
         raise Fault(f"'{excerpt(name)}' is neither defined in the model nor sent as data.{advice}")
 
     def _numbers(self, column: Column) -> Node:
@@ -152,7 +179,7 @@ class Evaluator:
             if (column := self.column_of(expression)) is not None:
                 return column.labels
             if isinstance(expression, String) or (isinstance(expression, Number) and expression.text.isdigit()):
-                return Coded(Value.plain(constant(0)), (expression.text,))
+                return Coded(Value.plain(constant(0)), (as_label(expression.text),))
             if isinstance(expression, Index) and (column := self.column_of(expression.children[0])) is not None:
                 return Coded(subscripts.index(self, column.labels.codes, expression), column.labels.distinct)
             if isinstance(expression, Call) and expression.function == "by" and len(expression.children) == 2:
@@ -213,6 +240,8 @@ class Evaluator:
         """`a < b < c` means `a < b and b < c`."""
         if len(chain.operators) == 1 and any(isinstance(side, String) for side in chain.children):
             return self._label_comparison(chain)
+        if chain.operators in (("==",), ("!=",)) and all(map(self._is_text_column, chain.children)):
+            return self._column_comparison(chain)
         values = [self.value(operand) for operand in chain.children]
         labels = align(*map(self.axes, chain.children, values)).labels
         truths = [
@@ -223,17 +252,27 @@ class Evaluator:
             result = result & truth
         return Value(result, labels)
 
+    def _is_text_column(self, expression: Expression) -> bool:
+        column = self.column_of(expression)
+        return column is not None and column.holds_text
+
+    def _column_comparison(self, chain: Chain) -> Value:
+        left, right = map(self.labels, chain.children)
+        labels = align(*map(self.axes, chain.children, (left.codes, right.codes))).labels
+        codes = {label: code for code, label in enumerate(left.distinct)}
+        recoded = constant([codes.get(label, -1) for label in right.distinct])[right.codes.node]
+        return Value(_COMPARISONS[chain.operators[0]](left.codes.node, recoded), labels)
+
     def _label_comparison(self, chain: Chain) -> Value:
         other, literal = sorted(chain.children, key=lambda side: isinstance(side, String))
         assert isinstance(literal, String)
         if chain.operators[0] not in ("==", "!="):
             raise Fault("text can be compared only by '==' and '!='")
         codes, distinct = self.labels(other)
-        if literal.text not in distinct:
-            self.absent_label(
-                f"'{self.text(other)}' never holds '{excerpt(literal.text)}'.{suggestion(literal.text, distinct)}"
-            )
-        code = distinct.index(literal.text) if literal.text in distinct else -1
+        label = as_label(literal.text)
+        if label not in distinct:
+            self.absent_label(f"'{self.text(other)}' never holds '{excerpt(label)}'.{label_advice(label, distinct)}")
+        code = distinct.index(label) if label in distinct else -1
         return Value(_COMPARISONS[chain.operators[0]](codes.node, constant(code)), codes.labels)
 
     def absent_label(self, message: str) -> None:

@@ -14,7 +14,7 @@ from samplers.compiler import linear_algebra, reductions, special
 from samplers.compiler.graph import Node, constant, filled, reserve, shape_text
 from samplers.compiler.indexing import concatenate, permute_axes, stack, take
 from samplers.errors import suggestion
-from samplers.language import calls, probability
+from samplers.language import calls, hints, probability
 from samplers.language.calls import arguments_of
 from samplers.language.source import Fault, excerpt
 from samplers.language.syntax import Call, Expression, ListOf
@@ -73,9 +73,12 @@ def call(evaluator: Evaluator, expression: Call) -> Value:
     name = expression.function
     if name in FUNCTIONS:
         return FUNCTIONS[name](evaluator, expression)
+    advice = hints.for_name(name)
     if name in DISTRIBUTIONS:
-        raise Fault(f"'{name}' is a distribution. It stands after '~', or inside logpdf, logcdf, logsf or random")
-    raise Fault(f"'{excerpt(name)}' is not a function.{suggestion(name, [*FUNCTIONS, *DISTRIBUTIONS])}")
+        raise Fault(
+            f"'{name}' is a distribution. It stands after '~', or inside logpdf, logcdf, logsf or random.{advice}"
+        )
+    raise Fault(f"'{excerpt(name)}' is not a function.{advice or suggestion(name, [*FUNCTIONS, *DISTRIBUTIONS])}")
 
 
 def _axis(evaluator: Evaluator, expression: Call, rank: int) -> int | None:

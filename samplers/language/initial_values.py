@@ -9,10 +9,11 @@ from samplers.arrays import Floats
 from samplers.compiler.graph import Node, constant, shape_text, substitute
 from samplers.errors import InvalidJob, Problem, json_pointer, suggestion
 from samplers.job import SamplerSettings
-from samplers.language.data import read_numbers
+from samplers.language.data import as_label, read_numbers
 from samplers.language.model import Model, Parameter
-from samplers.language.source import excerpt
+from samplers.language.source import clean, excerpt
 from samplers.language.values import first_true, number_text, row_text
+from samplers.validation import unbox
 
 
 def initial_values(model: Model, settings: SamplerSettings) -> tuple[dict[Node, Floats], ...] | None:
@@ -27,6 +28,7 @@ def initial_values(model: Model, settings: SamplerSettings) -> tuple[dict[Node, 
 def _one_start(model: Model, given: dict[str, Any], pointer: str) -> dict[Node, Floats]:
     parameters = {parameter.name: parameter for parameter in model.parameters}
     values = {}
+    given = {clean(name): raw for name, raw in given.items()}
     for name, raw in given.items():
         if name not in parameters:
             detail = f"'{excerpt(name)}' is not a parameter.{suggestion(name, parameters)}"
@@ -43,11 +45,12 @@ def _read(parameter: Parameter, raw: Any, pointer: str) -> Floats:
     name, shape = parameter.name, parameter.node.shape
     labels = parameter.labels[0] if shape else None
     if isinstance(raw, dict) and labels is not None:
+        raw = {as_label(label): value for label, value in raw.items()}
         if odd := sorted(raw.keys() ^ set(labels)):
             raise InvalidJob(
                 Problem(pointer, f"The labels must be exactly those of '{name}', and '{excerpt(odd[0])}' differs.")
             )
-        raw = [raw[label] for label in labels]
+        raw = [unbox(raw[label]) for label in labels]
     elif labels is not None and isinstance(raw, list) and len(raw) > 1:
         raise InvalidJob(
             Problem(pointer, f"'{name}' goes by label: give one number, or an object with one for each label.")

@@ -6,16 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samplers.arrays import Floats, Shape
-from samplers.compiler.elementwise import Elementwise, where
-from samplers.compiler.graph import Node, constant, evaluate, inputs_of, topological
+from samplers.compiler.elementwise import Elementwise, logical_not, not_equal, where
+from samplers.compiler.graph import Node, as_node, constant, evaluate, inputs_of, topological
 from samplers.compiler.indexing import Part, Take, assemble, broadcast_to
 from samplers.compiler.noise import is_random
-from samplers.language import calls
+from samplers.language import calls, subscripts
 from samplers.language.data import Column
 from samplers.language.expressions import Evaluator
 from samplers.language.model import Observation, Parameter, Term
 from samplers.language.parameters import fit_to, new_parameter
 from samplers.language.source import Fault
+from samplers.language.syntax import Index
 from samplers.language.values import Value, align, first_true, row_text
 from samplers.registry.continuous import Flat
 from samplers.registry.discrete import Bernoulli
@@ -62,7 +63,8 @@ def observe(evaluator: Evaluator) -> Observed:
         raise Fault(
             f"'{name}' is null{row_text(first_true(missing))}, and part of a {distribution.name} draw cannot be imputed"
         )
-    calls.enforce(evaluator, conditions, statement.left)
+    calls.enforce(evaluator, conditions + _censoring_conditions(distribution, left.node, modifiers), statement.left)
+    _claim_cells(evaluator, modifiers["frequency"], rank)
 
     imputed, value, completed, kept = None, left.node, left, None
     if missing.any():
@@ -99,6 +101,46 @@ def _censored_rows(modifiers: dict[str, Node | None]) -> Node | None:
     if both.any():
         raise Fault(f"a value cannot be both left and right censored, as it is{row_text(first_true(both > 0))}")
     return left | right
+
+
+def _censoring_conditions(
+    distribution: Distribution, value: Node, modifiers: dict[str, Node | None]
+) -> list[Condition]:
+    """A censored value may lie outside the support, but must leave some of it on the censored side."""
+    low, high = (as_node(end) for end in (distribution.support.low, distribution.support.high))
+    is_null, found = not_equal(value, value), []
+    if (flags := modifiers["left_censored"]) is not None:
+        has_mass_at_low = distribution.support.whole or distribution.has_atom
+        holds, demand = (value >= low, "be at least") if has_mass_at_low else (value > low, "be above")
+        found.append(
+            Condition(holds | is_null | logical_not(flags), value, f"allow a lower value, and so {demand}", bound=low)
+        )
+    if (flags := modifiers["right_censored"]) is not None:
+        holds = (value < high) | is_null | logical_not(flags)
+        found.append(Condition(holds, value, "allow a higher value, and so be below", bound=high))
+    return found
+
+
+def _claim_cells(evaluator: Evaluator, frequency: Node | None, rank: int) -> None:
+    """Refuse to count an element of a column twice, as `y ~ ...` beside `y[0] ~ ...` would."""
+    left = evaluator.statement.left
+    column = evaluator.column_of(left.children[0] if isinstance(left, Index) else left)
+    if column is None:
+        return
+    shape = column.numbers.shape
+    cells = Value.plain(constant(np.arange(column.numbers.size).reshape(shape)))
+    picked = np.asarray((subscripts.index(evaluator, cells, left) if isinstance(left, Index) else cells).node.value)
+    if frequency is not None:
+        picked = picked[np.broadcast_to(np.asarray(frequency.value) > 0, picked.shape[: picked.ndim - rank])]
+    claimed = np.zeros(shape, bool)
+    claimed.flat[picked.astype(int).ravel()] = True
+    earlier = evaluator.namespace.observed_cells.setdefault(column.name, [])
+    for place, taken in earlier:
+        if (both := claimed & taken).any():
+            raise Fault(
+                f"'{column.name}' is given a distribution twice{row_text(first_true(both))}: here, and in {place}", 0
+            )
+    earlier.append((evaluator.statement.place, claimed))
 
 
 def _term(
@@ -163,7 +205,7 @@ def _left_side(evaluator: Evaluator) -> tuple[Value, Mask]:
             "To weigh an expression of parameters, write target += logpdf(...)",
             0,
         )
-    if not nulls:
+    if not nulls or left.node.value is not None:
         return left, np.zeros(left.shape, bool)
     columns = {node: np.asarray(column.numbers.value) for node, column in nulls.items()}
     masks: dict[Node, Floats] = {node: np.isnan(values).astype(float) for node, values in columns.items()}
@@ -173,6 +215,9 @@ def _left_side(evaluator: Evaluator) -> tuple[Value, Mask]:
             masks[node] = node.operation.fold(
                 node.shape, inherited[0], *(np.asarray(index.value) for index in node.arguments[1:])
             )
+        elif node.operation is where:  # A null in the branch that is not taken is not missed.
+            (condition,) = evaluate([node.arguments[0]], columns)
+            masks[node] = np.broadcast_to(inherited[0] + np.where(condition, *inherited[1:]), node.shape)
         elif isinstance(node.operation, Elementwise):
             masks[node] = np.broadcast_to(sum(inherited), node.shape)
         elif node.arguments:
@@ -181,6 +226,13 @@ def _left_side(evaluator: Evaluator) -> tuple[Value, Mask]:
                 f"'{column.name}' is null{row_text(column.first_null or ())}, so it cannot be combined across rows", 0
             )
     missing = masks[left.node] > 0
+    for column in nulls.values():
+        if missing.any() and column.name in evaluator.namespace.values:
+            raise Fault(
+                f"'{column.name}' is imputed by another statement, so it cannot also stand before this '~'. "
+                "Move it to the right, or write target += logpdf(...)",
+                0,
+            )
     return Value(constant(np.where(missing, np.nan, evaluate([left.node], columns)[0])), left.labels), missing
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
+from samplers.language import hints
 from samplers.language.data import Table
 from samplers.language.source import Fault, excerpt
 from samplers.language.syntax import Call, Expression, Name, Statement
@@ -24,9 +25,15 @@ def _check_form(statement: Statement, table: Table) -> None:
     if statement.kind == "=" and name in table:
         raise Fault(f"'{name}' is defined twice: here, and as a data column. Rename one of them", 0)
     if statement.steps is not None and not is_recurrence(statement):
-        raise Fault(
-            "'for' belongs only to a recurrence, h[t] = ... Other statements act on whole arrays", statement.steps.start
-        )
+        raise Fault(f"'for' belongs only to a recurrence, h[t] = ... {hints.WHOLE_ARRAYS}", statement.steps.start)
+
+
+def _piecewise_advice(statement: Statement) -> str:
+    if statement.kind != "~" or not statement.subscripts:
+        return ""
+    if any(isinstance(each, Name) and each.name == statement.name for each in statement.right.walk()):
+        return f" {hints.RANDOM_WALK}"
+    return " Brackets hold the whole size. Give each element its own prior with lists: b[2] ~ normal([0, 1], [5, 2])"
 
 
 def definitions(statements: Sequence[Statement], table: Table) -> dict[str, list[Statement]]:
@@ -49,7 +56,8 @@ def definitions(statements: Sequence[Statement], table: Table) -> dict[str, list
             if statement.kind != "+=" and name is not None:
                 earlier = defined.setdefault(name, [])
                 if earlier and not (is_recurrence(statement) and is_recurrence(earlier[0])):
-                    raise Fault(f"'{excerpt(name)}' is defined twice: here, and in {earlier[0].place}", 0)
+                    advice = _piecewise_advice(statement)
+                    raise Fault(f"'{excerpt(name)}' is defined twice: here, and in {earlier[0].place}.{advice}", 0)
                 earlier.append(statement)
     return defined
 
@@ -106,7 +114,8 @@ def _cycle_fault(names: list[str], table: Table) -> Fault:
     for name in names:
         if name in table and (row := table[name].first_null) is not None:
             return Fault(
-                f"{message}. '{name}' has a null to impute, so its own distribution cannot use it",
+                f"{message}. '{name}' has a null to impute, so its own distribution cannot use it. "
+                f"Write {name} ~ flat(), and then target += logpdf(...)",
                 pointer=table[name].pointer(row),
             )
-    return Fault(message)
+    return Fault(f"{message}. {hints.RANDOM_WALK}" if len(names) == 2 else message)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken, v_args
 
 from samplers.errors import InvalidJob, Problem
+from samplers.language import hints
 from samplers.language.source import Fault, Place, Source, excerpt, places
 from samplers.language.syntax import (
     Call,
@@ -65,14 +66,6 @@ QUOTED: /`[^`]+`/
 STRING: /"[^"]*"|'[^']*'/
 %ignore /\s+/
 """
-
-_HINTS = {
-    ".": " Put a name that holds a dot between backticks",
-    "&": " Write 'and'",
-    "|": " Write 'or'",
-    "!": " Write 'not'",
-    "{": " There are no blocks: write one statement for a whole array",
-}
 
 
 def _span(first: Token | Expression, last: Token | Expression) -> tuple[int, int]:
@@ -149,10 +142,10 @@ def _parse(text: str, start: Literal["statement", "expression"]) -> Any:
             message = (
                 "it ends too soon: a bracket or an operand is missing" if unfinished else "it needs '~', '=' or '+='"
             )
-            raise Fault(message, len(text)) from None
+            raise Fault(f"{message}.{hints.for_syntax(text)}", len(text)) from None
         found = error.char if isinstance(error, UnexpectedCharacters) else getattr(error, "token", "")
         raise Fault(
-            f"{excerpt(str(found), 30) or str(found)!r} is not expected here.{_HINTS.get(found[:1], '')}",
+            f"{excerpt(str(found), 30) or str(found)!r} is not expected here.{hints.for_syntax(text)}",
             error.pos_in_stream,
         ) from None
 

@@ -17,9 +17,10 @@ from samplers.compiler.indexing import Part, Take, assemble, broadcast_to, locat
 from samplers.compiler.loops import run_loop
 from samplers.errors import InvalidJob
 from samplers.language import subscripts
+from samplers.language.data import Column
 from samplers.language.expressions import Evaluator, Namespace
 from samplers.language.source import Fault
-from samplers.language.syntax import Call, Index, Name, Slice, Statement
+from samplers.language.syntax import Call, Expression, Index, Name, Slice, Statement
 from samplers.language.values import Axes, Value, align, first_true, number_text
 
 _NEVER = np.iinfo(np.int64).max
@@ -100,6 +101,10 @@ class _Reader(Evaluator):
 
     def tabulate(self, node: Node) -> Floats | None:
         return self.stage.tabulate(node)
+
+    def column_of(self, expression: Expression) -> Column | None:
+        is_counter = isinstance(expression, Name) and expression.name == self.statement.counter
+        return None if is_counter else super().column_of(expression)
 
     def lookup(self, name: str) -> Value:
         if name == self.statement.counter:

@@ -72,7 +72,7 @@ class Place:
 
 
 _PIECES = re.compile(r"""`[^`\n]*`|"[^"\n]*"|'[^'\n]*'|#[^\n\r]*|[^][();\n\r`"'#]+|.""", re.DOTALL)
-_CONTINUES = tuple("+-*/^@,=~<>")
+_CONTINUES = (*"+-*/^@,=~<>", " and", " or")
 
 
 def clean(text: str) -> str:
@@ -91,7 +91,7 @@ def _split(text: str) -> Iterator[str]:
         elif not piece.startswith("#"):
             pieces.append(" " if piece in "\n\r" else piece)
             depth += (piece in ("(", "[")) - (piece in (")", "]"))
-            last = piece.strip() or last
+            last = piece.rstrip() or last
     yield "".join(pieces).strip()
 
 

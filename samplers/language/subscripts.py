@@ -11,11 +11,9 @@ from samplers.compiler.elementwise import equal, floor, where
 from samplers.compiler.graph import Input, Node, constant, reserve
 from samplers.compiler.indexing import Stride, Subscript, broadcast_to, locate, take
 from samplers.compiler.intervals import interval
-from samplers.errors import suggestion
-from samplers.language.data import Column
 from samplers.language.source import Fault, excerpt
-from samplers.language.syntax import Chain, Expression, Index, Name, Slice, String, Unary
-from samplers.language.values import Axes, Labels, Value, align, first_true, number_text, row_text
+from samplers.language.syntax import Expression, Index, Name, Slice, String, Unary
+from samplers.language.values import Axes, Labels, Value, align, first_true, label_advice, number_text, row_text
 
 if TYPE_CHECKING:
     from samplers.language.expressions import Evaluator
@@ -51,6 +49,7 @@ def index(evaluator: Evaluator, base: Value, expression: Index) -> Value:
                 position = _slice(evaluator, name, item, length)
             else:
                 position = _by_position(evaluator, name, item, length)
+                _refuse_mask(evaluator, item, position, length, base)
         if isinstance(position, Value):
             arrays.append(evaluator.axes(item, position))
         items.append(position.node if isinstance(position, Value) else position)
@@ -98,7 +97,7 @@ def _by_label(evaluator: Evaluator, name: Expression, item: Expression, labels: 
     if known is not None and (known < 0).any():
         row = first_true(known < 0)
         label = distinct[int(np.asarray(evaluator.tabulate(codes.node))[row])]
-        advice = suggestion(label, labels) or f" Its labels are {excerpt(', '.join(labels[:20]))}"
+        advice = label_advice(label, labels)
         source = f" (from '{evaluator.text(item)}'{row_text(row)})" if row else ""
         raise Fault(f"'{evaluator.text(name)}' has no label '{excerpt(label)}'{source}.{advice}")
     return Value(found, codes.labels)
@@ -124,19 +123,17 @@ def _by_position(evaluator: Evaluator, name: Expression, item: Expression, lengt
         known = known if len(known) == 2 else None
     if known is not None:
         _check_range(evaluator, name, item, known, length - 1, shows_row=value.node.value is not None)
-    if value.node.size == length > 2 and _is_truth(item, column):
-        raise Fault(
-            "an index cannot be a mask of true and false. Use where(mask, a, b), or send the rows that you want"
-        )
     return value
 
 
-def _is_truth(item: Expression, column: Column | None) -> bool:
-    """NumPy would take it as a mask, and this language as the positions 0 and 1."""
-    if column is not None:
-        return isinstance(column.cells.flat[0], bool)
-    operator = item.operators[0] if isinstance(item, Chain) else item.operator if isinstance(item, Unary) else ""
-    return operator in ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not")
+def _refuse_mask(evaluator: Evaluator, item: Expression, position: Value, length: int, base: Value) -> None:
+    """Booleans pick between two elements, as 0 and 1. Anywhere else they were meant as NumPy's mask."""
+    could_be_rows = base.node.value is not None and position.shape == (2,)
+    if position.shape and (length != 2 or could_be_rows) and evaluator.is_truth(item):
+        raise Fault(
+            "an index cannot be a mask of true and false. Use where(mask, a, b), or send the rows that you want. "
+            "For the positions 0 and 1, write 1 * mask"
+        )
 
 
 def _check_range(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from samplers.arrays import Shape
 from samplers.compiler.graph import GraphError, Node, broadcast_shapes, shape_text
+from samplers.errors import suggestion
 from samplers.language.source import excerpt
 
 Labels = tuple[str, ...]
@@ -67,7 +68,12 @@ def align(*operands: Axes) -> Axes:
         raise GraphError(f"the shapes do not match: {shapes}") from None
     labels: list[Labels | None] = [None] * len(shape)
     for axis in range(-len(shape), 0):
-        spanning = [each for each in operands if len(each.shape) >= -axis and each.shape[axis] == shape[axis]]
+        present = [each for each in operands if len(each.shape) >= -axis]
+        single = next((each for each in present if each.labels[axis] and each.shape[axis] != shape[axis]), None)
+        if single is not None:  # Broadcasting would hand one label's value to others.
+            other = next(each for each in present if each.shape[axis] == shape[axis])
+            raise GraphError(_label_conflict(single.text, other.text, other.labels[axis] is None))
+        spanning = [each for each in present if each.shape[axis] == shape[axis]]
         leader = next((each for each in spanning if each.labels[axis] is not None), None)
         if leader is None:
             continue
@@ -86,6 +92,10 @@ def _label_conflict(labelled: str, other: str, by_position: bool) -> str:
             "Index the first by its column, or give the second labels with by(column, values)"
         )
     return f"'{labelled}' and '{other}' have different labels, so they cannot be lined up"
+
+
+def label_advice(label: str, labels: Labels) -> str:
+    return suggestion(label, labels) or f" Its labels are {excerpt(', '.join(labels[:20]))}"
 
 
 def number_text(number: float) -> str:

@@ -1,0 +1,107 @@
+"""Advice for text that is written the way Stan, PyMC, BUGS, R or NumPy would have it.
+
+Their names are not accepted as aliases, because the same name often takes other arguments there.
+"""
+
+import re
+
+_NAMES = {
+    "dnorm": "normal(mean, precision=tau) if it comes from BUGS or JAGS, and normal(mean, sd) if from R",
+    "dlnorm": "lognormal(meanlog, sdlog). BUGS and JAGS give a precision, so there sdlog is 1 / sqrt(tau)",
+    "dt": "student_t(df, loc, scale). BUGS and JAGS give a precision, so there scale is 1 / sqrt(tau)",
+    "dmnorm": "multivariate_normal(mean, precision=tau)",
+    "dbin": "binomial(n, p), with n first",
+    "dbern": "bernoulli(p)",
+    "dcat": "categorical(probs), whose categories count from 0",
+    "dexp": "exponential(rate)",
+    "dunif": "uniform(lower, upper)",
+    "std_normal": "normal(0, 1)",
+    "gaussian": "normal(mean, sd)",
+    "truncatednormal": "normal(mean, sd, lower=a, upper=b)",
+    "double_exponential": "laplace(loc, scale)",
+    "bernoulli_logit": "bernoulli(logit=x)",
+    "binomial_logit": "binomial(n, logit=x)",
+    "categorical_logit": "categorical(logits=x), whose categories count from 0",
+    "poisson_log": "poisson(log_rate=x)",
+    "neg_binomial_2": "negative_binomial(mean, dispersion)",
+    "neg_binomial_2_log": "negative_binomial(log_mean=x, dispersion=phi)",
+    "multi_normal": "multivariate_normal(mean, cov)",
+    "mvnormal": "multivariate_normal(mean, cov)",
+    "multi_normal_cholesky": "multivariate_normal(mean, cholesky=L)",
+    "lkj_corr_cholesky": "lkj_cholesky(dim, eta)",
+    "pow": "x^y",
+    "power": "x^y",
+    "square": "x^2",
+    "dot": "a @ b",
+    "dot_product": "a @ b",
+    "ln": "log(x)",
+    "std": "sd(x), whose divisor is n - 1",
+    "var": "sd(x)^2",
+    "phi": "normal_cdf(x)",
+    "ifelse": "where(condition, a, b)",
+    "step": "x >= 0",
+    "rep_vector": "x * ones(n)",
+    "diag_pre_multiply": "scales[:, None] * L",
+    "diag": "eye(n) * x for a diagonal matrix",
+    "cumulative_sum": "cumsum(x)",
+    "range": "arange(n), outside the 'for' of a recurrence",
+    **dict.fromkeys(("sigmoid", "expit", "ilogit", "plogis", "logistic"), "inv_logit(x)"),
+}
+_SUFFIXES = {
+    "_lpdf": "logpdf({}(...), x)",
+    "_lpmf": "logpdf({}(...), x)",
+    "_lcdf": "logcdf({}(...), x)",
+    "_lccdf": "logsf({}(...), x)",
+    "_rng": "random({}(...))",
+}
+_ARGUMENTS = {
+    "observed": "To observe a column, put its name before '~'",
+    **dict.fromkeys(("size", "shape", "dims"), "A size goes on the left, as in b[3] ~ normal(0, 1)"),
+}
+WHOLE_ARRAYS = "Write one statement for a whole array, as in y ~ normal(a + b * x, sigma)"
+RANDOM_WALK = (
+    "For a series in which each element depends on the last, give its steps a distribution, z[T] ~ normal(0, 1), "
+    "and build it with cumsum(z) or a recurrence"
+)
+_SYNTAX = [
+    (re.compile(pattern), advice)
+    for pattern, advice in (
+        (r"^\s*for\b|[{}]", f"There are no loops or blocks. {WHOLE_ARRAYS}"),
+        (r"^(real|int|vector|matrix|array|simplex)\b\s*[<\[\w]", "Nothing is declared: '~' alone makes a parameter"),
+        (r"^[-+*/^@]", "To continue a statement, end the line before with the operator"),
+        (r"\)\s*[TI]\s*[\[(]", "Truncate with lower= and upper=, as in normal(0, 1, lower=0)"),
+        (r"_l(pdf|pmf|cdf|ccdf)\b", "Write logpdf(normal(mu, sigma), y), and logcdf and logsf alike"),
+        (r"//|/\*", "A comment starts with '#'. For whole division write floor(a / b)"),
+        (r"%\*%", "Write '@'"),
+        (r"%", "For a remainder write a - b * floor(a / b)"),
+        (r"\D\.[*/^]", "Operators already act on each element, so drop the dot"),
+        (r"\b(np|numpy|jnp|pm|pt|dist|math|stats)\.", "Drop the module's name"),
+        (r"\.T\b", "Write transpose(x)"),
+        (r"\.\.\.", "Write one ':' for each axis"),
+        (r"\bif\b|\?", "Write where(condition, a, b)"),
+        (r"<-", "Write '=' in place of '<-'"),
+        (r"-=", "Write target += -(...)"),
+        (r"&", "Write 'and'"),
+        (r"\|", "Write 'or'"),
+        (r"!(?!=)", "Write 'not'"),
+        (r"\w\(\s*\([^()]*,", "Write a list in square brackets, as in zeros([2, 3])"),
+        (r"[^\W\d]\w{0,30}\.[^\W\d]", "Put a name that holds a dot between backticks"),
+    )
+]
+
+
+def for_name(name: str) -> str:
+    """A sentence for an unknown function or distribution, or nothing."""
+    for suffix, form in _SUFFIXES.items():
+        if name.endswith(suffix):
+            return f" Write {form.format(name.removesuffix(suffix)[:40])}."
+    return f" Write {_NAMES[name]}." if name in _NAMES else ""
+
+
+def for_argument(name: str) -> str:
+    return f" {_ARGUMENTS[name]}." if name in _ARGUMENTS else ""
+
+
+def for_syntax(text: str) -> str:
+    """A sentence for a statement that does not parse, or nothing."""
+    return next((f" {advice}." for pattern, advice in _SYNTAX if pattern.search(text[:1000])), "")
