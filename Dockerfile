@@ -3,7 +3,7 @@ ARG BASE_IMAGE=python:3.13-slim
 
 FROM ${BASE_IMAGE} AS build
 RUN python3 -m venv /opt/drawbridge
-COPY pyproject.toml constraints.txt LICENSE /source/
+COPY pyproject.toml constraints.txt LICENSE README.md /source/
 COPY app /source/app
 COPY schemas /source/schemas
 COPY samplers /source/samplers

@@ -22,12 +22,12 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
+from app.cpus import use_one_blas_thread
 from app.logs import configure_logs, describe_exception, log
 from app.settings import MB, Settings
 
 _SPAWN = multiprocessing.get_context("spawn")
 _LENGTH = struct.Struct("<Q")
-_BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _RESTART_PAUSE_SECONDS = 2
 
 
@@ -65,7 +65,7 @@ class Child:
     """
 
     def __init__(self, program: str, settings: Settings) -> None:
-        os.environ.update(dict.fromkeys(_BLAS_THREAD_VARIABLES, "1"))
+        use_one_blas_thread()
         self.panel = _SPAWN.RawValue(Panel)
         self._socket, theirs = socket.socketpair()
         self._process = _SPAWN.Process(target=_answer_calls, args=(program, settings, self.panel, theirs))

@@ -13,6 +13,16 @@ from schemas.base import Document, Options
 MAX_WAIT_SECONDS = 3600
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ErrorCode = Literal[
+    "sampling_failed",
+    "out_of_memory",
+    "time_limit",
+    "disk_full",
+    "storage_failed",
+    "worker_crashed",
+    "fit_deleted",
+    "internal_error",
+]
 Samples = dict[str, list[list[Any]]]
 
 
@@ -23,9 +33,7 @@ class Progress(Document):
 
 
 class JobError(Document):
-    code: str
-    """`sampling_failed`, `out_of_memory`, `time_limit`, `disk_full`, `storage_failed`, `worker_crashed` or
-    `internal_error`."""
+    code: ErrorCode
     message: str
 
 
@@ -41,6 +49,8 @@ class JobOverview(Document):
 
     id: str
     status: Status
+    fit_id: str | None
+    """For a prediction, the job whose draws it was made from. Null for a fit."""
     label: str | None
     seed: int
     progress: Progress
@@ -81,7 +91,7 @@ class PageOptions(Options):
 
 
 class SampleOptions(Options):
-    format: Annotated[Literal["json", "csv"], Keyword] = "json"
+    format: Annotated[Literal["json", "csv", "arrow", "netcdf"], Keyword] = "json"
     variables: str | None = None
     """Names, separated by commas. By default, the reported ones. Any parameter or sampler statistic may be named."""
     thin: int = Field(default=1, ge=1, le=10**9)

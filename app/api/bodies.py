@@ -1,5 +1,6 @@
 """Receives a JSON body within the limits, without parsing it."""
 
+import codecs
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
@@ -7,10 +8,9 @@ from http import HTTPStatus
 from fastapi import Request
 
 from app.errors import Refused
-from app.jobs.messages import Body
+from app.jobs.messages import PART_BYTES, Body
 from app.settings import MB, Settings
 
-PART_BYTES = 2**20
 FULL_BODIES_AT_ONCE = 4
 """The bodies in memory may together be this many times the limit on one."""
 
@@ -21,7 +21,11 @@ class Bodies:
         self._held_bytes = 0
 
     @asynccontextmanager
-    async def receive(self, request: Request) -> AsyncIterator[Body]:
+    async def receive(self, request: Request, absent: bytes | None = None) -> AsyncIterator[Body]:
+        """`absent` stands in for a body that the route lets a client leave out."""
+        if absent and "transfer-encoding" not in request.headers and not int(request.headers.get("content-length", 0)):
+            yield [absent]
+            return
         _require_json(request)
         self._check_size(int(request.headers.get("content-length", 0)))
         parts: Body = []
@@ -37,6 +41,7 @@ class Bodies:
                     parts.append(bytes(pending))
                     pending.clear()
             parts.append(bytes(pending))
+            parts[0] = parts[0].removeprefix(codecs.BOM_UTF8)
             yield parts
         finally:
             self._held_bytes -= size

@@ -20,6 +20,7 @@ def overview(job: Row) -> JobOverview:
     return JobOverview(
         id=job.id,
         status=job.status,
+        fit_id=job.fit_id,
         label=job.label,
         seed=job.seed,
         progress=_progress(job),
@@ -49,8 +50,13 @@ async def _with_samples(service: JobService, job: Row, result: bytes) -> bytes:
     if selection.values <= limit:
         return _with_member(result, b"samples", await asyncio.to_thread(b"".join, write_json(selection)))
     message = f"{too_many_to_inline(selection.values, limit)} Download them from /v1/jobs/{job.id}/samples."
-    document = orjson.loads(result)
-    return orjson.dumps(document | {"warnings": [*document["warnings"], Notice("samples_omitted", message)]})
+    return _with_warning(result, Notice("samples_omitted", message))
+
+
+def _with_warning(result: bytes, warning: Notice) -> bytes:
+    """Within a JSON string, quotes are escaped, so only the key itself can match."""
+    head, key, rest = result.partition(b'"warnings":[')
+    return b"".join([head, key, orjson.dumps(warning), b"" if rest.startswith(b"]") else b",", rest])
 
 
 def _with_member(json_object: bytes, name: bytes, json_value: bytes) -> bytes:

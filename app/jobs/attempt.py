@@ -4,11 +4,12 @@ import errno
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 import orjson
 
 from app.jobs.draws_file import DrawsWriter
-from app.jobs.messages import PHASES, Assignment, Failure, Success
+from app.jobs.messages import PHASES, Assignment, Failure, FitLocation, Success
 from app.jobs.parsing import parse_body
 from app.jobs.storage import Storage, StorageError, open_storage
 from app.logs import describe_exception, log
@@ -17,9 +18,13 @@ from app.settings import Settings
 from samplers.driver.run import run_plan
 from samplers.driver.warm import is_compiled, warm_up
 from samplers.errors import Cancelled, DrawbridgeError
-from samplers.job import parse_job
+from samplers.job import Job, parse_job
 from samplers.monitor import Monitor, Phase
 from samplers.plan import check_job
+from samplers.prediction.request import PredictionRequest, parse_prediction
+from samplers.result import Result
+
+Request = TypeVar("Request", Job, PredictionRequest)
 
 
 class PanelMonitor(Monitor):
@@ -48,21 +53,44 @@ def prepare(settings: Settings, panel: Panel) -> Callable[[Assignment], Success 
 
 def _answer(settings: Settings, storage: Storage, monitor: Monitor, assignment: Assignment) -> Success | Failure:
     try:
-        return _run(settings, storage, monitor, assignment)
+        if assignment.fit:
+            return _predict(settings, storage, monitor, assignment, assignment.fit)
+        return _fit(settings, storage, monitor, assignment)
     except Exception as error:
         return _explain(settings, error)
 
 
-def _run(settings: Settings, storage: Storage, monitor: Monitor, assignment: Assignment) -> Success:
-    job = parse_job(parse_body(assignment.body))
-    job.seed = assignment.seed
-    job.timeout = min(job.timeout or settings.max_run_seconds, settings.max_run_seconds)
-    plan = check_job(job)
+def _fit(settings: Settings, storage: Storage, monitor: Monitor, assignment: Assignment) -> Success:
+    plan = check_job(_as_assigned(parse_job(parse_body(assignment.body)), assignment, settings))
     with storage.create(assignment.key) as file:
         writer = DrawsWriter(file)
-        result = run_plan(plan, writer, monitor)
-        stored_bytes = writer.finish()
-    return Success(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY), bool(result.converged), stored_bytes)
+        return _success(run_plan(plan, writer, monitor), writer.finish(plan.observed_data))
+
+
+def _predict(
+    settings: Settings, storage: Storage, monitor: Monitor, assignment: Assignment, fit: FitLocation
+) -> Success:
+    from samplers.prediction.plan import check_prediction
+    from samplers.prediction.run import StoredFit, run_prediction
+
+    request = _as_assigned(parse_prediction(parse_body(assignment.body)), assignment, settings)
+    stored = storage.open_draws(fit.key)
+    plan = check_prediction(parse_job(parse_body(fit.body)), request, stored.chains, stored.draws)
+    with storage.create(assignment.key) as file:
+        writer = DrawsWriter(file)
+        result = run_prediction(plan, StoredFit(stored, stored.variables, fit.converged), writer, monitor)
+        return _success(result, writer.finish())
+
+
+def _as_assigned(request: Request, assignment: Assignment, settings: Settings) -> Request:
+    request.seed = assignment.seed
+    request.timeout = min(request.timeout or settings.max_run_seconds, settings.max_run_seconds)
+    return request
+
+
+def _success(result: Result, stored_bytes: int) -> Success:
+    content = orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Success(content, bool(result.converged), stored_bytes, result.loo)
 
 
 def _explain(settings: Settings, error: Exception) -> Failure:
@@ -76,6 +104,8 @@ def _explain(settings: Settings, error: Exception) -> Failure:
             advice = "Delete old jobs, or ask for fewer draws, and submit it again."
             return Failure("disk_full", f"The server's disk filled up while the draws were written. {advice}")
         case OSError() | StorageError():
-            return Failure("storage_failed", "The server could not store the draws.", describe_exception(error))
+            return Failure(
+                "storage_failed", "The server could not reach its storage for draws.", describe_exception(error)
+            )
         case _:
             return Failure.internal(error)

@@ -6,6 +6,7 @@ import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from app.errors import CannotStart
@@ -33,18 +34,23 @@ class Backend:
             return False
         return True
 
-    async def delete_job(self, owner: str, job_id: str) -> bool:
-        """Say whether there was such a job."""
+    async def delete_job(self, owner: str, job_id: str, *, unless_needed: bool = False) -> bool:
+        """Say whether a job was deleted. With `unless_needed`, a fit stays while a prediction has yet to read it."""
+        delete = partial(transitions.delete, owner=owner, job_id=job_id, unless_needed=unless_needed)
         try:
-            attempt = await self.database.write(transitions.delete, owner, job_id)
+            ended = await self.database.write(delete)
         except Unavailable:  # On a full disk, the database cannot record a deletion until the draws are gone.
-            if (job := await self.database.read(table.find, owner, job_id)) and job.status == "succeeded":
+            job = await self.database.read(table.find, owner, job_id)
+            if job and job.status == "succeeded":
+                if unless_needed and await self.database.read(table.is_needed, owner, job_id):
+                    return False
                 await self.delete_file(draws_key(job.id, job.attempt))
-            attempt = await self.database.write(transitions.delete, owner, job_id)
-        if attempt is None:
+            ended = await self.database.write(delete)
+        if not ended:
             return False
-        self.changes.announce(job_id)
-        await self.delete_file(attempt.key)
+        for attempt in ended:
+            self.changes.announce(attempt.job_id)
+        await self.delete_file(ended[0].key)
         log("Job deleted", job_id=job_id)
         return True
 

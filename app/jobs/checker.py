@@ -2,16 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
-from app.jobs.messages import Check, Checked, Failure
+from app.jobs.messages import Check, Checked, Failure, FitOutline
 from app.jobs.parsing import parse_body
 from app.processes import Panel
 from app.settings import MB, Settings
+from samplers.draws import Variable
 from samplers.errors import InvalidJob, Problem
 from samplers.job import parse_job
-from samplers.plan import FIRST_DRAWS, Plan, check_job
+from samplers.plan import FIRST_DRAWS, check_job
+from samplers.prediction.request import parse_prediction
 from schemas.validation import Validation
 
 _FLOAT_BYTES = 8
@@ -35,27 +38,52 @@ def _answer(settings: Settings, request: Check) -> Checked | InvalidJob | Failur
 
 def _check(settings: Settings, request: Check) -> Checked:
     document = parse_body(request.body)
+    checked = _check_prediction(request, request.fit, document) if request.fit else _check_fit(request, document)
+    if settings.max_output_mb is not None and checked.output_bytes > settings.max_output_mb * MB:
+        sizes = f"{checked.output_bytes / MB:,.1f} MB, over this server's limit of {settings.max_output_mb:g} MB"
+        pointer = "/draws" if request.fit else "/sampler/draws"
+        raise InvalidJob(
+            Problem(pointer, f"The draws would take {sizes}. Ask for fewer draws, or keep fewer variables.")
+        )
+    return replace(checked, fingerprint=_fingerprint([checked.fit_id, document])) if request.fingerprint else checked
+
+
+def _check_fit(request: Check, document: object) -> Checked:
     job = parse_job(document)
-    plan = check_job(job)
-    if settings.max_output_mb is not None and plan.output_bytes > settings.max_output_mb * MB:
-        sizes = f"{plan.output_bytes / MB:,.1f} MB, over this server's limit of {settings.max_output_mb:g} MB"
-        raise InvalidJob(Problem("/sampler/draws", f"The draws would take {sizes}. Ask for fewer draws or chains."))
-    draws = job.sampler.chains * (job.sampler.draws or FIRST_DRAWS)
+    plan, sampler = check_job(job), job.sampler
+    draws = sampler.draws or FIRST_DRAWS
     return Checked(
+        fit_id=None,
         seed=job.seed,
         label=job.label,
-        cost=_cost(plan, sum(map(len, request.body))),
+        cost=_cost(sampler.chains * ((sampler.warmup or 0) + draws * sampler.thin), plan.columns, request),
         output_bytes=plan.output_bytes,
-        reported_values=draws * sum(variable.size for variable in plan.variables if variable.reported),
+        reported_values=sampler.chains * draws * _reported_columns(plan.variables),
         description=Validation.of(plan).model_dump_json().encode() if request.describe else None,
-        fingerprint=_fingerprint(document) if request.fingerprint else None,
     )
 
 
-def _cost(plan: Plan, body_bytes: int) -> int:
-    sampler = plan.job.sampler
-    steps = (sampler.warmup or 0) + (sampler.draws or FIRST_DRAWS) * sampler.thin
-    return min(sampler.chains * steps * (plan.columns + body_bytes // _FLOAT_BYTES), 2**62)
+def _check_prediction(request: Check, fit: FitOutline, document: object) -> Checked:
+    from samplers.prediction.plan import check_prediction
+
+    prediction = parse_prediction(document)
+    plan = check_prediction(parse_job(parse_body(fit.body)), prediction, fit.chains, fit.draws)
+    return Checked(
+        fit_id=fit.id,
+        seed=prediction.seed,
+        label=prediction.label,
+        cost=_cost(plan.chains * plan.draws, plan.columns, request),
+        output_bytes=plan.output_bytes,
+        reported_values=plan.chains * plan.draws * _reported_columns(plan.variables),
+    )
+
+
+def _reported_columns(variables: Sequence[Variable]) -> int:
+    return sum(variable.size for variable in variables if variable.reported)
+
+
+def _cost(steps: int, columns: int, request: Check) -> int:
+    return min(steps * (columns + request.body_bytes // _FLOAT_BYTES), 2**62)
 
 
 def _fingerprint(document: object) -> str:

@@ -2,7 +2,8 @@
 
     header   "DRAWBRDG", format version (u32), offset and length of the index (u64 each)
     tiles    consecutive draws of one chain, as float64, column by column
-    index    JSON: the variables, and each chain's tiles as [offset, draws]
+    arrays   float64, row-major: the observed data, and each row's leave-one-out density and frequency
+    index    JSON: the variables, each chain's tiles as [offset, draws], and where each array is
 
 All numbers are little-endian. A range of columns is one contiguous read in each tile, and a chain is its tiles in
 order, so that diagnostics and downloads both work in bounded memory. Every later release must read every version.
@@ -11,14 +12,14 @@ order, so that diagnostics and downloads both work in bounded memory. Every late
 import os
 import struct
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import BinaryIO, NamedTuple, Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, BinaryIO, NamedTuple, Self
 
 import numpy as np
 import orjson
 
 from samplers.arrays import Floats
-from samplers.draws import Variable
+from samplers.draws import Pointwise, Variable
 
 MAGIC = b"DRAWBRDG"
 VERSION = 1
@@ -41,9 +42,16 @@ class Tile(NamedTuple):
 class DrawsReader:
     """A `DrawSource` over a draws file."""
 
-    def __init__(self, read: ReadRange, variables: Sequence[Variable], tiles: list[list[Tile]]) -> None:
-        self._read, self._tiles = read, tiles
-        self.variables = variables
+    def __init__(
+        self,
+        read: ReadRange,
+        variables: Sequence[Variable],
+        tiles: list[list[Tile]],
+        observed: Mapping[Variable, int] | None = None,
+        pointwise: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._read, self._tiles, self._observed, self._pointwise = read, tiles, observed or {}, pointwise
+        self.variables, self.observed = variables, list(self._observed)
         self.columns = sum(variable.size for variable in variables)
         self.chains = len(tiles)
         self.draws = min(sum(tile.draws for tile in chain) for chain in tiles)
@@ -54,11 +62,10 @@ class DrawsReader:
         if magic != MAGIC or version > VERSION:
             raise ValueError(f"Not a draws file of version {VERSION} or earlier")
         index = orjson.loads(read(index_offset, index_length))
-        variables = [
-            Variable(**entry | {"shape": tuple(entry["shape"]), "labels": _tuples(entry["labels"])})
-            for entry in index["variables"]
-        ]
-        return cls(read, variables, [[Tile(*tile) for tile in chain] for chain in index["tiles"]])
+        variables = [_variable(entry) for entry in index["variables"]]
+        tiles = [[Tile(*tile) for tile in chain] for chain in index["tiles"]]
+        observed = {_variable(entry): offset for entry, offset in index["observed"]}
+        return cls(read, variables, tiles, observed, index["pointwise"])
 
     def read_blocks(self, chain: int, columns: range | None = None) -> Iterator[Floats]:
         columns = range(self.columns) if columns is None else columns
@@ -66,9 +73,8 @@ class DrawsReader:
         for tile in self._tiles[chain]:
             if left <= 0:
                 return
-            column_bytes = tile.draws * _FLOAT.itemsize
-            content = self._read(tile.offset + columns.start * column_bytes, len(columns) * column_bytes)
-            yield np.frombuffer(content, _FLOAT).reshape(len(columns), tile.draws).T[:left]
+            offset = tile.offset + columns.start * tile.draws * _FLOAT.itemsize
+            yield self._read_floats(offset, len(columns) * tile.draws).reshape(len(columns), tile.draws).T[:left]
             left -= tile.draws
 
     def read_columns(self, start: int, stop: int) -> Floats:
@@ -80,9 +86,23 @@ class DrawsReader:
                 first += len(block)
         return columns
 
+    def read_observed(self, variable: Variable, start: int, stop: int) -> Floats:
+        """A slice of one of `observed`, flattened."""
+        return self._read_floats(self._observed[variable] + start * _FLOAT.itemsize, stop - start)
 
-def _tuples(labels: list[list[str] | None]) -> tuple[tuple[str, ...] | None, ...]:
-    return tuple(None if axis is None else tuple(axis) for axis in labels)
+    def read_pointwise(self) -> Pointwise | None:
+        if (entry := self._pointwise) is None:
+            return None
+        elpd, frequencies = (self._read_floats(entry[name], entry["rows"]) for name in ("elpd", "frequencies"))
+        return Pointwise(entry["sides"], entry["digest"], elpd, frequencies)
+
+    def _read_floats(self, offset: int, count: int) -> Floats:
+        return np.frombuffer(self._read(offset, count * _FLOAT.itemsize), _FLOAT)
+
+
+def _variable(entry: dict[str, Any]) -> Variable:
+    labels = tuple(None if axis is None else tuple(axis) for axis in entry["labels"])
+    return Variable(**entry | {"shape": tuple(entry["shape"]), "labels": labels})
 
 
 class DrawsWriter:
@@ -94,6 +114,7 @@ class DrawsWriter:
 
     def begin(self, variables: Sequence[Variable], chains: int) -> None:
         self._variables = variables
+        self._pointwise: dict[str, Any] | None = None
         self._tiles: list[list[Tile]] = [[] for _ in range(chains)]
         self._held: list[list[Floats]] = [[] for _ in range(chains)]
         self._held_draws = [0] * chains
@@ -111,16 +132,31 @@ class DrawsWriter:
             if len(piece) == room:
                 self._write_tile(chain)
 
+    def keep_pointwise(self, pointwise: Pointwise) -> None:
+        self._pointwise = {
+            "sides": pointwise.sides,
+            "digest": pointwise.digest,
+            "rows": len(pointwise.elpd),
+            "elpd": self._write_array(pointwise.elpd),
+            "frequencies": self._write_array(pointwise.frequencies),
+        }
+
     def read_blocks(self, chain: int) -> Iterator[Floats]:
         return self._reader().read_blocks(chain)
 
     def read_columns(self, start: int, stop: int) -> Floats:
         return self._reader().read_columns(start, stop)
 
-    def finish(self) -> int:
+    def finish(self, observed: Mapping[Variable, Floats] | None = None) -> int:
         """Complete the file, and return its size."""
         self._flush()
-        index = orjson.dumps({"variables": self._variables, "tiles": self._tiles}, default=list)
+        contents = {
+            "variables": self._variables,
+            "tiles": self._tiles,
+            "observed": [(variable, self._write_array(values)) for variable, values in (observed or {}).items()],
+            "pointwise": self._pointwise,
+        }
+        index = orjson.dumps(contents, default=list)
         index_offset = self._file.tell()
         self._file.write(index)
         self._file.seek(0)
@@ -131,9 +167,15 @@ class DrawsWriter:
     def _write_tile(self, chain: int) -> None:
         tile = np.concatenate(self._held[chain], axis=1, dtype=_FLOAT)
         self._held[chain], self._held_draws[chain] = [], 0
+        self._tiles[chain].append(Tile(self._write_array(tile), tile.shape[1]))
+
+    def _write_array(self, values: Floats) -> int:
+        """Returns its offset."""
+        flat = np.ravel(values).astype(_FLOAT, copy=False)
         with self._lock:
-            self._tiles[chain].append(Tile(self._file.tell(), tile.shape[1]))
-            self._file.write(tile.ravel().data)
+            offset = self._file.tell()
+            self._file.write(flat.data)
+        return offset
 
     def _flush(self) -> None:
         with self._lock:

@@ -27,4 +27,4 @@ async def _tidy(backend: Backend) -> None:
     if days or megabytes:
         finished_before = max(0, table.now() - int(days * _MICROSECONDS_A_DAY)) if days else None
         for job in await database.read(table.expired, finished_before, int(megabytes * MB) if megabytes else None):
-            await backend.delete_job(job.owner, job.id)
+            await backend.delete_job(job.owner, job.id, unless_needed=True)

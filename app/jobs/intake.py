@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from http import HTTPStatus
 
 from app.errors import Refused
-from app.jobs.messages import Check, Checked, Failure
+from app.jobs.messages import PART_BYTES, Check, Checked, Failure
 from app.logs import log
 from app.processes import ChildDied, Pool
 from samplers.errors import InvalidJob, Problem
@@ -25,7 +25,8 @@ class Intake:
 
     async def check(self, request: Check) -> Checked:
         """Raises `InvalidJob`."""
-        async with self._one_large_body if len(request.body) > 1 else nullcontext(), self._checkers.take() as checker:
+        turn = self._one_large_body if request.body_bytes > PART_BYTES else nullcontext()
+        async with turn, self._checkers.take() as checker:
             try:
                 async with asyncio.timeout(MAX_CHECK_SECONDS):
                     reply: Checked | InvalidJob | Failure = await checker.call(request)

@@ -1,11 +1,12 @@
 """What a client can do with jobs. Every method sees only the jobs of one owner."""
 
 import asyncio
+import itertools
 import re
 import secrets
 import time
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, nullcontext
 from functools import partial
 from http import HTTPStatus
 
@@ -17,7 +18,7 @@ from app.jobs.backend import Backend
 from app.jobs.changes import wait_for_change
 from app.jobs.draws_file import DrawsReader
 from app.jobs.intake import Intake
-from app.jobs.messages import Body, Checked
+from app.jobs.messages import PART_BYTES, Body, Check, Checked, FitOutline
 from app.jobs.runner import Runner
 from app.jobs.storage import draws_key
 from app.jobs.table import UNFINISHED, Row
@@ -35,7 +36,22 @@ class JobService:
         self.backend, self.runner, self.intake = backend, runner, intake
         self.settings = backend.settings
         self._database = backend.database
+        self._one_large_fit = asyncio.Lock()  # Or many small requests could fill memory with their fit's data.
         self.stopping = self._released = False
+
+    async def check_prediction(self, owner: str, fit_id: str, body: Body, fingerprint: bool) -> Checked:
+        """Raises `InvalidJob`."""
+        fit = await self.get(owner, fit_id)
+        if fit.fit_id:
+            raise Refused(HTTPStatus.CONFLICT, f"This job is a prediction. Predict from its fit, job {fit.fit_id}.")
+        stored = await self.draws(fit)
+        if not stored.draws:
+            raise Refused(HTTPStatus.CONFLICT, "The fit met its deadline before its first draw. Give it more time.")
+        async with self._one_large_fit if fit.request_bytes > PART_BYTES else nullcontext():
+            if not (fit_body := await self._database.read(table.body, fit.id)):
+                raise _no_such_job()
+            outline = FitOutline(fit.id, fit_body, stored.chains, stored.draws)
+            return await self.intake.check(Check(body, outline, fingerprint=fingerprint))
 
     async def submit(self, owner: str, body: Body, checked: Checked, idempotency_key: str | None) -> Row:
         """Store and queue a job, or find the one that was submitted before with this key."""
@@ -45,7 +61,7 @@ class JobService:
         except sa.exc.IntegrityError:  # Another process stored the same key first, and now it will be found.
             job = await self._database.write(insert)
         if job.fingerprint != checked.fingerprint:
-            raise Refused(HTTPStatus.CONFLICT, f"This Idempotency-Key was used with another body, for job {job.id}.")
+            raise Refused(HTTPStatus.CONFLICT, f"This Idempotency-Key was used with another request, for job {job.id}.")
         log("Job accepted", job_id=job.id)
         return job
 
@@ -82,16 +98,28 @@ class JobService:
     async def page(self, owner: str, status: str | None, before: tuple[int, str] | None, limit: int) -> list[Row]:
         return await self._database.read(table.page, owner, status, before, limit)
 
-    async def body(self, owner: str, job_id: str) -> Body:
-        job = await self.get(owner, job_id)
-        return await self._database.read(table.body, job.id)
+    async def overviews(self, owner: str, job_ids: list[str]) -> list[Row]:
+        """In the order asked for, without their results."""
+        possible = [job_id for job_id in job_ids if _ID.fullmatch(job_id)]
+        found = {job.id: job for job in await self._database.read(table.overviews, owner, possible)}
+        for job_id in job_ids:
+            if job_id not in found:
+                raise Refused(HTTPStatus.NOT_FOUND, f"There is no job '{job_id[:100]}'. It may have been deleted.")
+        return [found[job_id] for job_id in job_ids]
+
+    async def request(self, job: Row) -> AsyncIterator[bytes]:
+        """The body that was submitted, one part at a time."""
+        for position in itertools.count():
+            if (part := await self._database.read(table.body_part, job.id, position)) is None:
+                return
+            yield part
 
     async def draws(self, job: Row) -> DrawsReader:
         if job.status != "succeeded":
-            raise Refused(HTTPStatus.CONFLICT, f"The job's status is {job.status}. Only one that succeeded has draws.")
-        read = partial(self.backend.storage.read, draws_key(job.id, job.attempt))
+            detail = f"The status of job {job.id} is {job.status}. Only a job that succeeded has draws."
+            raise Refused(HTTPStatus.CONFLICT, detail)
         try:
-            return await asyncio.to_thread(DrawsReader.open, read)
+            return await asyncio.to_thread(self.backend.storage.open_draws, draws_key(job.id, job.attempt))
         except FileNotFoundError:
             raise Refused(HTTPStatus.NOT_FOUND, "The job's draws are no longer in the server's storage.") from None
 
@@ -114,6 +142,8 @@ class JobService:
     def _insert(self, connection: sa.Connection, owner: str, body: Body, checked: Checked, key: str | None) -> Row:
         if key is not None and (earlier := table.find_by_key(connection, owner, key)):
             return earlier
+        if checked.fit_id and not transitions.hold(connection, checked.fit_id):
+            raise _no_such_job()
         self._require_room(connection, checked.output_bytes + sum(map(len, body)))
         return transitions.insert(
             connection,
@@ -121,6 +151,7 @@ class JobService:
             body,
             id=secrets.token_hex(_ID_BYTES),
             owner=owner,
+            fit_id=checked.fit_id,
             seed=secrets.randbelow(MAX_SEED + 1) if checked.seed is None else checked.seed,
             label=checked.label,
             cost=checked.cost,

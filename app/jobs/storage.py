@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +14,7 @@ import obstore.exceptions
 from obstore.store import LocalStore, S3Store
 
 from app.errors import CannotStart
+from app.jobs.draws_file import DrawsReader
 from app.settings import Settings
 
 StorageError = obstore.exceptions.BaseError
@@ -48,6 +50,9 @@ class Storage:
 
     def read(self, key: str, offset: int, length: int) -> memoryview:
         return memoryview(obstore.get_range(self._store, key, start=offset, length=length) if length else b"")
+
+    def open_draws(self, key: str) -> DrawsReader:
+        return DrawsReader.open(partial(self.read, key))
 
     def delete(self, key: str) -> None:
         with suppress(FileNotFoundError):

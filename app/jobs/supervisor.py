@@ -78,14 +78,14 @@ class Supervisor:
         claimed = await _insist(lambda: self._backend.database.write(transitions.claim, job_id, express, ticket))
         if claimed is None:
             return
-        row, body = claimed
+        row, assignment = claimed
         attempt, started = Attempt(job_id, row.attempt), time.monotonic()
         if attempt.number == 1:
             metrics.QUEUE_SECONDS.observe((table.now() - row.created_at) / 1e6)
         log("Attempt started", job_id=job_id, attempt=attempt.number, express=express, pid=slot.pid)
 
         slot.panel.stop, slot.panel.phase, slot.panel.fraction = False, 0, 0
-        reply = asyncio.create_task(_call(slot, Assignment(body, row.seed, attempt.key)))
+        reply = asyncio.create_task(_call(slot, assignment))
         try:
             try:
                 outcome = await self._watch(slot, attempt, reply, express)

@@ -21,6 +21,8 @@ jobs = sa.Table(
     sa.Column("created_at", sa.BigInteger, nullable=False),  # Times are microseconds since 1970.
     sa.Column("started_at", sa.BigInteger),
     sa.Column("finished_at", sa.BigInteger),
+    sa.Column("fit_id", sa.Text),  # For a prediction, the job whose draws it reads.
+    sa.Column("request_bytes", sa.BigInteger, nullable=False),
     sa.Column("seed", sa.BigInteger, nullable=False),
     sa.Column("label", sa.JSON),  # Not text, in which PostgreSQL refuses NUL.
     sa.Column("idempotency_key", sa.Text),
@@ -33,6 +35,7 @@ jobs = sa.Table(
     sa.Column("phase", sa.Text),
     sa.Column("fraction", sa.Double),
     sa.Column("converged", sa.Boolean),
+    sa.Column("loo", sa.JSON),  # Like `converged`, a copy of the result's, which may be too large to parse.
     sa.Column("stored_bytes", sa.BigInteger, nullable=False),
     sa.Column("error", sa.JSON),
     sa.Column("result", sa.LargeBinary),
@@ -61,6 +64,7 @@ discarded_files = sa.Table(
 _OWNED = sa.select(jobs).where(jobs.c.owner == sa.bindparam("owner"))
 _BY_ID = _OWNED.where(jobs.c.id == sa.bindparam("id"))
 _BY_KEY = _OWNED.where(jobs.c.idempotency_key == sa.bindparam("key"))
+_WITHOUT_RESULT = sa.select(*(column for column in jobs.c if column is not jobs.c.result))
 _COUNT = sa.select(sa.func.count()).where(jobs.c.status == sa.bindparam("status"))
 _BODY = (
     sa.select(request_parts.c.content)
@@ -89,11 +93,29 @@ def body(connection: sa.Connection, job_id: str) -> Body:
     return list(connection.scalars(_BODY, {"id": job_id}))
 
 
+def body_part(connection: sa.Connection, job_id: str, position: int) -> bytes | None:
+    part: bytes | None = connection.scalar(_BODY.where(request_parts.c.position == position), {"id": job_id})
+    return part
+
+
+def overviews(connection: sa.Connection, owner: str, job_ids: list[str]) -> list[Row]:
+    return list(connection.execute(_WITHOUT_RESULT.where(jobs.c.owner == owner, jobs.c.id.in_(job_ids))))
+
+
+def needs_fit(owner: str, fit_id: str) -> sa.ColumnElement[bool]:
+    return jobs.c.status.in_(UNFINISHED) & (jobs.c.owner == owner) & (jobs.c.fit_id == fit_id)
+
+
+def is_needed(connection: sa.Connection, owner: str, fit_id: str) -> bool:
+    """Whether a prediction has yet to read the job's draws."""
+    return bool(connection.scalar(sa.select(sa.exists().where(needs_fit(owner, fit_id)))))
+
+
 def page(
     connection: sa.Connection, owner: str, status: str | None, before: tuple[int, str] | None, limit: int
 ) -> list[Row]:
     """Newest first, without their results."""
-    query = sa.select(*(column for column in jobs.c if column is not jobs.c.result)).where(jobs.c.owner == owner)
+    query = _WITHOUT_RESULT.where(jobs.c.owner == owner)
     if status:
         query = query.where(jobs.c.status == status)
     if before:

@@ -8,14 +8,14 @@ safely, because a worker that loses its connection cannot tell whether its commi
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import Enum
 from typing import Any
 
 import sqlalchemy as sa
 
 from app.jobs import table
-from app.jobs.messages import Body, Failure, Success
+from app.jobs.messages import Assignment, Body, Failure, FitLocation, Success
 from app.jobs.storage import draws_key
 from app.jobs.table import UNFINISHED, Row, discarded_files, jobs, now, request_parts
 
@@ -61,14 +61,15 @@ _CLAIM = (
     jobs.update()
     .where(_IS_JOB, (jobs.c.status == "queued") | (_IS_RUNNING & (jobs.c.ticket == sa.bindparam("holder"))))
     .values(status="running", attempt=jobs.c.attempt + 1, ticket=sa.bindparam("holder"))
-    .returning(jobs.c.attempt, jobs.c.seed, jobs.c.created_at)
+    .returning(jobs.c.attempt, jobs.c.seed, jobs.c.created_at, jobs.c.fit_id)
 )
 _CLAIM_EXPRESS = _CLAIM.where(jobs.c.cost.is_not(None))
 _SUCCEED = _UPDATE_RUNNING.values(status="succeeded", stored_bytes=jobs.c.stored_bytes + sa.bindparam("added_bytes"))
 
 
 def insert(connection: sa.Connection, offer: Offer, body: Body, **columns: Any) -> Row:
-    columns |= {"status": "queued", "created_at": now(), "stored_bytes": sum(map(len, body))}
+    size = sum(map(len, body))
+    columns |= {"status": "queued", "created_at": now(), "request_bytes": size, "stored_bytes": size}
     row = connection.execute(_INSERT, columns).one()
     for position, content in enumerate(body):
         connection.execute(_INSERT_PART, {"job_id": row.id, "position": position, "content": content})
@@ -76,11 +77,19 @@ def insert(connection: sa.Connection, offer: Offer, body: Body, **columns: Any) 
     return row
 
 
-def claim(connection: sa.Connection, job_id: str, express: bool, ticket: int | None) -> tuple[Row, Body] | None:
+def hold(connection: sa.Connection, job_id: str) -> bool:
+    """Say whether the job exists, and keep it from being deleted until the transaction ends."""
+    return connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == job_id).with_for_update(read=True)) is not None
+
+
+def claim(connection: sa.Connection, job_id: str, express: bool, ticket: int | None) -> tuple[Row, Assignment] | None:
     """Begin a new attempt, unless the job has no need of one."""
     values = {"job_id": job_id, "holder": ticket, "started_at": now()}
     row = connection.execute(_CLAIM_EXPRESS if express else _CLAIM, values).first()
-    return None if row is None else (row, table.body(connection, job_id))
+    if row is None:
+        return None
+    fit = _locate(connection, row.fit_id) if row.fit_id else None
+    return row, Assignment(table.body(connection, job_id), row.seed, draws_key(job_id, row.attempt), fit)
 
 
 def report(connection: sa.Connection, attempt: Attempt, phase: str, fraction: float) -> bool:
@@ -93,6 +102,7 @@ def succeed(connection: sa.Connection, attempt: Attempt, success: Success) -> bo
     values = {
         "result": success.result,
         "converged": success.converged,
+        "loo": success.loo and asdict(success.loo),
         "added_bytes": success.stored_bytes + len(success.result),
         "finished_at": now(),
     }
@@ -103,8 +113,7 @@ def succeed(connection: sa.Connection, attempt: Attempt, success: Success) -> bo
 
 
 def fail(connection: sa.Connection, attempt: Attempt, failure: Failure) -> None:
-    values = {"status": "failed", "error": {"code": failure.code, "message": failure.message}, "finished_at": now()}
-    if connection.execute(_UPDATE_RUNNING, attempt.guard() | values).rowcount:
+    if connection.execute(_UPDATE_RUNNING, attempt.guard() | _failed(failure)).rowcount:
         _discard(connection, attempt)
 
 
@@ -142,22 +151,39 @@ def cancel(connection: sa.Connection, owner: str, job_id: str) -> None:
         _discard(connection, Attempt(job_id, number))
 
 
-def delete(connection: sa.Connection, owner: str, job_id: str) -> Attempt | None:
-    """Returns the job's last attempt, or None if there is no such job."""
-    number = connection.scalar(
-        jobs.delete().where(jobs.c.owner == owner, jobs.c.id == job_id).returning(jobs.c.attempt)
-    )
-    if number is None:
-        return None
+def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed: bool = False) -> list[Attempt]:
+    """Delete a job and fail its unfinished predictions, or with `unless_needed`, spare it if it has any.
+
+    Returns the last attempt of each job that this ended, the deleted one first.
+    """
+    is_job = (jobs.c.owner == owner) & (jobs.c.id == job_id)
+    number = connection.scalar(sa.select(jobs.c.attempt).where(is_job).with_for_update())
+    if number is None or (unless_needed and table.is_needed(connection, owner, job_id)):
+        return []
+    connection.execute(jobs.delete().where(is_job))
     connection.execute(request_parts.delete().where(request_parts.c.job_id == job_id))
-    attempt = Attempt(job_id, number)
-    _discard(connection, attempt)
-    return attempt
+    failure = Failure("fit_deleted", f"The fit, job {job_id}, was deleted before this prediction finished.")
+    failing = jobs.update().where(table.needs_fit(owner, job_id)).values(_failed(failure))
+    failed = connection.execute(failing.returning(jobs.c.id, jobs.c.attempt))
+    ended = [Attempt(job_id, number), *(Attempt(*row) for row in failed)]
+    for attempt in ended:
+        _discard(connection, attempt)
+    return ended
 
 
 def forget_discarded(connection: sa.Connection, keys: list[str], before: int) -> None:
     gone = discarded_files.c.key.in_(keys) & (discarded_files.c.discarded_at < before)
     connection.execute(discarded_files.delete().where(gone))
+
+
+def _locate(connection: sa.Connection, fit_id: str) -> FitLocation:
+    """The fit is there, since deleting it would have failed the prediction."""
+    fit = connection.execute(sa.select(jobs.c.attempt, jobs.c.converged).where(jobs.c.id == fit_id)).one()
+    return FitLocation(table.body(connection, fit_id), draws_key(fit_id, fit.attempt), fit.converged)
+
+
+def _failed(failure: Failure) -> dict[str, Any]:
+    return {"status": "failed", "error": {"code": failure.code, "message": failure.message}, "finished_at": now()}
 
 
 def _discard(connection: sa.Connection, attempt: Attempt) -> None:

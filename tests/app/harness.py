@@ -163,6 +163,9 @@ class Service:
         assert finished["status"] == "succeeded", finished
         return finished
 
+    def predict(self, fit_id, request=None, headers=None, **params):
+        return self.client.post(f"/v1/jobs/{fit_id}/predict", json=request, params=params, headers=headers)
+
     def cancel(self, job_id):
         return self.client.post(f"/v1/jobs/{job_id}/cancel").raise_for_status().json()
 

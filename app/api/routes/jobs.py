@@ -3,60 +3,35 @@
 from http import HTTPStatus
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
 
+from app.api import submission
 from app.api.dependencies import JobId, Owner, Service, Uploads
 from app.api.openapi import JOB_BODY
 from app.api.problems import documented
-from app.api.views import job_response, overview, too_many_to_inline
+from app.api.views import job_response, overview
 from app.jobs.messages import Check
-from app.jobs.parsing import body_text
-from app.jobs.table import UNFINISHED
-from samplers.errors import InvalidJob, Problem
 from schemas.jobs import JobPage, JobState, PageOptions, WaitOptions
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], responses=documented(422, 503))
 
-IdempotencyKey = Annotated[
-    str | None,
-    Header(
-        alias="Idempotency-Key",
-        pattern="^[ -~]{1,255}$",
-        description="Makes a retry safe: the same key and job give the first job again, and run nothing new.",
-    ),
-]
-_LOCATION = {"Location": {"description": "The job's path.", "schema": {"type": "string"}}}
-_SUBMITTED: dict[int | str, dict[str, Any]] = {
-    200: {"description": "The job finished within `wait`.", "headers": _LOCATION},
-    202: {"description": "The job is stored, and will run.", "headers": _LOCATION, "model": JobState},
-}
 
-
-@router.post(
-    "", response_model=JobState, responses=_SUBMITTED | documented(409, 413, 415, 429, 507), openapi_extra=JOB_BODY
-)
+@router.post("", response_model=JobState, responses=submission.RESPONSES, openapi_extra=JOB_BODY)
 async def submit_job(
     request: Request,
     service: Service,
     uploads: Uploads,
     owner: Owner,
     options: Annotated[WaitOptions, Query()],
-    idempotency_key: IdempotencyKey = None,
+    idempotency_key: submission.IdempotencyKey = None,
 ) -> Response:
     """Check a job, store it and queue it."""
     async with uploads.receive(request) as body:
         checked = await service.intake.check(Check(body, fingerprint=idempotency_key is not None))
-        if options.include and checked.reported_values > (limit := service.settings.max_inline_values):
-            advice = "Leave out include=samples and download them, or ask for fewer draws."
-            raise InvalidJob(
-                Problem("/query/include", f"{too_many_to_inline(checked.reported_values, limit)} {advice}")
-            )
+        submission.require_inline_room(service, checked, options)
         job = await service.submit(owner, body, checked, idempotency_key)
-    job = await service.wait(owner, job.id, options.wait, known=job)
-    response = await job_response(service, job, options)
-    response.status_code = HTTPStatus.ACCEPTED if job.status in UNFINISHED else HTTPStatus.OK
-    response.headers["Location"] = f"{router.prefix}/{job.id}"
-    return response
+    return await submission.submitted_response(service, job, options)
 
 
 @router.get("")
@@ -79,7 +54,9 @@ async def get_job(service: Service, owner: Owner, job_id: JobId, options: Annota
 @router.get("/{id}/request", response_model=dict[str, Any], responses=documented(404))
 async def get_job_request(service: Service, owner: Owner, job_id: JobId) -> Response:
     """The job as it was submitted. With the job's `seed`, it gives the same draws again."""
-    return Response(body_text(await service.body(owner, job_id)), media_type="application/json")
+    (job,) = await service.overviews(owner, [job_id])
+    headers = {"Content-Length": str(job.request_bytes)}
+    return StreamingResponse(service.request(job), headers=headers, media_type="application/json")
 
 
 @router.post("/{id}/cancel", response_model=JobState, responses=documented(404))

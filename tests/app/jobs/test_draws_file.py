@@ -1,3 +1,4 @@
+import os
 import tempfile
 from unittest import mock
 
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from app.jobs import draws_file
 from app.jobs.draws_file import DrawsReader, DrawsWriter
-from samplers.draws import MemoryStore, Variable
+from samplers.draws import MemoryStore, Pointwise, Variable
 
 VARIABLES = [
     Variable("a", (2, 2), "parameter", (("x", "σ"), None)),
@@ -49,6 +50,24 @@ def test_a_file_behaves_as_the_store_in_memory(steps, tile_bytes):
     reader = DrawsReader.open(lambda offset, length: content[offset : offset + length])
     assert (len(content), reader.variables, reader.draws) == (size, VARIABLES, expected.draws)
     assert_same(reader, expected)
+
+
+def test_observed_data_and_pointwise_densities_come_back_beside_the_draws():
+    matrix = Variable("y", (2, 3), "observed", (None, None))
+    observed = {Variable("k", (), "observed", ()): np.array(7), matrix: np.arange(6.0).reshape(3, 2).T}
+    with tempfile.TemporaryFile() as file:
+        writer = DrawsWriter(file)
+        writer.begin(VARIABLES, 1)
+        writer.append(0, np.ones((2, 5)))
+        writer.keep_pointwise(Pointwise(["y"], "digest", np.array([-1.0, -2.0]), np.broadcast_to(3.0, 2)))
+        writer.finish(observed)
+        reader = DrawsReader.open(lambda offset, length: os.pread(file.fileno(), length, offset))
+        assert reader.observed == list(observed)
+        assert reader.read_observed(reader.observed[0], 0, 1).tolist() == [7]
+        assert reader.read_observed(matrix, 1, 5).tolist() == [2, 4, 1, 3]
+        rows = reader.read_pointwise()
+        assert (rows.sides, rows.digest, *rows.elpd, *rows.frequencies) == (["y"], "digest", -1, -2, 3, 3)
+        assert (reader.read_columns(0, 5) == 1).all()
 
 
 def test_a_later_version_is_refused():

@@ -17,7 +17,7 @@ def test_inline_samples(strict):
     assert "4,000 numbers, and at most 3,000" in problem(strict.post(job, include="samples"), 422)["detail"]
     result = strict.get(strict.run(job)["id"], include="samples")["result"]
     assert "samples" not in result
-    assert result["warnings"][-1]["code"] == "samples_omitted"
+    assert result["warnings"][0]["code"] == "samples_omitted"
 
 
 def test_queue_depth(strict):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -6,7 +8,7 @@ from alembic.migration import MigrationContext
 from app.errors import CannotStart
 from app.jobs import table, transitions
 from app.jobs.database import migrate
-from app.jobs.messages import Failure, Success
+from app.jobs.messages import Failure, FitLocation, Success
 from app.jobs.transitions import Attempt, Interruption
 
 FIRST, SECOND = Attempt("job", 1), Attempt("job", 2)
@@ -24,7 +26,7 @@ def connection():
     with engine.begin() as opened:
         migrate(opened)
         transitions.insert(opened, Offers(), [b"{", b"}"], id="job", owner="me", seed=1, cost=1)
-        assert transitions.claim(opened, "job", express=False, ticket=7)[1] == [b"{", b"}"]
+        assert transitions.claim(opened, "job", express=False, ticket=7)[1].body == [b"{", b"}"]
         yield opened
     engine.dispose()
 
@@ -83,6 +85,35 @@ def test_a_job_that_keeps_taking_its_server_down_fails(connection):
         transitions.rescue(connection, offers, "job", ticket=7)
         transitions.claim(connection, "job", express=False, ticket=7)
     assert (len(offers), job(connection).error["code"]) == (transitions.MAX_LOSSES - 1, "worker_crashed")
+
+
+@pytest.fixture
+def predictions(connection):
+    """Over the job, which has succeeded: one queued, one running and one finished."""
+    transitions.succeed(connection, FIRST, Success(b"{}", False, 1))
+    names = ["queued", "running", "finished"]
+    for name in names:
+        transitions.insert(connection, Offers(), [b"{}"], id=name, owner="me", seed=1, fit_id="job")
+    for name in names[1:]:
+        _, assignment = transitions.claim(connection, name, express=False, ticket=None)
+        assert assignment.fit == FitLocation([b"{", b"}"], FIRST.key, converged=False)
+    transitions.succeed(connection, Attempt("finished", 1), Success(b"{}", False, 1))
+    return names
+
+
+def test_deleting_a_fit_fails_only_its_unfinished_predictions(connection, predictions):
+    assert {ended.job_id for ended in transitions.delete(connection, "me", "job")} == {"job", "queued", "running"}
+    errors = [(each.error or {}).get("code") for each in map(partial(table.find, connection, "me"), predictions)]
+    assert errors == ["fit_deleted", "fit_deleted", None]
+    assert Attempt("running", 1).key in table.discarded(connection, 9)
+    assert not transitions.hold(connection, "job")
+
+
+def test_retention_waits_for_a_fits_predictions(connection, predictions):
+    for unfinished in predictions[:2]:
+        assert transitions.delete(connection, "me", "job", unless_needed=True) == []
+        transitions.cancel(connection, "me", unfinished)
+    assert transitions.delete(connection, "me", "job", unless_needed=True) == [FIRST]
 
 
 def test_retention_by_age_spares_unfinished_and_recent_jobs(connection):

@@ -1,0 +1,91 @@
+"""Ranking fits of the same observations."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from app.api.dependencies import Owner, Service
+from app.api.problems import documented
+from app.jobs.service import JobService
+from app.jobs.table import Row
+from samplers.diagnostics.compare import rank_fits
+from samplers.draws import Pointwise
+from samplers.errors import InvalidJob, Problem
+from samplers.result import Notice
+from schemas.comparison import ComparedFit, Comparison, ComparisonOptions
+
+router = APIRouter(tags=["Jobs"])
+
+_LEAST_DIFFERENCE = 4
+"""In elpd. Below it, the standard error of a difference is itself unreliable."""
+_LEAST_STANDARD_ERRORS = 2
+
+
+@router.get("/v1/compare", responses=documented(404, 409, 422, 503))
+async def compare_fits(service: Service, owner: Owner, options: Annotated[ComparisonOptions, Query()]) -> Comparison:
+    """Rank fits of the same observations by how well each would predict rows that it had not seen."""
+    jobs = {job.id: job for job in await service.overviews(owner, options.jobs)}
+    pointwise = {job.id: await _read_pointwise(service, job) for job in jobs.values()}
+    _require_same_observations(pointwise)
+    elpds = {job_id: rows.elpd for job_id, rows in pointwise.items()}
+    fits = []
+    for ranked in await asyncio.to_thread(rank_fits, elpds, pointwise[options.jobs[0]].frequencies):
+        job = jobs[ranked.name]
+        fits.append(ComparedFit(id=job.id, label=job.label, converged=job.converged, **job.loo | asdict(ranked)))
+    warnings = list(_doubts(fits))
+    return Comparison(decisive=not warnings, fits=fits, warnings=warnings)
+
+
+async def _read_pointwise(service: JobService, job: Row) -> Pointwise:
+    if job.fit_id:
+        raise _refusal(f"Job {job.id} is a prediction. Compare its fit, job {job.fit_id}.")
+    pointwise = await asyncio.to_thread((await service.draws(job)).read_pointwise)
+    if pointwise is None:
+        advice = "Its warnings say why." if job.loo else 'Submit it again with "loo": true, and time to finish.'
+        raise _refusal(f"Job {job.id} has no leave-one-out estimate. {advice}")
+    return pointwise
+
+
+def _require_same_observations(pointwise: dict[str, Pointwise]) -> None:
+    (first_id, first), *others = pointwise.items()
+    for job_id, other in others:
+        if other.sides != first.sides:
+            raise _refusal(
+                f"Job {first_id} observes {', '.join(first.sides)}, and job {job_id} observes "
+                f"{', '.join(other.sides)}. Their densities are on different scales. Give both the same left side: "
+                "for instance, write log(y) ~ normal(...) as y ~ lognormal(...)."
+            )
+        if other.digest != first.digest:
+            raise _refusal(
+                f"Jobs {first_id} and {job_id} were fitted to different observations ({len(first.elpd):,} and "
+                f"{len(other.elpd):,} rows). Fit both to the same rows, in the same order. A row with a missing "
+                "predictor is dropped only by the models that use that predictor."
+            )
+
+
+def _refusal(detail: str) -> InvalidJob:
+    return InvalidJob(Problem("/query/jobs", detail))
+
+
+def _doubts(fits: list[ComparedFit]) -> Iterator[Notice]:
+    if unconverged := [fit for fit in fits if not fit.converged]:
+        message = f"The elpd of {_named(unconverged)} cannot be trusted, for lack of convergence. See its warnings."
+        yield Notice("not_converged", message)
+    if unreliable := [fit for fit in fits if fit.pareto_k.bad or fit.pareto_k.very_bad]:
+        message = f"The elpd of {_named(unreliable)} leans on a few rows, and is probably too high. See its warnings."
+        yield Notice("high_pareto_k", message)
+    best, *rest = fits
+    if close := [fit for fit in rest if -fit.elpd_diff < max(_LEAST_DIFFERENCE, _LEAST_STANDARD_ERRORS * fit.se_diff)]:
+        message = (
+            f"The data cannot tell {_named([best])} from {_named(close)}: the difference in elpd is under "
+            f"{_LEAST_DIFFERENCE}, or under {_LEAST_STANDARD_ERRORS} standard errors. Choose on other grounds, "
+            "such as simplicity."
+        )
+        yield Notice("too_close", message)
+
+
+def _named(fits: list[ComparedFit]) -> str:
+    return ", ".join(f"job {fit.id}" for fit in fits)

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.app.conftest import BOB
+from tests.app.harness import ENDLESS, problem
+
+RNG = np.random.default_rng(1)
+X = RNG.normal(size=60)
+Y = 10 + 2 * X + RNG.normal(size=60)
+FLAT = "a ~ normal(0, 100); y ~ normal(a, 2)"
+SLOPED = "a ~ normal(0, 100); y ~ normal(a + 2 * x, 1)"
+
+
+def job(model, y=Y, **options):
+    target = {"family": "custom", "model": model, "data": {"x": X.tolist(), "y": y.tolist()}}
+    return {"target": target, "loo": True, "seed": 1} | options
+
+
+def exact_elpd(residuals, sd):
+    """Row by row, for a normal mean under a prior too wide to matter."""
+    others = len(residuals) - 1
+    return stats.norm.logpdf(residuals, (residuals.sum() - residuals) / others, sd * np.sqrt(1 + 1 / others))
+
+
+def compare(service, *job_ids, **request):
+    return service.client.get("/v1/compare", params={"jobs": ",".join(job_ids)}, **request)
+
+
+@pytest.fixture(scope="module")
+def sloped(service):
+    return service.run(job(SLOPED, label="sloped"))["id"]
+
+
+def test_fits_are_ranked_as_by_exact_cross_validation(service, sloped):
+    flat = service.run(job(FLAT))
+    answer = compare(service, flat["id"], sloped).raise_for_status().json()
+    best, other = answer["fits"]
+    assert (answer["decisive"], answer["warnings"]) == (True, [])
+    assert (best["id"], best["label"], best["rank"], best["elpd_diff"], best["se_diff"]) == (sloped, "sloped", 0, 0, 0)
+    differences = exact_elpd(Y, 2) - exact_elpd(Y - 2 * X, 1)
+    assert other["elpd_diff"] == pytest.approx(differences.sum(), abs=0.3)
+    assert other["se_diff"] == pytest.approx(differences.std() * len(Y) ** 0.5, rel=0.02)
+    assert other.items() >= flat["result"]["loo"].items()
+    assert service.client.get("/v1/compare", params={"jobs": [sloped, flat["id"]]}).json() == answer
+
+
+def test_a_tie_or_an_unconverged_fit_decides_nothing(service, sloped):
+    for options, code in (({"seed": 2}, "too_close"), ({"sampler": {"draws": 20}}, "not_converged")):
+        answer = compare(service, sloped, service.run(job(SLOPED, **options))["id"]).json()
+        assert not answer["decisive"]
+        assert answer["warnings"][0]["code"] == code
+
+
+@pytest.mark.parametrize(
+    ("other", "words"),
+    [
+        (job("a ~ normal(0, 100); log(y) ~ normal(a, 1)"), "observes log(y)"),
+        (job(FLAT, Y[::-1]), "different observations"),
+        (job(FLAT, loo=False), '"loo": true'),
+    ],
+)
+def test_fits_that_cannot_be_compared_are_refused(service, sloped, other, words):
+    (error,) = problem(compare(service, sloped, service.run(other)["id"]), 422)["errors"]
+    assert error["pointer"] == "/query/jobs"
+    assert words in error["detail"]
+
+
+def test_each_id_must_be_a_finished_fit_of_the_same_key(service, sloped, strict):
+    for ids in ([], [sloped], [sloped, sloped]):
+        assert "2 to 20 different jobs" in problem(compare(service, *ids), 422)["detail"]
+    problem(service.client.get("/v1/compare"), 422)
+    assert "nothing" in problem(compare(service, sloped, "nothing\0"), 404)["detail"]
+    problem(compare(service, sloped, service.cancel(service.submit(ENDLESS))["id"]), 409)
+    alices = [strict.run(job(model))["id"] for model in (FLAT, SLOPED)]
+    compare(strict, *alices).raise_for_status()
+    problem(compare(strict, *alices, headers={"Authorization": f"Bearer {BOB}"}), 404)
