@@ -14,6 +14,7 @@ from app.api.observation import Observation
 from app.api.problems import answer_errors, documented
 from app.api.routes import GUARDED, operations
 from app.jobs.service import JobService
+from app.web.site import add_page
 
 _DESCRIPTION = """Markov chain Monte Carlo over HTTP. Submit a target, and get draws, a summary and a verdict.
 Branch on `result.converged`: when it is false, `result.warnings` says why and what to do."""
@@ -35,6 +36,7 @@ def create_application(service: JobService, keys: Keys) -> FastAPI:
     for router in GUARDED:
         application.include_router(router, dependencies=[Depends(authenticate)], responses=documented(401))
     application.include_router(operations.router)
+    add_page(application)
 
     answer_errors(application)
     if not keys.required:

@@ -1,0 +1,52 @@
+"""Draws reduced for plotting."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
+
+from app.api.dependencies import JobId, Owner, Service
+from app.api.problems import documented
+from app.web.plots.columns import read_divergences, read_element
+from app.web.plots.element import plot_element
+from app.web.plots.pair import plot_pair
+from schemas.plots import ElementOptions, ElementPlots, PairOptions, PairPlot
+
+router = APIRouter(prefix="/v1/jobs/{id}/plots", tags=["Draws"], responses=documented(404, 409, 422, 503))
+
+_PLOTTER = ThreadPoolExecutor(1, "plots")
+"""One plot at a time bounds the memory, and leaves the event loop and the shared threads free."""
+
+
+@router.get("/element", response_model=ElementPlots)
+async def get_element_plots(
+    service: Service, owner: Owner, job_id: JobId, options: Annotated[ElementOptions, Query()]
+) -> Response:
+    """One element's trace, histogram, ranks and autocorrelation. The answer is small, however many the draws."""
+    draws = await service.draws(await service.get(owner, job_id))
+    return await _plotted(
+        lambda: plot_element(options.name, read_element(draws, options.name, "/query/name"), read_divergences(draws))
+    )
+
+
+@router.get("/pair", response_model=PairPlot)
+async def get_pair_plot(
+    service: Service, owner: Owner, job_id: JobId, options: Annotated[PairOptions, Query()]
+) -> Response:
+    """Two elements' draws, and those that diverged, counted on a grid."""
+    draws = await service.draws(await service.get(owner, job_id))
+    return await _plotted(
+        lambda: plot_pair(
+            read_element(draws, options.x, "/query/x"),
+            read_element(draws, options.y, "/query/y"),
+            read_divergences(draws),
+        )
+    )
+
+
+async def _plotted(plot: Callable[[], BaseModel]) -> Response:
+    content = await asyncio.wrap_future(_PLOTTER.submit(lambda: plot().model_dump_json()))
+    return Response(content, media_type="application/json")

@@ -1,0 +1,1 @@
+"""Reduces draws for plotting, in NumPy. Memory is a few copies of one element's draws, whatever the job's size."""
