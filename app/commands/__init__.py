@@ -1,7 +1,14 @@
-"""The `drawbridge` command. Each subcommand is one module, which imports what is slow to load only when it runs."""
+"""The `drawbridge` command. Each subcommand is one module, which imports what is slow to load only when it runs.
+
+serve, worker   the daemons, over `daemon`
+run             runs a job `here` or `remote`, and prints its `report` on the `terminal`
+families        the registry
+"""
 
 import typer
 
+from app.commands.families import families
+from app.commands.run import run
 from app.commands.serve import serve
 from app.commands.worker import worker
 
@@ -11,5 +18,5 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-cli.command()(serve)
-cli.command()(worker)
+for command in (serve, worker, run, families):
+    cli.command()(command)

@@ -1,23 +1,22 @@
-"""What `serve` and `worker` share."""
+"""The long-running processes: a server, and a cluster's worker."""
 
 import asyncio
 import signal
+import socket
 from collections.abc import Awaitable, Callable
 from importlib.util import find_spec
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 import uvloop
 
 from app.errors import CannotStart
-from app.jobs.messages import SLOT_PROGRAM
+from app.jobs.messages import CHECKER_PROGRAM, SLOT_PROGRAM
 from app.logs import configure_logs, log
 from app.processes import Pool
 from app.settings import Settings, load_settings
 
-Workers = Annotated[int | None, typer.Option(help="Jobs to run at once.", show_default="the cores available")]
-DataDir = Annotated[Path | None, typer.Option(help="Where state is kept.", show_default="~/.local/share/drawbridge")]
+CHECKERS = 2
 
 
 def run_daemon(main: Callable[[Settings, asyncio.Event], Awaitable[None]], **options: Any) -> None:
@@ -45,3 +44,31 @@ def run_daemon(main: Callable[[Settings, asyncio.Event], Awaitable[None]], **opt
 def slot_pool(settings: Settings) -> Pool:
     """A slot for each worker, and one for the express lane."""
     return Pool(SLOT_PROGRAM, settings.workers + 1 if settings.workers else 0, settings)
+
+
+async def serve_requests(settings: Settings, stop: asyncio.Event) -> None:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    with socket.create_server((settings.host, settings.port), family=family, backlog=2048) as listener:
+        async with slot_pool(settings) as slots, Pool(CHECKER_PROGRAM, CHECKERS, settings) as checkers:
+            from app.api import server  # Loads while the children do.
+
+            await server.serve(settings, listener, checkers, slots, stop)
+
+
+async def work_for_cluster(settings: Settings, stop: asyncio.Event) -> None:
+    if not settings.database_url:
+        raise CannotStart("A worker joins a cluster through DRAWBRIDGE_DATABASE_URL. On one machine, use `serve`.")
+    if not settings.workers:
+        raise CannotStart("A worker needs --workers of 1 or more.")
+    async with slot_pool(settings) as slots:
+        from prometheus_client import start_http_server  # These load while the first slot does.
+
+        from app.jobs.backend import open_backend
+        from app.jobs.runner import open_runner
+
+        if settings.metrics_port:
+            start_http_server(settings.metrics_port, settings.host)
+        async with open_backend(settings) as backend, open_runner(backend, slots) as runner:
+            log("Working", workers=settings.workers)
+            await stop.wait()
+            await runner.drain()

@@ -12,6 +12,26 @@ from tests.app.harness import SMALL
 # Left out: the checks that every job in the schema is accepted, and that every other spelling is refused.
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_headers_conformance,"
 CHECKS += "response_schema_conformance"
+OPERATION_IDS = {
+    "post /v1/jobs": "submit_job",
+    "get /v1/jobs": "list_jobs",
+    "get /v1/jobs/{id}": "get_job",
+    "delete /v1/jobs/{id}": "delete_job",
+    "get /v1/jobs/{id}/request": "get_job_request",
+    "post /v1/jobs/{id}/cancel": "cancel_job",
+    "post /v1/jobs/{id}/predict": "predict",
+    "get /v1/jobs/{id}/events": "watch_job",
+    "get /v1/jobs/{id}/samples": "get_samples",
+    "get /v1/jobs/{id}/plots/element": "get_element_plots",
+    "get /v1/jobs/{id}/plots/pair": "get_pair_plot",
+    "get /v1/compare": "compare_fits",
+    "post /v1/validate": "validate_job",
+    "get /v1/families": "list_families",
+    "get /v1/families/{name}": "get_family",
+    "get /healthz": "get_health",
+    "get /readyz": "get_readiness",
+    "get /metrics": "get_metrics",
+}
 
 
 @pytest.fixture(scope="module")
@@ -38,11 +58,47 @@ def test_a_result_has_only_documented_and_described_fields(service, document):
     assert "flag" in properties["converged"]["description"]
 
 
-def test_every_operation_has_an_id_a_description_and_typed_responses(document):
-    operations = [operation for path in document["paths"].values() for operation in path.values()]
-    assert len({operation["operationId"] for operation in operations}) == len(operations)
-    for operation in operations:
+def operations(document):
+    return {f"{method} {path}": each for path, methods in document["paths"].items() for method, each in methods.items()}
+
+
+def test_operation_ids_never_change(document):
+    assert {route: operation["operationId"] for route, operation in operations(document).items()} == OPERATION_IDS
+
+
+def test_every_example_fits_its_schema(document):
+    parts = [
+        part
+        for each in operations(document).values()
+        for part in [each.get("requestBody", {}), *each["responses"].values()]
+    ]
+    contents = [content for part in parts for content in part.get("content", {}).values() if "examples" in content]
+    models = {content["schema"]["$ref"].rpartition("/")[2]: content["examples"] for content in contents}
+    assert set(models) == {"Job", "JobState", "PredictionRequest", "ValidationProblem"}
+    for content in contents:
+        for example in content["examples"].values():
+            jsonschema.validate(example["value"], document | content["schema"], jsonschema.Draft202012Validator)
+
+
+def test_a_target_is_a_union_that_its_family_tells_apart(document):
+    schemas = document["components"]["schemas"]
+    target = schemas["Job"]["properties"]["target"]
+    mapping = target["discriminator"]["mapping"]
+    assert sorted(mapping.values()) == sorted(member["$ref"] for member in target["oneOf"])
+    constants = {
+        name: schemas[ref.rpartition("/")[2]]["properties"]["family"]["const"] for name, ref in mapping.items()
+    }
+    assert constants == {name: name for name in FAMILIES}
+
+
+def test_every_operation_is_described_and_has_typed_responses(document):
+    tags = {tag["name"] for tag in document["tags"]}
+    for operation in operations(document).values():
         assert operation["description"]
+        assert set(operation["tags"]) <= tags
+        assert all(parameter.get("description") for parameter in operation.get("parameters", ())), operation[
+            "operationId"
+        ]
         for status, response in operation["responses"].items():
             contents = response.get("content", {})
             assert bool(contents) == (status != "204")

@@ -1,0 +1,228 @@
+"""A client for the service. Jobs and answers are dictionaries, exactly as in JSON.
+
+    from app.client import Client
+
+    with Client("http://localhost:8000") as client:
+        job = client.run({"target": {"family": "beta", "params": {"alpha": 2, "beta": 5}}})
+        job["result"]["converged"], client.samples(job["id"])["x"].mean()
+
+DrawbridgeError
+├── InvalidJob    the request has faults, listed in `problems`
+├── JobFailed     the job failed or was cancelled
+└── ServiceError  the server is out of reach, or refused for another reason
+"""
+
+import os
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+import httpx
+import numpy as np
+import orjson
+
+from app.exports import FORMATS, format_of
+from app.files import write_whole
+from samplers.arrays import Floats
+from samplers.errors import DrawbridgeError, InvalidJob, Problem, json_pointer
+
+__all__ = ["Client", "DrawbridgeError", "InvalidJob", "JobFailed", "ServiceError"]
+
+Document = dict[str, Any]
+
+_UNFINISHED = ("queued", "running")
+_PASSING_STATUSES = (429, 502, 503, 504)
+_WAIT_SECONDS = 25
+"""Under the time for which proxies leave a request unanswered."""
+_PROGRESS_SECONDS = 0.25
+
+
+class ServiceError(DrawbridgeError):
+    def __init__(self, detail: str, status: int | None = None) -> None:
+        super().__init__(detail)
+        self.status = status
+        """The HTTP status, or None if there was no answer."""
+
+
+class JobFailed(DrawbridgeError):
+    def __init__(self, job: Document) -> None:
+        super().__init__(job["error"]["message"] if job["error"] else "The job was cancelled.")
+        self.job = job
+
+
+class Client:
+    def __init__(self, url: str, api_key: str | None = None, patience: float = 60) -> None:
+        """`api_key` defaults to DRAWBRIDGE_API_KEY.
+
+        A request is repeated for `patience` seconds while the server is full, or gone after it had answered.
+        """
+        key = (api_key or os.environ.get("DRAWBRIDGE_API_KEY", "")).strip()
+        if not (key.isascii() and key.isprintable()):
+            raise ServiceError("The API key has characters that a header cannot hold.")
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        try:
+            base_url = httpx.URL(url if "://" in url else f"http://{url}")
+        except httpx.InvalidURL as error:
+            raise ServiceError(f"The server's address is not a URL: {error}.") from None
+        self._http = httpx.Client(base_url=base_url, headers=headers, timeout=httpx.Timeout(300, connect=10))
+        self._address = base_url.copy_with(userinfo=b"")
+        self._patience, self._has_answered = patience, False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def run(self, job: Mapping[str, Any] | bytes) -> Document:
+        """Submit a job and return it once it has succeeded. An interrupt cancels it."""
+        return self._finish(self.submit(job, wait=_PROGRESS_SECONDS))
+
+    def predict(self, job_id: str, request: Mapping[str, Any] | None = None) -> Document:
+        """Simulate from a fit's draws, on the request's `data` and with its `derive`. Returns as `run` does."""
+        return self._finish(self._post(_path(job_id, "/predict"), request or {}, wait=_PROGRESS_SECONDS))
+
+    def submit(self, job: Mapping[str, Any] | bytes, wait: float = 0) -> Document:
+        """Queue a job, given as JSON text or as a dictionary. That may hold NumPy arrays and pandas columns."""
+        return self._post("/v1/jobs", job, wait=wait)
+
+    def validate(self, job: Mapping[str, Any] | bytes) -> Document:
+        return self._post("/v1/validate", job)
+
+    def get(self, job_id: str, wait: float = 0) -> Document:
+        return self._call("GET", _path(job_id), params={"wait": wait})
+
+    def wait(self, job_id: str, on_progress: Callable[[str, float], None] | None = None) -> Document:
+        """The job once it has ended, in whatever way. `on_progress` hears the phase and its fraction."""
+        while (job := self.get(job_id, _PROGRESS_SECONDS if on_progress else _WAIT_SECONDS))["status"] in _UNFINISHED:
+            if on_progress:
+                on_progress(job["progress"]["phase"], job["progress"]["fraction"])
+        return job
+
+    def cancel(self, job_id: str) -> Document:
+        return self._call("POST", _path(job_id, "/cancel"))
+
+    def delete(self, job_id: str) -> None:
+        self._send("DELETE", _path(job_id)).close()
+
+    def compare(self, job_ids: Sequence[str]) -> Document:
+        return self._call("GET", "/v1/compare", params={"jobs": ",".join(job_ids)})
+
+    def families(self) -> list[Document]:
+        return list(self._call("GET", "/v1/families")["families"])
+
+    def samples(self, job_id: str, variables: Sequence[str] = (), thin: int = 1) -> dict[str, Floats]:
+        """Each variable, shaped (chain, draw, ...its own shape). A value that is not finite is NaN."""
+        samples = orjson.loads(b"".join(self.stream(job_id, "json", variables, thin)))
+        return {name: np.array(draws, dtype=float) for name, draws in samples.items()}
+
+    def download(self, job_id: str, path: str | Path, variables: Sequence[str] = (), thin: int = 1) -> None:
+        """Save the draws in the format that the path's suffix names."""
+        if not (chosen := format_of(str(path))):
+            raise ValueError(f"The path must end in one of {', '.join(each.suffixes[0] for each in FORMATS.values())}.")
+        write_whole(Path(path), self.stream(job_id, chosen.name, variables, thin))
+
+    def stream(self, job_id: str, format: str, variables: Sequence[str] = (), thin: int = 1) -> Iterator[bytes]:
+        names = variables if isinstance(variables, str) else ",".join(variables)
+        params = {"format": format, "thin": thin} | ({"variables": names} if names else {})
+        with closing(self._send("GET", _path(job_id, "/samples"), True, params=params)) as response, self._reaching():
+            yield from response.iter_bytes()
+
+    def _finish(self, job: Document) -> Document:
+        try:
+            job = self.wait(job["id"]) if job["status"] in _UNFINISHED else job
+        except KeyboardInterrupt:
+            self.cancel(job["id"])
+            raise
+        if job["status"] != "succeeded":
+            raise JobFailed(job)
+        return job
+
+    def _post(self, path: str, body: Mapping[str, Any] | bytes, **params: float) -> Document:
+        headers = {"Content-Type": "application/json", "Idempotency-Key": uuid.uuid4().hex}
+        content = body if isinstance(body, bytes) else _encode(body)
+        return self._call("POST", path, content=content, headers=headers, params=params)
+
+    def _call(self, method: str, path: str, **options: Any) -> Document:
+        response = self._send(method, path, **options)
+        if response.headers.get("content-type") != "application/json":
+            raise self._stranger(response)
+        document: Document = orjson.loads(response.content)
+        return document
+
+    def _send(self, method: str, path: str, stream: bool = False, **options: Any) -> httpx.Response:
+        request, deadline = self._http.build_request(method, path, **options), time.monotonic() + self._patience
+        while True:
+            try:
+                with self._reaching():
+                    response = self._http.send(request, stream=stream)
+                    self._has_answered = True
+                    if response.is_success:
+                        return response
+                    response.read()
+                raise self._refusal(response)
+            except ServiceError as error:
+                may_pass = self._has_answered if error.status is None else error.status in _PASSING_STATUSES
+                asked = response.headers.get("retry-after", "") if error.status else ""
+                pause = int(asked) if asked.isdecimal() else 1
+                if not may_pass or time.monotonic() + pause > deadline:
+                    raise
+            time.sleep(pause)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.RequestError as error:
+            raise ServiceError(f"Cannot reach {self._address}: {str(error) or type(error).__name__}") from error
+
+    def _refusal(self, response: httpx.Response) -> DrawbridgeError:
+        if response.headers.get("content-type") != "application/problem+json":
+            return self._stranger(response)
+        problem = response.json()
+        if "errors" in problem:
+            return InvalidJob(*(Problem(each["pointer"], each["detail"]) for each in problem["errors"]))
+        return ServiceError(problem.get("detail", response.reason_phrase), response.status_code)
+
+    def _stranger(self, response: httpx.Response) -> ServiceError:
+        answer = f"{response.status_code} {response.reason_phrase}"
+        return ServiceError(f"{self._address} answered {answer}, and not as Drawbridge does.", response.status_code)
+
+
+def _path(job_id: str, rest: str = "") -> str:
+    return f"/v1/jobs/{quote(job_id, safe='')}{rest}"
+
+
+def _encode(body: Mapping[str, Any]) -> bytes:
+    """NaN becomes null, a missing value. An infinity would too, so it is refused."""
+    content = orjson.dumps(body, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
+    if b"null" in content:
+        _refuse_infinity(body)
+    return content
+
+
+def _plain(value: Any) -> Any:
+    """A mapping or a data frame as its columns, and anything array-like as a list."""
+    if isinstance(value, Mapping) or hasattr(value, "columns"):
+        return dict(value.items())
+    if hasattr(value, "isna"):  # pandas has several values that mean missing.
+        value = value.to_numpy(dtype=object, na_value=None)
+    return value.tolist()
+
+
+def _refuse_infinity(value: Any, *path: str | int) -> None:
+    if isinstance(value, float):
+        if abs(value) == np.inf:
+            raise InvalidJob(Problem(json_pointer(*path), "JSON has no infinity. Leave out a bound that is open."))
+    elif isinstance(value, dict | list | tuple):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _refuse_infinity(item, *path, key)
+    elif isinstance(value, Mapping) or hasattr(value, "columns") or hasattr(value, "tolist"):
+        _refuse_infinity(_plain(value), *path)

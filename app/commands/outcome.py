@@ -1,0 +1,15 @@
+"""What running a job gives `drawbridge run`, whether here or on a server."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from app.exports import Format
+
+OnProgress = Callable[[str, float], None]
+"""Hears a phase, and how far it has come."""
+
+
+class Outcome(NamedTuple):
+    job: dict[str, Any]
+    """As the service reports one that has ended."""
+    draws: Callable[[Format], Iterator[bytes]]

@@ -1,0 +1,45 @@
+"""Runs a job on a server."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from app.client import Client, ServiceError
+from app.commands.outcome import OnProgress, Outcome
+from app.commands.terminal import console, plain
+
+
+@contextmanager
+def run_remote(url: str, api_key: str | None, body: bytes, on_progress: OnProgress) -> Iterator[Outcome]:
+    with Client(url, api_key) as client:
+        job_id = None
+        try:
+            with _interrupt_deferred():  # Until there is an id to cancel.
+                job_id = client.submit(body)["id"]
+            job = client.wait(job_id, on_progress)
+        except KeyboardInterrupt:
+            if job_id is None:
+                raise
+            job = client.cancel(job_id)
+        except ServiceError as error:
+            if job_id is None or error.status == 404:
+                raise
+            raise ServiceError(f"{error} (job {job_id} may still be running)", error.status) from None
+        yield Outcome(job, lambda chosen: client.stream(job["id"], chosen.name))
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """A first Ctrl-C is raised when the block ends, and a second at once."""
+
+    def defer(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        console(stderr=True).print(plain("Cancelling as soon as the server answers. Ctrl-C again leaves at once."))
+
+    usual = signal.signal(signal.SIGINT, defer)
+    try:
+        yield
+    finally:
+        interrupted = signal.signal(signal.SIGINT, usual) is not defer
+    if interrupted:
+        raise KeyboardInterrupt

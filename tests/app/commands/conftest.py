@@ -1,0 +1,13 @@
+import pytest
+from typer.testing import CliRunner
+
+from app.commands import cli
+
+
+@pytest.fixture
+def drawbridge(tmp_path, monkeypatch):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("DRAWBRIDGE_URL", "DRAWBRIDGE_API_KEY", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    return lambda *arguments, **options: CliRunner().invoke(cli, arguments, catch_exceptions=False, **options)

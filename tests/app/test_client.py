@@ -1,0 +1,106 @@
+import io
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from app.client import Client, InvalidJob, JobFailed, ServiceError
+from tests.app.harness import SMALL
+
+pytestmark = pytest.mark.usefixtures("embedded_only")
+
+
+@pytest.fixture
+def client(service):
+    with Client(service.url) as connected:
+        yield connected
+
+
+def mean_of(data, prior_sd=1):
+    model = f"m ~ normal(0, {prior_sd}); y ~ normal(m, 1)"
+    return {"target": {"family": "custom", "model": model, "data": data}, "seed": np.int64(1), "loo": True}
+
+
+def test_a_job_from_submission_to_deletion(client, tmp_path):
+    job = client.run(mean_of({"y": [1, 2, 3]}))
+    draws = client.samples(job["id"])["m"]
+    assert draws.shape == (4, 1000)
+    assert (draws.mean(), draws.std()) == pytest.approx((6 / 4, 1 / 2), abs=0.04)
+    client.download(job["id"], tmp_path / "d.csv", ["m"], thin=10)
+    assert (
+        pd.read_csv(tmp_path / "d.csv", float_precision="round_trip")["m"].tolist() == draws[:, ::10].ravel().tolist()
+    )
+    predicted = client.samples(client.predict(job["id"], {"seed": 1})["id"])["y"]
+    assert predicted.std() == pytest.approx(1.25**0.5, abs=0.04)
+    worse = client.run(mean_of({"y": [1, 2, 3]}, prior_sd=0.01))
+    assert [fit["id"] for fit in client.compare([worse["id"], job["id"]])["fits"]] == [job["id"], worse["id"]]
+    client.delete(job["id"])
+    with pytest.raises(ServiceError, match="no job") as refusal:
+        client.get(job["id"])
+    assert refusal.value.status == 404
+
+
+def test_arrays_and_data_frames_are_sent_as_their_values(client):
+    expected = client.run(mean_of({"y": [1.5, None, 3]}))["result"]["summary"]
+    strided, frame = np.array([1.5, 0, np.nan, 0, 3])[::2], pd.read_csv(io.StringIO("y\n1.5\nNA\n3"))
+    for data in ({"y": strided}, {"y": frame["y"]}, frame, frame.convert_dtypes()):
+        assert client.run(mean_of(data))["result"]["summary"] == expected
+
+
+def test_an_infinity_is_not_passed_off_as_missing(client):
+    with pytest.raises(InvalidJob, match="/target/data/y/1: JSON has no infinity"):
+        client.validate(mean_of({"y": np.array([1, np.inf])}))
+
+
+def test_faults_and_failures_are_typed(client):
+    with pytest.raises(InvalidJob) as refusal:
+        client.submit(SMALL | {"sed": 1})
+    assert refusal.value.problems[0].pointer == "/sed"
+    with pytest.raises(JobFailed) as failure:
+        client.run({"target": {"family": "custom", "model": "x ~ uniform(0, 1); y ~ uniform(0, x)", "data": {"y": 2}}})
+    assert failure.value.job["error"]["code"] == "sampling_failed"
+
+
+@pytest.fixture
+def scripted():
+    """A server that gives the answers of a script, in which None hangs up. It notes each Idempotency-Key."""
+    script, keys = [], []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            keys.append(self.headers["Idempotency-Key"])
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if answer := script.pop(0):
+                self.wfile.write(b"HTTP/1.0 " + answer)
+
+        do_GET = do_POST
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server, Client(f"127.0.0.1:{server.server_port}") as client:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield client, script, keys
+        server.shutdown()
+
+
+def test_a_busy_or_restarting_server_gets_the_same_job_again(scripted):
+    client, script, keys = scripted
+    script += [b"429 Full\r\nRetry-After: 0\r\n\r\n", None, b'202 OK\r\nContent-Type: application/json\r\n\r\n{"id":1}']
+    assert client.submit(SMALL) == {"id": 1}
+    assert keys == [keys[0]] * 3
+
+
+def test_another_kind_of_server_is_told_apart(scripted):
+    client, script, _ = scripted
+    script.append(b"200 OK\r\nContent-Type: text/html\r\n\r\n<html>")
+    with pytest.raises(ServiceError, match="not as Drawbridge does"):
+        client.families()
+
+
+def test_a_download_that_breaks_off_leaves_the_old_file(scripted, tmp_path):
+    client, script, _ = scripted
+    script.append(b"200 OK\r\nContent-Length: 999\r\n\r\nchain,draw\n")
+    (path := tmp_path / "d.csv").write_text("old")
+    with pytest.raises(ServiceError):
+        client.download("id", path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
