@@ -10,9 +10,11 @@ import numpy as np
 from benchmarks.report import figure, section
 from samplers.compiler.gradient import gradient
 from samplers.compiler.native import NativeFunction, compile_function
-from samplers.job import parse_job
-from samplers.plan import check_job
+from samplers.job import Target
+from samplers.language.checker import check
+from samplers.language.model import Model
 from samplers.posterior.space import Space
+from samplers.registry.families import lower
 
 SIZES = (100, 100_000)
 PARAMETERS = {
@@ -68,8 +70,8 @@ LIKELIHOODS = [
 ]
 
 
-def _model(statements: list[str], data: dict[str, Any]) -> Any:
-    return check_job(parse_job({"target": {"family": "custom", "model": statements, "data": data}})).model
+def _model(statements: list[str], data: dict[str, Any]) -> Model:
+    return check(lower(Target(family="custom", model=statements, data=data)))
 
 
 def density(likelihood: str, rows: int) -> NativeFunction:

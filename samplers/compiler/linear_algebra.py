@@ -14,7 +14,7 @@ import scipy.special
 
 from samplers.arrays import Floats, Shape
 from samplers.compiler.elementwise import copy, detach, exp, is_finite, log, square, where
-from samplers.compiler.graph import GraphError, Node, Operation, broadcast_shapes, filled, make, shape_text
+from samplers.compiler.graph import GraphError, Node, Operation, broadcast_shapes, constant, filled, make, shape_text
 from samplers.compiler.indexing import broadcast_to, diagonal, is_view, swap_axes
 from samplers.compiler.reductions import reduce_max, reduce_sum, split_factor
 
@@ -194,6 +194,8 @@ def solve_lower(factor: Node, vectors: Node, transposed: bool = False) -> Node:
     """Solve `factor @ x = v`, or its transpose, for each vector `v` along the last axis."""
     routine = _solve_transposed if transposed else _solve
     if factor.ndim == 2 and vectors.ndim == 2:
+        if factor.size <= _SMALL_FACTOR < vectors.shape[0]:  # A product runs in SIMD across the vectors.
+            return matmul(vectors, routine(factor, constant(np.eye(factor.shape[0]))))
         return routine(factor, vectors)
     batch = broadcast_shapes(factor.shape[:-2], vectors.shape[:-1])
     rows = broadcast_to(vectors, (*batch, vectors.shape[-1]))[..., None, :]

@@ -2,10 +2,9 @@
 
 import ctypes
 import hashlib
-import itertools
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -58,7 +57,6 @@ class NativeFunction:
 @dataclass(frozen=True)
 class _Host:
     machine: Any
-    linker: Any
     width: int
 
 
@@ -75,12 +73,20 @@ def _host() -> _Host:
         cpu=config.CPU_NAME or llvm.get_host_cpu_name(), features=features, opt=1, reloc="pic", codemodel="small"
     )
     width = 8 if "+avx512f" in features else 4 if "+avx2" in features else 2
-    return _Host(machine, llvm.create_lljit_compiler(use_jit_link=True), width)
+    return _Host(machine, width)
+
+
+def _fresh_linkers() -> Iterator[tuple[Any, str]]:
+    """Each with a new library's name. A linker keeps 10 kB for every library that it ever held, so none lives long."""
+    while True:
+        linker = llvm.create_lljit_compiler(use_jit_link=True)
+        for number in range(32):
+            yield linker, f"{NAME}{number}"
 
 
 _lock = threading.Lock()
+_linkers = _fresh_linkers()
 _machine_code: OrderedDict[bytes, Any] = OrderedDict()
-_library_numbers = itertools.count()
 
 
 def _link(text: str) -> Any:
@@ -93,7 +99,8 @@ def _link(text: str) -> Any:
                 module.triple = host.machine.triple
                 image = host.machine.emit_object(module)
             library = llvm.JITLibraryBuilder().add_object_img(image).add_current_process().export_symbol(NAME)
-            _machine_code[key] = library.link(host.linker, f"{NAME}{next(_library_numbers)}")
+            linker, name = next(_linkers)
+            _machine_code[key] = library.link(linker, name)
             if len(_machine_code) > CACHED_FUNCTIONS:
                 _machine_code.popitem(last=False)
         _machine_code.move_to_end(key)

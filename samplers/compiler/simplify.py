@@ -57,6 +57,11 @@ def _divide(a: Node, b: Node) -> Node | None:
         return a
     if a.is_number(1) and b.operation is ew.divide and b.arguments[0].is_number(1):
         return b.arguments[1]
+    if a.is_number(1) and b.shape and b.operation in (ew.multiply, ew.divide):
+        # As in 1 / (sigma / sqrt(n)), which then takes one division in place of one a row.
+        first, second = b.arguments
+        if all(not each.shape or each.value is not None for each in b.arguments):
+            return (1 / first) * (second if b.operation is ew.divide else 1 / second)
     return None
 
 

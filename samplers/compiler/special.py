@@ -1,26 +1,24 @@
-"""Special functions. The primitives are SciPy's, which compiled code calls through their C entry points."""
+"""Special functions. The primitives are SciPy's, called through their C entry points. Long arrays get vector code."""
 
 import math
-from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+from numpy.polynomial.chebyshev import chebpts1
 from scipy import special
 
+from samplers.arrays import Floats
 from samplers.compiler.elementwise import (
     Elementwise,
-    Slope,
+    absolute,
     exp,
     log,
-    log1mexp,
     log1p,
-    minimum,
-    sqrt,
     square,
-    weighted,
     where,
 )
 from samplers.compiler.graph import Node, Operand, as_node, constant
-from samplers.compiler.reductions import logsumexp
 
 HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
 
@@ -28,20 +26,18 @@ digamma = Elementwise("psi", special.psi)
 lgamma = Elementwise("gammaln", special.gammaln, [lambda out, x: digamma(x)])
 erfcx = Elementwise("erfcx", special.erfcx)
 erf = Elementwise("erf", special.erf, [lambda out, x: 2 / math.sqrt(math.pi) * exp(-square(x))])
-normal_cdf = Elementwise("ndtr", special.ndtr, [lambda out, x: exp(-0.5 * square(x) - HALF_LOG_TWO_PI)], saturates=True)
-log_normal_cdf = Elementwise(
-    "log_ndtr", special.log_ndtr, [lambda out, x: math.sqrt(2 / math.pi) / erfcx(-math.sqrt(0.5) * x)]
-)
+ndtr = Elementwise("ndtr", special.ndtr)
+log_ndtr = Elementwise("log_ndtr", special.log_ndtr)
 bessel_i1e = Elementwise("i1e", special.i1e)
 bessel_i0e = Elementwise("i0e", special.i0e, [lambda out, x: bessel_i1e(x) - out])
 """exp(-x) I0(x), for x >= 0."""
-_gammainc = Elementwise("gammainc", special.gammainc)
-_gammaincc = Elementwise("gammaincc", special.gammaincc)
-_betainc = Elementwise("betainc", special.betainc)
-_betaincc = Elementwise("betaincc", special.betaincc)
+gammainc = Elementwise("gammainc", special.gammainc)
+gammaincc = Elementwise("gammaincc", special.gammaincc)
+betainc = Elementwise("betainc", special.betainc)
+betaincc = Elementwise("betaincc", special.betaincc)
 SCIPY_FUNCTIONS = (
-    *(digamma, lgamma, erf, erfcx, normal_cdf, log_normal_cdf, bessel_i0e, bessel_i1e),
-    *(_gammainc, _gammaincc, _betainc, _betaincc),
+    *(digamma, lgamma, erf, erfcx, ndtr, log_ndtr, bessel_i0e, bessel_i1e),
+    *(gammainc, gammaincc, betainc, betaincc),
 )
 
 _LONG = 8
@@ -52,16 +48,23 @@ _STIRLING = [float(special.bernoulli(2 * k)[-1]) / (2 * k * (2 * k - 1)) for k i
 
 
 def _polynomial(x: Node, coefficients: list[float]) -> Node:
-    result = constant(coefficients[-1])
-    for coefficient in reversed(coefficients[:-1]):
-        result = result * x + coefficient
-    return result
+    """Lowest power first. The even and the odd terms are summed apart, which halves the latency."""
+
+    def horner(terms: list[float]) -> Node:
+        return reduce(lambda total, term: total * square(x) + term, reversed(terms[:-1]), constant(terms[-1]))
+
+    return horner(coefficients[1::2]) * x + horner(coefficients[::2])
 
 
 def _shifted(x: Node) -> tuple[Node, list[Node]]:
     """Where to sum the series, and factors of (x + 1) ... (x + 7), paired so that they share a term."""
     shared = x * (x + _SHIFT)
     return where(x < _SHIFT, x + _SHIFT, x), [shared + 7, shared + 12, shared + 15, x + 4]
+
+
+def _harmonic(a: Node, b: Node, c: Node, d: Node) -> Node:
+    """1 / (x + 1) + ... + 1 / (x + 7), from those factors."""
+    return (2 * square(d) * (a * b + (a + b) * c) + a * b * c) / (a * b * c * d)
 
 
 def _stirling_series(z: Node) -> Node:
@@ -87,9 +90,8 @@ def _stirling_error(x: Node) -> Node:
 def _stirling_slope(x: Node) -> Node:
     if x.size < _LONG:
         return where(x < _SHIFT, digamma(x) - log(x) + 0.5 * (1 / x), _stirling_series_slope(x))
-    z, (a, b, c, d) = _shifted(x)
-    harmonic = (2 * square(d) * (a * b + (a + b) * c) + a * b * c) / (a * b * c * d)
-    shift = log(z) - log(x) - 0.5 * (1 / z + 1 / x) - harmonic
+    z, factors = _shifted(x)
+    shift = log(z) - log(x) - 0.5 * (1 / z + 1 / x) - _harmonic(*factors)
     return _stirling_series_slope(z) + where(x < _SHIFT, shift, 0.0)
 
 
@@ -97,9 +99,22 @@ stirling_error = Elementwise("stirling_error", None, [lambda out, x: _stirling_s
 """lgamma(x) - (x - 1/2) log(x) + x - log(2 pi) / 2, for x > 0. It vectorises, and stays exact for huge x."""
 
 
+def _log_gamma(x: Node) -> Node:
+    z, (a, b, c, d) = _shifted(x)
+    return _stirling_main(z) + _stirling_series(z) - log(where(x < _SHIFT, x * (a * b * c * d), 1.0))
+
+
+def _log_gamma_slope(out: Node, x: Node) -> Node:
+    z, factors = _shifted(x)
+    return log(z) - 0.5 * (1 / z) + _stirling_series_slope(z) - where(x < _SHIFT, 1 / x + _harmonic(*factors), 0.0)
+
+
+_vector_log_gamma = Elementwise("log_gamma", special.gammaln, [_log_gamma_slope], _log_gamma)
+
+
 def log_gamma(x: Node) -> Node:
     """lgamma, for x > 0."""
-    return lgamma(x) if x.size < _LONG or x.value is not None else _stirling_main(x) + stirling_error(x)
+    return lgamma(x) if x.size < _LONG else _vector_log_gamma(x)
 
 
 def log_rising_excess(a: Node, n: Operand) -> Node:
@@ -112,103 +127,55 @@ def log_beta(a: Node, b: Node) -> Node:
     return log_gamma(a) + log_gamma(b) - log_gamma(a + b)
 
 
-_UNDERFLOW = 1e-250
-_FRACTION_DEPTH = 12
-"""Enough where SciPy's tail underflows, over 30 standard deviations out."""
+_KNEE = 5.0
 
 
-def _fraction(numerator: Callable[[int], Operand], denominator: Callable[[int], Operand]) -> Node:
-    """The continued fraction d(0) + n(1) / (d(1) + n(2) / (d(2) + ...))."""
-    result = as_node(denominator(_FRACTION_DEPTH))
-    for k in range(_FRACTION_DEPTH, 0, -1):
-        result = denominator(k - 1) + numerator(k) / result
-    return result
+def _smooth_part(t: Floats) -> Floats:
+    distance = _KNEE * (1 + t) / (1 - t)
+    return np.asarray((distance + _KNEE) * 0.5 * special.erfcx(math.sqrt(0.5) * distance))
 
 
-def _log_gamma_kernel(a: Node, x: Node) -> Node:
-    return a * log(x) - x - lgamma(a)
+_FITTED = Chebyshev.fit(chebpts1(300), _smooth_part(chebpts1(300)), 22, domain=[-1, 1])
+_TAIL_SERIES = [float(coefficient) for coefficient in _FITTED.convert(kind=Polynomial).coef]
 
 
-def _log_gamma_tail(a: Node, x: Node, upper: bool) -> Node:
-    """The tail that `x` lies in is computed, and the other is its complement. Fractions: DLMF 8.9."""
-    below = x < a
-    near = where(below, _gammainc(a, where(below, x, 0.0)), _gammaincc(a, where(below, 0.0, x)))
-    lower_fraction = _fraction(lambda k: -(a + k // 2) * x if k % 2 else k // 2 * x, lambda k: a + k)
-    upper_fraction = _fraction(lambda k: k * (a - k), lambda k: x - a + (2 * k + 1))
-    far = _log_gamma_kernel(a, x) - log(where(below, lower_fraction, upper_fraction))
-    small = where((near < _UNDERFLOW) & (x < math.inf), far, log(near))
-    return where(below, log1mexp(small), small) if upper else where(below, small, log1mexp(small))
+def _scaled_tail(x: Node) -> Node:
+    """P(Z > |x|) exp(x^2 / 2). With the half line mapped onto [-1, 1], one polynomial is good to 1e-14."""
+    reciprocal = 1 / (absolute(x) + _KNEE)
+    return reciprocal * _polynomial(1 - 2 * _KNEE * reciprocal, _TAIL_SERIES)
 
 
-def _log_beta_kernel(a: Node, b: Node, x: Node, y: Node, less: float) -> Node:
-    log_x, log_y = where(x < 0.5, log(x), log1p(-y)), where(x < 0.5, log1p(-x), log(y))
-    small, large = where(a < b, a, b), where(a < b, b, a)
-    normaliser = lgamma(small) - small * log(large) - log_rising_excess(large, small)
-    return weighted(a - less, log_x) + weighted(b - less, log_y) - normaliser
+def _bell(x: Node) -> Node:
+    return exp(-0.5 * square(x))
 
 
-def _log_beta_lower(a: Node, b: Node, x: Node, y: Node) -> Node:
-    """The tail that `x` lies in is computed, and the other is its complement. Fraction: DLMF 8.17.22."""
-    below = x * b < y * a
-    a, b, x, y = (where(below, own, other) for own, other in ((a, b), (b, a), (x, y), (y, x)))
-    near = where(x < 0.5, _betainc(a, b, where(x < 0.5, x, 0.0)), _betaincc(b, a, where(x < 0.5, 0.0, y)))
-
-    def odd(m: int) -> Node:
-        return -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + (2 * m + 1)))
-
-    def even(m: int) -> Node:
-        return m * (b - m) * x / ((a + (2 * m - 1)) * (a + 2 * m))
-
-    fraction = _fraction(lambda k: odd(k // 2) if k % 2 else even(k // 2), lambda k: 1.0)
-    small = where(near < _UNDERFLOW, _log_beta_kernel(a, b, x, y, 0) - log(a * fraction), log(near))
-    return where(below, small, log1mexp(small))
+def _tail(x: Node) -> Node:
+    return _scaled_tail(x) * _bell(x)
 
 
-def _central_difference(function: Callable[..., Node], position: int) -> Slope:
-    """A slope in a shape argument, for which there is no closed form. It is good to about 1e-9."""
-
-    def slope(out: Node, *arguments: Node) -> Node:
-        at = arguments[position]
-        step = 1e-5 * minimum(at, sqrt(at) + 1e-4 * at)
-        above, below = (
-            function(*arguments[:position], moved, *arguments[position + 1 :]) for moved in (at + step, at - step)
-        )
-        return (above - below) / (2 * step)
-
-    return slope
+def _normal_cdf(x: Node) -> Node:
+    return ndtr(x) if x.size < _LONG else where(x < 0, _tail(x), 1 - _tail(x))
 
 
-def _gamma_tail(name: str, upper: bool) -> Elementwise:
-    def formula(a: Node, x: Node) -> Node:
-        return _log_gamma_tail(a, x, upper)
-
-    def slope(out: Node, a: Node, x: Node) -> Node:
-        return (-1 if upper else 1) * exp(weighted(a - 1, log(x)) - x - lgamma(a) - out)
-
-    return Elementwise(name, None, [_central_difference(formula, 0), slope], formula)
+def _scaled_normal_cdf(x: Node) -> Node:
+    """Scaled on the left, where it would underflow."""
+    return where(x < 0, _scaled_tail(x), 1 - _tail(x))
 
 
-log_gamma_lower = _gamma_tail("log_gamma_lower", upper=False)
-log_gamma_upper = _gamma_tail("log_gamma_upper", upper=True)
-log_beta_lower = Elementwise(
-    "log_beta_lower",
-    None,
-    [
-        _central_difference(_log_beta_lower, 0),
-        _central_difference(_log_beta_lower, 1),
-        lambda out, a, b, x, y: where(x < 0.5, exp(_log_beta_kernel(a, b, x, y, 1) - out), 0.0),
-        lambda out, a, b, x, y: where(x < 0.5, 0.0, -exp(_log_beta_kernel(a, b, x, y, 1) - out)),
-    ],
-    _log_beta_lower,
+def _log_normal_cdf(x: Node) -> Node:
+    if x.size < _LONG:
+        return log_ndtr(x)
+    rounded_away = (1 - _scaled_normal_cdf(x)) - _tail(x)
+    return log(_scaled_normal_cdf(x)) + where(x < 0, -0.5 * square(x), rounded_away)
+
+
+def _log_normal_cdf_slope(out: Node, x: Node) -> Node:
+    if x.size < _LONG:
+        return math.sqrt(2 / math.pi) / erfcx(-math.sqrt(0.5) * x)
+    return math.exp(-HALF_LOG_TWO_PI) * (where(x < 0, 1.0, _bell(x)) / _scaled_normal_cdf(x))
+
+
+normal_cdf = Elementwise(
+    "normal_cdf", special.ndtr, [lambda out, x: math.exp(-HALF_LOG_TWO_PI) * _bell(x)], _normal_cdf, saturates=True
 )
-"""log I_x(a, b). It takes y = 1 - x as well, so that neither end of the interval loses digits."""
-
-_STEP = 1 / 24
-_ABSCISSAE = _STEP * np.arange(-76, 76)
-QUADRATURE_ODDS = np.exp(np.pi * np.sinh(_ABSCISSAE))
-_LOG_WEIGHTS = np.log(_STEP * np.pi * np.cosh(_ABSCISSAE) * QUADRATURE_ODDS)
-
-
-def log_integral(log_integrand: Node) -> Node:
-    """Log of an integral over (0, inf), from values at `QUADRATURE_ODDS` along the last axis (exp-sinh rule)."""
-    return logsumexp(log_integrand + _LOG_WEIGHTS, -1)
+log_normal_cdf = Elementwise("log_normal_cdf", special.log_ndtr, [_log_normal_cdf_slope], _log_normal_cdf)

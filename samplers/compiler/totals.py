@@ -65,6 +65,8 @@ class _Summation:
         factor, array = split_factor(node)
         if array is not node:
             return factor * self.of(array, shape, weights, depth)
+        if operation is ew.weighted and not arguments[0].shape:
+            return ew.weighted(arguments[0], self.of(arguments[1], shape, weights, depth))
         if operation is ew.multiply or operation is ew.weighted:
             for known, other in (arguments, arguments[::-1])[: 1 if operation is ew.weighted else 2]:
                 # A zero that multiplies NaN must stay NaN. The other side stays whole: its parts share a loop anyway.

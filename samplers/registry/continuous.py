@@ -21,15 +21,13 @@ from samplers.compiler.graph import Node, constant
 from samplers.compiler.noise import Noise
 from samplers.compiler.special import (
     HALF_LOG_TWO_PI,
-    QUADRATURE_ODDS,
     bessel_i0e,
     erf,
     log_beta,
-    log_beta_lower,
-    log_integral,
     log_normal_cdf,
     log_rising_excess,
 )
+from samplers.compiler.tails import QUADRATURE_ODDS, log_beta_lower, log_integral
 from samplers.registry.distribution import Argument, Distribution, LocationScale
 from samplers.registry.domains import NON_NEGATIVE, POSITIVE, REAL, Condition, Domain
 
@@ -143,7 +141,7 @@ class Logistic(LocationScale):
     scale = Argument(POSITIVE, example=2)
 
     def standard_log_density(self, z: Node) -> Node:
-        return -softplus(z) - softplus(-z)
+        return -absolute(z) - 2 * softplus(-absolute(z))
 
     def standard_log_tail(self, z: Node, upper: bool) -> Node:
         return -softplus(z if upper else -z)

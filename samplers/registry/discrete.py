@@ -23,7 +23,8 @@ from samplers.compiler.linear_algebra import cumsum
 from samplers.compiler.noise import Noise
 from samplers.compiler.reductions import logsumexp, reduce_sum, softmax
 from samplers.compiler.simplify import inside
-from samplers.compiler.special import log_beta_lower, log_gamma, log_gamma_lower, log_gamma_upper, log_rising_excess
+from samplers.compiler.special import log_gamma, log_rising_excess
+from samplers.compiler.tails import log_beta_lower, log_gamma_lower, log_gamma_upper
 from samplers.registry.distribution import Argument, Distribution, tail_from
 from samplers.registry.domains import (
     ASCENDING,

@@ -10,6 +10,7 @@ from samplers.arrays import Shape
 from samplers.compiler.elementwise import floor, log, log1mexp, where
 from samplers.compiler.graph import GraphError, Node, as_node, broadcast_shapes, shape_text
 from samplers.compiler.noise import Noise
+from samplers.compiler.reductions import split_factor
 from samplers.registry.domains import REAL, Condition, Domain, all_hold
 
 DISTRIBUTIONS: dict[str, type[Distribution]] = {}
@@ -210,7 +211,8 @@ class LocationScale(Distribution):
 
     def standardise(self, x: Node) -> Node:
         location, spread = self.placement()
-        return (x - location) * (1 / spread)
+        factor, by_row = split_factor(1 / spread)
+        return (x - location) * by_row * factor
 
     def log_density(self, x: Node) -> Node:
         return self.standard_log_density(self.standardise(x)) - log(self.placement()[1])

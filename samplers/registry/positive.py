@@ -9,10 +9,9 @@ from samplers.compiler.special import (
     HALF_LOG_TWO_PI,
     erf,
     log_gamma,
-    log_gamma_lower,
-    log_gamma_upper,
     log_normal_cdf,
 )
+from samplers.compiler.tails import log_gamma_lower, log_gamma_upper
 from samplers.registry.continuous import (
     LOG_2,
     Normal,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from samplers.arrays import Shape
 from samplers.compiler.backend import externals
+from samplers.compiler.backend.carrying import carry_over
 from samplers.compiler.backend.memory import POOL_SLOT, Memory, dense_strides
 from samplers.compiler.backend.nest import Nest, writes_register
 from samplers.compiler.backend.schedule import Step, Write, schedule
@@ -117,9 +118,16 @@ def _emit_loop(scope: Scope, loop: Loop, arguments: Sequence[Node], places: Sequ
             body.homes[capture] = scope.memory(outer)
         else:
             body.scalars[capture] = scope.scalar(outer)
-    updates = with_body(loop.updates, expand(body_nodes(loop.updates)))
-    writes = [Write(loop.states[state], part, "sum" if loop.accumulates else "assign") for state, part in updates]
+    carries, writes = carry_over(loop, with_body(loop.updates, expand(body_nodes(loop.updates))))
+    firsts = [code.load("double", code.advance(body.start(body.homes[each.state]), each.first)) for each in carries]
     with code.loop(len(loop.steps)) as counted:
         step = code.emit(f"add i64 {code.scale(counted.counter, loop.steps.step)}, {loop.steps.start}")
         body.scalars[loop.counter] = code.emit(f"sitofp i64 {step} to double")
-        _emit_graph(body, [], writes)
+        registers = [counted.carry("double", first) for first in firsts]
+        body.scalars.update({each.held: register.value for each, register in zip(carries, registers, strict=True)})
+        _emit_graph(body, [each.following for each in carries], writes)
+        for each, register in zip(carries, registers, strict=True):
+            register.value = body.scalar(each.following)
+    for each, register in zip(carries, registers, strict=True):
+        if each.held is each.state:
+            code.store("double", register.value, body.start(body.homes[each.state]))

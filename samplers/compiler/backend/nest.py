@@ -16,7 +16,7 @@ from samplers.compiler import elementwise as ew
 from samplers.compiler.backend.code import CountedLoop, Lanes, Register
 from samplers.compiler.backend.data_products import DataProducts
 from samplers.compiler.backend.memory import GENERATOR_SLOT, Memory, vector_axis, vector_width
-from samplers.compiler.backend.primitives import COMPARISONS, CONNECTIVES, PRIMITIVES, random_draw
+from samplers.compiler.backend.primitives import COMPARISONS, CONNECTIVES, LANE_BY_LANE, PRIMITIVES, random_draw
 from samplers.compiler.backend.running import IDENTITY, accumulate, combined
 from samplers.compiler.backend.schedule import Task, Write, operands
 from samplers.compiler.backend.scope import Scope
@@ -116,11 +116,10 @@ class Nest:
             self.fresh = code.emit(f"icmp sge {lanes.whole} <{numbers}>, {seen}")
         self.counters[self.axis] = first
 
-    def _charge(self, multiplications: int) -> None:
+    def _charge(self, multiplications: int, lane_by_lane: bool = False) -> None:
         # A vector operation takes as long whatever its width.
-        self.scope.charge(
-            multiplications * (math.prod(self.domain) // self.length) * self.vectors * max(self.lanes.width, 8)
-        )
+        width = self.lanes.width if lane_by_lane else max(self.lanes.width, 8)
+        self.scope.charge(multiplications * (math.prod(self.domain) // self.length) * self.vectors * width)
 
     # Reading
 
@@ -198,7 +197,7 @@ class Nest:
 
     def _compute(self, node: Node, row: CountedLoop) -> Register:
         operation, arguments, lanes, code = node.operation, node.arguments, self.lanes, self.code
-        self._charge(PRIMITIVES[operation][1] if operation in PRIMITIVES else 1)
+        self._charge(PRIMITIVES[operation][1] if operation in PRIMITIVES else 1, operation in LANE_BY_LANE)
         if operation in PRIMITIVES:
             return PRIMITIVES[operation][0](lanes, *map(self.value, arguments))
         if operation is ew.where:

@@ -54,6 +54,8 @@ PRIMITIVES: dict[Operation, tuple[Callable[..., Register], int]] = {
     **{function: (partial(_scipy, function.name), 1000) for function in SCIPY_FUNCTIONS},
 }
 """Each one's code, and its cost for one element in multiplications."""
+LANE_BY_LANE = {ew.sin, ew.cos, ew.atan, *SCIPY_FUNCTIONS}
+"""Those that call a scalar library function."""
 
 
 def random_draw(

@@ -198,7 +198,7 @@ class Generator:
 def vector_width(request, monkeypatch):
     """The widths of NEON, AVX2 and AVX-512. LLVM splits a vector that is wider than the host's."""
     host = native._host()
-    monkeypatch.setattr(native, "_host", lambda: native._Host(host.machine, host.linker, request.param))
+    monkeypatch.setattr(native, "_host", lambda: native._Host(host.machine, request.param))
     return request.param
 
 

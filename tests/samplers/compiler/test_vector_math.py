@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from samplers.compiler import elementwise as ew
-from samplers.compiler.special import log_gamma
+from samplers.compiler.special import log_gamma, log_normal_cdf, normal_cdf
 from tests.graphs import compiled
 
 RNG = np.random.default_rng(0)
@@ -36,7 +36,9 @@ def test_accuracy(function, truth, points, ulps):
 
 
 @pytest.mark.parametrize(
-    "function", [ew.exp, ew.log, ew.expm1, ew.log1p, ew.tanh, ew.softplus, ew.inv_logit, ew.sqrt], ids=lambda f: f.name
+    "function",
+    [ew.exp, ew.log, ew.expm1, ew.log1p, ew.tanh, ew.softplus, ew.inv_logit, ew.sqrt, normal_cdf, log_normal_cdf],
+    ids=lambda f: f.name,
 )
 def test_infinities_and_nan_keep_their_meaning(function):
     with np.errstate(all="ignore"):
@@ -57,3 +59,18 @@ def test_log_gamma():
     np.testing.assert_allclose(result.value, [float(mp.loggamma(x)) for x in points], rtol=1e-14, atol=2e-14)
     slopes = np.cos(np.arange(241)) * [float(mp.digamma(x)) for x in points]
     np.testing.assert_allclose(result.gradient, slopes, rtol=1e-13)
+
+
+def test_the_normal_distribution_function_and_its_logarithm():
+    points = np.concatenate([NEAR_ZERO[:20], np.linspace(-37, 37, 371), -np.logspace(2, 100, 30)])
+    with mp.workdps(400):
+        cdf = [mp.ncdf(x) if x > -1e9 else mp.npdf(x) / -x for x in points]
+        logs = np.array([float(mp.log(each)) for each in cdf])
+        slopes = np.array([float(mp.npdf(x) / each) for x, each in zip(points, cdf, strict=True)])
+    # Rounding x^2 / 2 costs that many ulps of its exponential.
+    tolerance = 2e-14 + 2e-16 * np.minimum(points**2, 1e3)
+    result = compiled(log_normal_cdf, points)
+    assert (np.abs(result.value - logs) <= tolerance * -logs).all()
+    assert (np.abs(result.gradient / np.cos(np.arange(len(points))) - slopes) <= tolerance * slopes).all()
+    cdf = np.array(cdf, float)
+    assert (np.abs(compiled(normal_cdf, points).value - cdf) <= tolerance * cdf).all()
