@@ -56,7 +56,8 @@ class NativeFunction:
 
 @dataclass(frozen=True)
 class _Host:
-    machine: Any
+    machines: Sequence[Any]
+    """Code generators: one that does not optimise, then one that does."""
     width: int
 
 
@@ -69,11 +70,10 @@ def _host() -> _Host:
     llvm.initialize_native_asmprinter()
     features = llvm.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    machine = target.create_target_machine(
-        cpu=config.CPU_NAME or llvm.get_host_cpu_name(), features=features, opt=1, reloc="pic", codemodel="small"
-    )
+    name = config.CPU_NAME or llvm.get_host_cpu_name()
+    machines = [target.create_target_machine(name, features, level, reloc="pic", codemodel="small") for level in (0, 1)]
     width = 8 if "+avx512f" in features else 4 if "+avx2" in features else 2
-    return _Host(machine, width)
+    return _Host(machines, width)
 
 
 def _fresh_linkers() -> Iterator[tuple[Any, str]]:
@@ -86,18 +86,18 @@ def _fresh_linkers() -> Iterator[tuple[Any, str]]:
 
 _lock = threading.Lock()
 _linkers = _fresh_linkers()
-_machine_code: OrderedDict[bytes, Any] = OrderedDict()
+_machine_code: OrderedDict[tuple[bytes, bool], Any] = OrderedDict()
 
 
-def _link(text: str) -> Any:
+def _link(text: str, optimise: bool) -> Any:
     """Machine code for the IR, from a bounded cache. It is freed once evicted and no longer in use."""
-    key = hashlib.sha256(text.encode()).digest()
+    key = hashlib.sha256(text.encode()).digest(), optimise
     with _lock:
         if key not in _machine_code:
-            host = _host()
+            machine = _host().machines[optimise]
             with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
-                module.triple = host.machine.triple
-                image = host.machine.emit_object(module)
+                module.triple = machine.triple
+                image = machine.emit_object(module)
             library = llvm.JITLibraryBuilder().add_object_img(image).add_current_process().export_symbol(NAME)
             linker, name = next(_linkers)
             _machine_code[key] = library.link(linker, name)
@@ -107,10 +107,15 @@ def _link(text: str) -> Any:
         return _machine_code[key]
 
 
-def compile_function(inputs: Sequence[Node], value: Node | None, outputs: Sequence[Node]) -> NativeFunction:
-    """A function of `inputs` that returns the scalar `value` and writes `outputs`."""
+def compile_function(
+    inputs: Sequence[Node], value: Node | None, outputs: Sequence[Node], optimise: bool = True
+) -> NativeFunction:
+    """A function of `inputs` that returns the scalar `value` and writes `outputs`.
+
+    Without `optimise` it compiles in a third of the time, which suits one that is called only a few times.
+    """
     text, unit = write_function(inputs, constant(0) if value is None else value, outputs, _host().width)
-    machine_code = _link(text)
+    machine_code = _link(text, optimise)
     return NativeFunction(
         address=machine_code[NAME],
         input_size=sum(node.size for node in inputs),

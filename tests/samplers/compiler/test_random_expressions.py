@@ -198,7 +198,7 @@ class Generator:
 def vector_width(request, monkeypatch):
     """The widths of NEON, AVX2 and AVX-512. LLVM splits a vector that is wider than the host's."""
     host = native._host()
-    monkeypatch.setattr(native, "_host", lambda: native._Host(host.machine, request.param))
+    monkeypatch.setattr(native, "_host", lambda: native._Host(host.machines, request.param))
     return request.param
 
 
@@ -218,3 +218,10 @@ def check_expression(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_value_and_gradient(seed, vector_width):
     check_expression(1000 * vector_width + seed)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_unoptimised_code_is_as_right(seed, monkeypatch):
+    host = native._host()
+    monkeypatch.setattr(native, "_host", lambda: native._Host(host.machines[:1] * 2, host.width))
+    check_expression(seed)
