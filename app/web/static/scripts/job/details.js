@@ -1,0 +1,71 @@
+// What ran and why, and the figures by which fits are compared.
+
+import { h } from "../dom.js";
+import { count, counted, duration, fixed, percent } from "../format.js";
+import { section } from "../widgets.js";
+
+const MAX_UPDATES = 20;
+
+export function runDetails({ result, fit_id }) {
+  const { seconds } = result;
+  const times = [
+    `${duration(seconds.compile)} compiling`,
+    `${duration(seconds.sampling)} ${fit_id ? "simulating" : "sampling"}`,
+    `${duration(seconds.diagnostics)} checking`,
+  ];
+  const ofSampler = [
+    ["Warm-up", `${counted(result.warmup, "step")} per chain`],
+    ["Acceptance by chain", result.acceptance_rate_per_chain.map(percent).join(", ")],
+    ["E-BFMI by chain", result.e_bfmi?.map((value) => fixed(value, 2)).join(", ")],
+    ["Round trips", result.round_trips !== null && count(result.round_trips)],
+    ["Updates", result.updates && updateList(result.updates)],
+    ["Density evaluations", count(result.density_evaluations)],
+  ];
+  return section(
+    "How it ran",
+    null,
+    result.explanation && h("p", result.explanation),
+    facts([...(fit_id ? [] : ofSampler), ["Time", times.join(", ")], ["Seed", String(result.seed)]]),
+    result.model.length > 0 && h("pre", { tabindex: 0, role: "group", "aria-label": "Model" }, result.model.join("\n")),
+  );
+}
+
+export function modelFit({ loo, log_evidence, log_evidence_error }) {
+  const parts = [loo && looSection(loo), log_evidence !== null && evidenceSection(log_evidence, log_evidence_error)];
+  return parts.some(Boolean) && h("div.columns", parts);
+}
+
+function looSection({ elpd, se, p_loo, pareto_k }) {
+  const rows = pareto_k.good + pareto_k.bad + pareto_k.very_bad;
+  return section(
+    "Leave-one-out",
+    null,
+    h("p.quiet", "How well the model predicts rows that it has not seen. Among fits to the same data, higher is better."),
+    facts([
+      ["Expected log density", `${fixed(elpd, 1)} ± ${fixed(se, 1)}`],
+      ["Effective parameters", fixed(p_loo, 1)],
+      ["Reliable rows", `${count(pareto_k.good)} of ${count(rows)} (Pareto k up to ${fixed(pareto_k.threshold, 2)})`],
+    ]),
+  );
+}
+
+function evidenceSection(logEvidence, error) {
+  return section(
+    "Evidence",
+    null,
+    h("p.quiet", "How likely the data are under the model and its priors. Among fits to the same data, higher is better."),
+    facts([["Log evidence", `${fixed(logEvidence, 2)} ± ${fixed(error, 2)}`]]),
+  );
+}
+
+function updateList(updates) {
+  const lines = updates.slice(0, MAX_UPDATES).map(({ variable, update, acceptance_rate }) => {
+    const accepted = acceptance_rate !== null && acceptance_rate < 1 && `, ${percent(acceptance_rate)} accepted`;
+    return h("div", h("code", variable), `: ${update.replaceAll("_", " ")}`, accepted);
+  });
+  return [lines, updates.length > MAX_UPDATES && `and ${count(updates.length - MAX_UPDATES)} more`];
+}
+
+function facts(entries) {
+  return h("dl.facts", entries.filter(([, value]) => value).map(([term, value]) => [h("dt", term), h("dd", value)]));
+}

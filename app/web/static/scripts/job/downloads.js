@@ -1,0 +1,42 @@
+// Saving a job's draws.
+
+import { address, call } from "../api.js";
+import { h } from "../dom.js";
+import { storedKey } from "../key.js";
+import { attempt, errorOutlet, section } from "../widgets.js";
+
+const FORMATS = [
+  ["csv", "CSV", "A row for each draw, for spreadsheets and R."],
+  ["json", "JSON", "Each variable by chain and draw."],
+  ["arrow", "Arrow", "The CSV's columns in binary, for pandas, Polars and DuckDB."],
+  ["netcdf", "NetCDF", "For ArviZ, with the sampler's statistics and the observed data."],
+];
+const KEEP_BLOB_MILLISECONDS = 60_000;
+
+export function downloads(job) {
+  const path = `jobs/${job.id}/samples`;
+  const errors = errorOutlet();
+  const entries = FORMATS.map(([format, title, use]) => {
+    // A link streams to the disk, but cannot carry a key.
+    const control = storedKey()
+      ? h("button", { onclick: attempt(errors, () => fetchAndSave(path, format)) }, title)
+      : h("a.button", { href: address(path, { format }), download: true }, title);
+    return h("li", control, h("span.quiet", use));
+  });
+  return section("Download the draws", null, h("ul.downloads", entries), errors);
+}
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEEP_BLOB_MILLISECONDS);
+}
+
+async function fetchAndSave(path, format) {
+  const response = await call(path, { query: { format } });
+  const [, name] = /filename="(.+)"/.exec(response.headers.get("Content-Disposition"));
+  const blob = await response.blob().catch(() => {
+    throw new Error(`The download broke off, or is more than the browser can hold. Fetch ${response.url} with curl.`);
+  });
+  save(blob, name);
+}

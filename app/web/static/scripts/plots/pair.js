@@ -1,0 +1,40 @@
+// One element against another, with divergences marked.
+
+import { h } from "../dom.js";
+import { counted } from "../format.js";
+import { chart, dots, frame, rectangles } from "./chart.js";
+import { binCentre } from "./scales.js";
+
+const SHADES = 12;
+/** Until some cell has this many draws, cells are drawn as the dots of a scatter plot. From then on, as tiles. */
+const MIN_PEAK_FOR_TILES = 40;
+
+export function pairPlot(data, xName, yName) {
+  if (!data.x) return h("p.empty", "No draw is finite in both.");
+  const divergences = data.divergent.counts.reduce((sum, each) => sum + each, 0);
+  const hint = [
+    "Stronger colour means more draws.",
+    divergences > 0 && ` Red marks ${counted(divergences, "divergence")}: where they gather, the sampler has trouble.`,
+    data.outside > 0 && ` The axes leave out ${counted(data.outside, "draw")}.`,
+  ];
+  return chart({ description: `${yName} against ${xName}`, hint, height: 340 }, (width, height) => {
+    const titled = (bins, name) => ({ ...bins, title: bins.logarithmic ? `${name} (log scale)` : name });
+    const { x, y, left, right, top, bottom, axes } = frame(width, height, titled(data.x, xName), titled(data.y, yName));
+    const centres = (cells) => cells.x.map((bin, at) => [x(binCentre(data.x, bin)), y(binCentre(data.y, cells.y[at]))]);
+    const [across, up] = [(right - left) / data.x.count, (bottom - top) / data.y.count];
+    const tile = ([centreX, centreY]) => [centreX - across / 2, centreY - up / 2, across, up];
+
+    const peak = data.cells.counts.reduce((most, each) => Math.max(most, each), 1);
+    const asTiles = peak >= MIN_PEAK_FOR_TILES || data.x.whole || data.y.whole;
+    const byShade = Array.from({ length: SHADES }, () => []);
+    centres(data.cells).forEach((centre, at) => {
+      byShade[Math.ceil(SHADES * Math.sqrt(data.cells.counts[at] / peak)) - 1].push(centre);
+    });
+    const layers = byShade.map((points, shade) => {
+      const layer = asTiles ? rectangles("tiles", points.map(tile)) : dots("scatter", points);
+      layer.setAttribute("opacity", (shade + 2) / (SHADES + 1));
+      return layer;
+    });
+    return [axes, layers, dots("divergent", centres(data.divergent))];
+  });
+}
