@@ -11,7 +11,7 @@ from benchmarks import engine, report
 from benchmarks.contest import Contest
 from benchmarks.peers import CONFIGURATIONS
 from benchmarks.peers.process import peer_process
-from benchmarks.suites import growth, likelihoods, parts, sampling, service
+from benchmarks.suites import growth, likelihoods, methods, parts, sampling, service, transfers
 from benchmarks.workloads import PEERS, WORKLOADS
 from samplers.driver.warm import warm_up
 from samplers.errors import DrawbridgeError
@@ -25,6 +25,10 @@ SOLO_SUITES = {
     "two_cores": growth.two_cores,
     "scaling": growth.scaling,
     "likelihoods": likelihoods.likelihoods,
+    "methods": methods.methods,
+    "loo": methods.loo,
+    "validation": transfers.validation,
+    "downloads": transfers.downloads,
 }
 SUITES = [*PEERS, NEW_MODEL, *SOLO_SUITES]
 QUICK = ["eight_schools", "kidiq", "normal_100", NEW_MODEL, "random_walk"]

@@ -80,9 +80,9 @@ def logistic_multilevel(rng: Generator) -> Data:
     return {**data, "y": rng.binomial(1, expit(2 * linear))}
 
 
-def robust(rng: Generator) -> Data:
-    data, linear = _predictors(rng, 500, 5)
-    return {**data, "y": 1 + linear + 0.5 * rng.standard_t(4, 500)}
+def robust(rng: Generator, rows: int = 500) -> Data:
+    data, linear = _predictors(rng, rows, 5)
+    return {**data, "y": 1 + linear + 0.5 * rng.standard_t(4, rows)}
 
 
 def mixture(rng: Generator, rows: int = 500) -> Data:
