@@ -12,7 +12,8 @@ _logger = logging.getLogger("drawbridge")
 
 
 def log(message: str, level: int = logging.INFO, **fields: Any) -> None:
-    _logger.log(level, message, extra={"fields": fields})
+    if _logger.isEnabledFor(level):  # `Logger.log` would also search the stack for a caller, which no line shows.
+        _logger.handle(_logger.makeRecord(_logger.name, level, "", 0, message, (), None, extra={"fields": fields}))
 
 
 def describe_exception(error: BaseException) -> str:

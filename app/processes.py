@@ -11,20 +11,18 @@ import logging
 import multiprocessing
 import os
 import pickle
-import resource
 import signal
 import socket
 import struct
-import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 from typing import Any, Self
 
 from app.cpus import use_one_blas_thread
 from app.logs import configure_logs, describe_exception, log
-from app.settings import MB, Settings
+from app.memory import limit_memory
+from app.settings import Settings
 
 _SPAWN = multiprocessing.get_context("spawn")
 _LENGTH = struct.Struct("<Q")
@@ -185,7 +183,7 @@ def _answer_calls(program: str, settings: Settings, panel: Panel, connection: so
         signal.signal(number, signal.SIG_IGN)  # These reach a whole process group; the parent decides what to stop.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     configure_logs(settings.log_level)
-    _limit_memory(settings.max_memory_mb * MB)
+    settings = settings.model_copy(update={"max_memory_mb": limit_memory(settings.max_memory_mb)})
     answer = importlib.import_module(program).prepare(settings, panel)
     gc.freeze()
 
@@ -203,12 +201,3 @@ def _exit_with_parent() -> None:
     assert parent is not None
     parent.join()
     os._exit(1)
-
-
-def _limit_memory(limit: int) -> None:
-    """Make an allocation past the limit raise MemoryError, and make this process the kernel's first choice to kill."""
-    if sys.platform == "linux":
-        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        resource.setrlimit(resource.RLIMIT_DATA, (limit if soft == resource.RLIM_INFINITY else min(soft, limit), hard))
-        with suppress(OSError):
-            Path("/proc/self/oom_score_adj").write_text("1000")

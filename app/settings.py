@@ -1,7 +1,10 @@
 """Every setting, each also the environment variable DRAWBRIDGE_<NAME>."""
 
+import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -11,27 +14,34 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     ValidationError,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.cpus import available_cores
 from app.errors import CannotStart
+from app.memory import LEAST_LIMIT_MB, default_limit_mb
+from samplers.errors import suggestion
+from samplers.validation import Keyword
 
-MB = 10**6
+_PREFIX = "DRAWBRIDGE_"
+_READ_ELSEWHERE = ("CACHE_DIR", "URL", "API_KEY")
+"""By the engine and by the client."""
+_POSTGRES_SCHEME = re.compile(r"postgres(ql)?(\+\w+)?://")
 
 
 class Settings(BaseSettings):
     """docs/operations.md describes each one."""
 
-    model_config = SettingsConfigDict(env_prefix="DRAWBRIDGE_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
     workers: NonNegativeInt = Field(default_factory=available_cores)
     data_dir: Path = Path.home() / ".local" / "share" / "drawbridge"
     api_keys: SecretStr | None = None
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], Keyword] = "info"
 
     database_url: SecretStr | None = None
     storage_url: str | None = None
@@ -41,7 +51,7 @@ class Settings(BaseSettings):
     max_body_mb: PositiveFloat = 100
     max_output_mb: PositiveFloat | None = None
     max_inline_values: PositiveInt = 2_000_000
-    max_memory_mb: int = Field(default=4000, ge=500)
+    max_memory_mb: int = Field(default_factory=default_limit_mb, ge=LEAST_LIMIT_MB)
     max_queued: PositiveInt = 10_000
     max_run_seconds: PositiveFloat = 3600
     min_free_disk_mb: NonNegativeFloat = 500
@@ -50,6 +60,22 @@ class Settings(BaseSettings):
     drain_seconds: NonNegativeFloat = 5
     retain_days: PositiveFloat | None = None
     retain_mb: PositiveFloat | None = None
+
+    @field_validator("data_dir")
+    @classmethod
+    def _expand_home(cls, folder: Path) -> Path:
+        """An environment file or a unit file has no shell to do it."""
+        return folder.expanduser()
+
+    @field_validator("database_url")
+    @classmethod
+    def _drop_driver_name(cls, url: SecretStr | None) -> SecretStr | None:
+        """SQLAlchemy's users write postgresql+psycopg://."""
+        if url is None:
+            return None
+        if not (scheme := _POSTGRES_SCHEME.match(url.get_secret_value())):
+            raise ValueError("It must begin with postgresql://. For SQLite, leave it unset")
+        return SecretStr("postgresql://" + url.get_secret_value()[scheme.end() :])
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -66,8 +92,17 @@ def load_settings(**options: Any) -> Settings:
         return Settings(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
         faults = (
-            "".join(f"DRAWBRIDGE_{name}: ".upper() for name in fault["loc"])
-            + fault["msg"].removeprefix("Value error, ")
+            "".join(f"{_PREFIX}{name}: ".upper() for name in fault["loc"]) + fault["msg"].removeprefix("Value error, ")
             for fault in error.errors()
         )
         raise CannotStart(". ".join(faults) + ".") from None
+
+
+def misspellings(settings: Settings) -> Iterator[str]:
+    """A warning for each variable that looks like a setting and is none. Kubernetes adds some, so none is fatal."""
+    known = [name.upper() for name in Settings.model_fields]
+    given = {name.upper().removeprefix(_PREFIX) for name in os.environ if name.upper().startswith(_PREFIX)}
+    for name in sorted(given - {*known, *_READ_ELSEWHERE}):
+        yield f"{_PREFIX}{name} is not a setting.{suggestion(name, known)}"
+    if "API_KEY" in given and not settings.api_keys:
+        yield f"{_PREFIX}API_KEY is the client's setting. The server takes its keys from {_PREFIX}API_KEYS."

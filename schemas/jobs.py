@@ -92,6 +92,7 @@ class PageOptions(Options):
 
 class SampleOptions(Options):
     format: Annotated[Literal["json", "csv", "arrow", "netcdf"], Keyword] = "json"
+    """`arrow` is an IPC stream, and `netcdf` a file for ArviZ."""
     variables: str | None = None
     """Names, separated by commas. By default, the reported ones. Any parameter or sampler statistic may be named."""
     thin: int = Field(default=1, ge=1, le=10**9)

@@ -9,7 +9,8 @@ from fastapi import Request
 
 from app.errors import Refused
 from app.jobs.messages import PART_BYTES, Body
-from app.settings import MB, Settings
+from app.memory import MB
+from app.settings import Settings
 
 FULL_BODIES_AT_ONCE = 4
 """The bodies in memory may together be this many times the limit on one."""

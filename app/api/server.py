@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,7 @@ async def serve(settings: Settings, listener: socket.socket, checkers: Pool, slo
             config = uvicorn.Config(
                 create_application(service, keys),
                 lifespan="off",
+                http="h11",  # httptools drops the body of a request that offers HTTP/2, as Java's client does.
                 ws="none",
                 log_config=None,
                 access_log=False,
@@ -45,6 +47,7 @@ async def serve(settings: Settings, listener: socket.socket, checkers: Pool, slo
                 timeout_keep_alive=75,  # Longer than a load balancer's, so that it is the one to close.
                 timeout_graceful_shutdown=_OPEN_REQUEST_SECONDS,
             )
+            logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # It warns twice of each such offer.
             server = _Server(config)
             gc.freeze()  # A full collection would otherwise walk every library's objects, and stall all requests.
             serving = asyncio.create_task(server.serve([listener]))

@@ -1,6 +1,7 @@
 """The long-running processes: a server, and a cluster's worker."""
 
 import asyncio
+import logging
 import signal
 import socket
 from collections.abc import Awaitable, Callable
@@ -14,7 +15,7 @@ from app.errors import CannotStart
 from app.jobs.messages import CHECKER_PROGRAM, SLOT_PROGRAM
 from app.logs import configure_logs, log
 from app.processes import Pool
-from app.settings import Settings, load_settings
+from app.settings import Settings, load_settings, misspellings
 
 CHECKERS = 2
 
@@ -34,6 +35,8 @@ def run_daemon(main: Callable[[Settings, asyncio.Event], Awaitable[None]], **opt
         if settings.database_url and not find_spec("procrastinate"):
             raise CannotStart("DRAWBRIDGE_DATABASE_URL needs the package's `cluster` extra: pip install '.[cluster]'")
         configure_logs(settings.log_level)
+        for warning in misspellings(settings):
+            log(warning, logging.WARNING)
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         uvloop.run(run(settings))
     except (CannotStart, OSError) as error:

@@ -8,8 +8,9 @@ from functools import partial
 
 from app.jobs.messages import Check, Checked, Failure, FitOutline
 from app.jobs.parsing import parse_body
+from app.memory import MB
 from app.processes import Panel
-from app.settings import MB, Settings
+from app.settings import Settings
 from samplers.draws import Variable
 from samplers.errors import InvalidJob, Problem
 from samplers.job import parse_job

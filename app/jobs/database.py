@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, Literal, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 from alembic import command
@@ -24,40 +24,50 @@ Unavailable = sa.exc.OperationalError
 
 _THREADS = 4
 _MIGRATION_LOCK = 0x44524157  # Any number that every process agrees on.
-_SQLITE_PRAGMAS = ("auto_vacuum = FULL", "journal_mode = WAL", "synchronous = FULL", "journal_size_limit = 8000000")
+_SQLITE_PRAGMAS = ("auto_vacuum = FULL", "journal_mode = WAL", "journal_size_limit = 8000000")
 
 
 class Database:
     def __init__(self, settings: Settings) -> None:
-        self._readers = ThreadPoolExecutor(_THREADS, "database-read")
         if settings.database_url:
-            self._engine = _postgres_engine(settings.database_url.get_secret_value())
-            self._writers = ThreadPoolExecutor(_THREADS, "database-write")
+            self._reading = self._writing = _postgres_engine(settings.database_url.get_secret_value())
         else:
-            self._engine = _sqlite_engine(settings.data_dir / "jobs.sqlite3")
-            self._writers = ThreadPoolExecutor(
-                1, "database-write"
-            )  # SQLite has one writer, so none ever waits on a lock.
+            self._reading, self._writing = (_sqlite_engine(settings.data_dir / "jobs.sqlite3") for _ in range(2))
+        self._readers = ThreadPoolExecutor(_THREADS, "database-read")
+        # SQLite has one writer, so none ever waits on a lock.
+        self._writers = ThreadPoolExecutor(_THREADS if settings.database_url else 1, "database-write")
 
     async def read(self, query: Query[Arguments, Value], /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
-        return await self._transact(self._readers, lambda connection: query(connection, *args, **kwargs))
+        def transaction() -> Value:
+            with self._reading.connect() as connection:
+                return query(connection, *args, **kwargs)
+
+        return await asyncio.get_running_loop().run_in_executor(self._readers, transaction)
 
     async def write(
         self, query: Query[Arguments, Value], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Value:
-        return await self._transact(self._writers, lambda connection: query(connection, *args, **kwargs))
+        """On disk by the time that this returns."""
+        return await self._commit("FULL", lambda connection: query(connection, *args, **kwargs))
+
+    async def jot(self, query: Query[Arguments, Value], /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
+        """A write that matters only while this machine stays up, so SQLite need not wait for the disk."""
+        return await self._commit("NORMAL", lambda connection: query(connection, *args, **kwargs))
 
     def close(self) -> None:
         self._readers.shutdown(cancel_futures=True)
         self._writers.shutdown(cancel_futures=True)
-        self._engine.dispose()
+        self._reading.dispose()
+        self._writing.dispose()
 
-    async def _transact(self, threads: ThreadPoolExecutor, query: Callable[[sa.Connection], Value]) -> Value:
+    async def _commit(self, synchronous: Literal["FULL", "NORMAL"], query: Callable[[sa.Connection], Value]) -> Value:
         def transaction() -> Value:
-            with self._engine.begin() as connection:
+            with self._writing.begin() as connection:
+                if isinstance(driver := connection.connection.driver_connection, sqlite3.Connection):
+                    driver.execute(f"PRAGMA synchronous = {synchronous}")
                 return query(connection)
 
-        return await asyncio.get_running_loop().run_in_executor(threads, transaction)
+        return await asyncio.get_running_loop().run_in_executor(self._writers, transaction)
 
 
 def migrate(connection: sa.Connection) -> None:
@@ -87,6 +97,11 @@ def _sqlite_engine(path: Path) -> sa.Engine:
 def _postgres_engine(url: str) -> sa.Engine:
     import psycopg  # From the `cluster` extra.
 
+    try:
+        psycopg.conninfo.conninfo_to_dict(url)
+    except psycopg.ProgrammingError:  # Its message may quote the password.
+        advice = "Percent-encode any punctuation in the password, and give only options that libpq knows."
+        raise CannotStart(f"DRAWBRIDGE_DATABASE_URL is not a PostgreSQL URL. {advice}") from None
     return sa.create_engine(
         "postgresql+psycopg://",
         creator=lambda: psycopg.connect(url, connect_timeout=3, tcp_user_timeout=10_000),

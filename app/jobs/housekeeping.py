@@ -4,7 +4,7 @@ from functools import partial
 
 from app.jobs import table, transitions
 from app.jobs.backend import Backend
-from app.settings import MB
+from app.memory import MB
 from app.tasks import repeat
 
 PERIOD_SECONDS = 30

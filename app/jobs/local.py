@@ -1,7 +1,6 @@
 """The embedded runner: tickets in memory, made again from the table at each start."""
 
 import asyncio
-from contextlib import suppress
 from functools import partial
 from typing import Self
 
@@ -69,5 +68,11 @@ class LocalRunner:
                 continue
             if not express:
                 self._waiting.remove(job_id)
-            with suppress(Draining):
+            try:
                 await self._supervisor.run(job_id, express=express)
+            except Draining:
+                pass
+            except Exception:  # The job may be unclaimed, and must not be left without a ticket.
+                self._waiting.add(job_id)
+                self._regular.put_nowait((table.now(), job_id))
+                raise

@@ -23,7 +23,7 @@ from app.jobs.runner import Runner
 from app.jobs.storage import draws_key
 from app.jobs.table import UNFINISHED, Row
 from app.logs import log
-from app.settings import MB
+from app.memory import MB
 from samplers.job import MAX_SEED
 
 _ID_BYTES = 16

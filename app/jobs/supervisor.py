@@ -75,7 +75,7 @@ class Supervisor:
         (self._all_idle.clear if busy else self._all_idle.set)()
 
     async def _attempt(self, slot: Child, job_id: str, express: bool, ticket: int | None) -> None:
-        claimed = await _insist(lambda: self._backend.database.write(transitions.claim, job_id, express, ticket))
+        claimed = await _insist(lambda: self._backend.database.jot(transitions.claim, job_id, express, ticket))
         if claimed is None:
             return
         row, assignment = claimed
@@ -117,7 +117,7 @@ class Supervisor:
                     return Failure("time_limit", f"The job ran far past this server's limit of {limit}.")
                 progress = PHASES[slot.panel.phase], slot.panel.fraction
                 with suppress(Unavailable):
-                    if not await self._backend.database.write(transitions.report, attempt, *progress):
+                    if not await self._backend.database.jot(transitions.report, attempt, *progress):
                         return None
 
     async def _record(self, attempt: Attempt, outcome: Outcome) -> Outcome:

@@ -28,10 +28,11 @@ BRIEF = walk(1.2e7)
 
 
 def eventually(condition, seconds=PATIENCE_SECONDS):
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
-        time.sleep(0.02)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"still waiting after {seconds} s"
+        time.sleep(min(0.2, 0.01 + waited / 20))
     return value
 
 

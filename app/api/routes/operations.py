@@ -18,12 +18,14 @@ from schemas.operations import Health, Readiness
 router = APIRouter(tags=["Operations"])
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def get_health(request: Request) -> Health:
     """Answers for as long as the process lives."""
     return Health(status="ok", version=request.app.version)
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses=documented(503))
 async def get_readiness(service: Service) -> Readiness:
     """Answers 200 if the database is in reach and a worker is ready, and otherwise says what is missing."""

@@ -6,21 +6,18 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.api import submission
 from app.api.dependencies import JobId, Owner, Service, Uploads
+from app.api.openapi import PREDICTION_BODY
 from app.api.problems import documented
 from schemas.jobs import JobState, WaitOptions
 
 router = APIRouter(tags=["Jobs"])
-
-_BODY = {
-    "requestBody": {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/PredictionRequest"}}}}
-}
 
 
 @router.post(
     "/v1/jobs/{id}/predict",
     response_model=JobState,
     responses=submission.RESPONSES | documented(404),
-    openapi_extra=_BODY,
+    openapi_extra=PREDICTION_BODY,
 )
 async def predict(
     request: Request,

@@ -19,6 +19,11 @@ def test_a_byte_order_mark_and_a_charset_change_nothing(service):
     assert marked.json()["result"]["summary"] == service.run(SMALL)["result"]["summary"]
 
 
+def test_an_offer_of_http_2_is_ignored(service):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    assert post(service, json.dumps(SMALL), JSON | offer).json()["status"] == "succeeded"
+
+
 def test_a_body_of_many_parts_arrives_whole(service):
     values = [index / 7 for index in range(200_000)]
     job = {"target": {"family": "custom", "model": "x ~ normal(0, 1); total = sum(y) + 0 * x", "data": {"y": values}}}

@@ -10,6 +10,12 @@ pytestmark = pytest.mark.usefixtures("embedded_only")
     [
         ("serve", {"DRAWBRIDGE_MAX_QUEUED": "many"}, "DRAWBRIDGE_MAX_QUEUED: Input should be a valid integer"),
         ("serve", {"DRAWBRIDGE_DATABASE_URL": "postgresql://me:secret@127.0.0.1/db"}, "needs DRAWBRIDGE_STORAGE_URL"),
+        ("serve", {"DRAWBRIDGE_DATABASE_URL": "mysql://me:secret@127.0.0.1/db"}, "must begin with postgresql://"),
+        (
+            "worker",
+            {"DRAWBRIDGE_DATABASE_URL": "postgresql://me:secret%zz@127.0.0.1/db", "DRAWBRIDGE_STORAGE_URL": "draws"},
+            "Percent-encode",
+        ),
         ("worker", {}, "joins a cluster through DRAWBRIDGE_DATABASE_URL"),
     ],
 )

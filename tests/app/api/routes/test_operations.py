@@ -10,6 +10,7 @@ from tests.app.harness import ENDLESS, SMALL
 def test_probes(service):
     assert service.client.get("/healthz").json()["status"] == "ok"
     assert service.client.get("/readyz").json()["workers"] >= 1
+    assert service.client.head("/healthz").status_code == service.client.head("/readyz").status_code == 200
 
 
 def test_metrics_count_requests_and_jobs(service):

@@ -1,0 +1,41 @@
+"""How much memory a child process may use."""
+
+import resource
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+MB = 10**6
+LEAST_LIMIT_MB = 500
+"""A slot needs most of this before its first job."""
+_USUAL_LIMIT_MB = 4000
+_REST_OF_SERVER_MB = 800
+
+
+def default_limit_mb(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
+    """Within the container's own limit, so that a large job fails cleanly before the kernel has to kill anything."""
+    room = (cap // MB - _REST_OF_SERVER_MB for cap in _caps(cgroups))
+    return max(LEAST_LIMIT_MB, min([_USUAL_LIMIT_MB, *room]))
+
+
+def limit_memory(megabytes: int) -> int:
+    """Make an allocation past the limit raise MemoryError, and make this process the kernel's first choice to kill.
+
+    Returns the limit in force, which is lower if this process inherited a lower one.
+    """
+    if sys.platform == "linux":
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if soft != resource.RLIM_INFINITY:
+            megabytes = min(megabytes, soft // MB)
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes * MB, hard))
+        with suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")
+    return megabytes
+
+
+def _caps(cgroups: Path) -> Iterator[int]:
+    """In bytes, under cgroups v2 and v1. With no limit, the first reads `max` and the second a huge number."""
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            yield int((cgroups / name).read_text())
