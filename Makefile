@@ -1,18 +1,28 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install -qq --constraint constraints.txt $(PIP_OPTIONS)
+TEST_PROCESSES ?= 2
+PYTEST := $(BIN)/pytest --numprocesses $(TEST_PROCESSES) --dist loadfile
 
-.PHONY: serve test test-cluster lint format chaos scale fuzz calibrate bench constraints
+# The tests start many processes, each of which would compile our sources again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: serve install kernels test test-cluster lint format chaos scale fuzz calibrate bench constraints
 
 serve: $(VENV)/.runtime  ## Start the service. ARGS="--port 9000" passes options.
 	$(BIN)/drawbridge serve $(ARGS)
 
-test: $(VENV)/.dev  ## The quick tests.
-	$(BIN)/pytest $(ARGS)
+install: $(VENV)/.dev  ## Drawbridge and its development tools, in .venv.
 
-test-cluster: $(VENV)/.dev  ## The service's tests again, on PostgreSQL and S3. Needs PostgreSQL's server programs.
-	$(BIN)/pytest tests/app --cluster $(ARGS)
+kernels: $(VENV)/.dev  ## Fill Numba's cache, so that processes which start together do not each compile the kernels.
+	$(BIN)/python -c "from samplers.driver import warm; warm.is_compiled() or warm.warm_up()"
+
+test: kernels  ## The quick tests. Those that need a missing program, such as R, are skipped unless CI is set.
+	$(PYTEST) $(ARGS)
+
+test-cluster: kernels  ## The service's tests again, on PostgreSQL and S3. Needs PostgreSQL's server programs.
+	$(PYTEST) tests/app --ignore tests/app/exports --cluster $(ARGS)
 
 lint: $(VENV)/.dev  ## Format, lint, types and import rules.
 	$(BIN)/ruff format --check

@@ -12,6 +12,7 @@ DrawbridgeError
 └── ServiceError  the server is out of reach, or refused for another reason
 """
 
+import math
 import os
 import time
 import uuid
@@ -26,6 +27,7 @@ import numpy as np
 import orjson
 
 from app.exports import FORMATS, format_of
+from app.exports.names import INDEX
 from app.files import write_whole
 from samplers.arrays import Floats
 from samplers.errors import DrawbridgeError, InvalidJob, Problem, json_pointer
@@ -39,6 +41,7 @@ _PASSING_STATUSES = (429, 502, 503, 504)
 _WAIT_SECONDS = 25
 """Under the time for which proxies leave a request unanswered."""
 _PROGRESS_SECONDS = 0.25
+_MOST_THINNING = 10**9
 
 
 class ServiceError(DrawbridgeError):
@@ -119,9 +122,20 @@ class Client:
         return list(self._call("GET", "/v1/families")["families"])
 
     def samples(self, job_id: str, variables: Sequence[str] = (), thin: int = 1) -> dict[str, Floats]:
-        """Each variable, shaped (chain, draw, ...its own shape). A value that is not finite is NaN."""
-        samples = orjson.loads(b"".join(self.stream(job_id, "json", variables, thin)))
-        return {name: np.array(draws, dtype=float) for name, draws in samples.items()}
+        """Each variable, shaped (chain, draw, ...its own shape)."""
+        import pyarrow as pa
+
+        # Arrow is far quicker to read than JSON, but flat. Each chain's first draw in JSON gives the shapes.
+        first_draws = orjson.loads(b"".join(self.stream(job_id, "json", variables, thin=_MOST_THINNING)))
+        batches = pa.ipc.open_stream(b"".join(self.stream(job_id, "arrow", variables, thin)))
+        table = np.concatenate([batch.to_tensor(row_major=False).to_numpy() for batch in batches])
+        samples, start = {}, len(INDEX)
+        for name, first in first_draws.items():
+            chains, _, *shape = np.shape(first)
+            stop = start + math.prod(shape)
+            values = np.ascontiguousarray(table[:, start:stop], dtype=float)
+            samples[name], start = values.reshape(chains, len(table) // chains, *shape), stop
+        return samples
 
     def download(self, job_id: str, path: str | Path, variables: Sequence[str] = (), thin: int = 1) -> None:
         """Save the draws in the format that the path's suffix names."""

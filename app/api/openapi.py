@@ -66,6 +66,7 @@ def complete(generated: dict[str, Any]) -> dict[str, Any]:
         for operation in path.values():
             if "security" in operation:
                 operation["security"].append({})  # A server may have no keys.
+            operation["responses"] = dict(sorted(operation["responses"].items()))
             for status, response in operation["responses"].items():
                 _complete_response(status, response, schemas)
     return document | {"tags": [{"name": name, "description": text} for name, text in _TAGS.items()]}

@@ -16,6 +16,7 @@ cli = typer.Typer(
     help="Markov chain Monte Carlo as a REST service.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 for command in (serve, worker, run, families):

@@ -8,7 +8,7 @@ import typer
 from rich.console import Console
 
 from app.commands.options import ApiKey, Url
-from app.commands.terminal import Exit, console, explained_errors, plain, print_json, stop
+from app.commands.terminal import Exit, collect_garbage_rarely, console, explained_errors, plain, print_json, stop
 
 _KINDS = {"model": "Ready-made models", "custom": "Your own model", "distribution": "Distributions"}
 
@@ -22,7 +22,8 @@ def families(
     url: Url = None,
     api_key: ApiKey = None,
 ) -> None:
-    """List what a job's target.family can name, or describe one family."""
+    """List the families of targets, or describe one."""
+    collect_garbage_rarely()
     from samplers.errors import suggestion
 
     if example and name is None:

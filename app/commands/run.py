@@ -12,7 +12,7 @@ import typer
 from app.commands.options import ApiKey, Url
 from app.commands.outcome import OnProgress, Outcome
 from app.commands.report import print_report
-from app.commands.terminal import Exit, console, explained_errors, plain, print_json, stop
+from app.commands.terminal import Exit, collect_garbage_rarely, console, explained_errors, plain, print_json, stop
 from app.cpus import use_one_blas_thread
 from app.exports import FORMATS, Format, format_of
 from app.files import write_whole
@@ -21,7 +21,7 @@ _STANDARD = Path("-")
 
 
 def run(
-    job: Annotated[Path, typer.Argument(help="A JSON file, or - for standard input.", readable=False)],
+    job: Annotated[Path, typer.Argument(metavar="JOB", help="A JSON file, or - for standard input.", readable=False)],
     out: Annotated[
         list[Path] | None,
         typer.Option(
@@ -33,10 +33,10 @@ def run(
         ),
     ] = None,
     format_name: Annotated[
-        str | None, typer.Option("--format", help=f"For --out, in place of its suffix: {', '.join(FORMATS)}.")
+        str | None, typer.Option("--format", metavar="|".join(FORMATS), help="For --out, in place of its suffix.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the job and its result as JSON.")] = False,
-    rows: Annotated[int, typer.Option(min=0, help="The most rows of the summary to print. 0 prints all.")] = 60,
+    rows: Annotated[int, typer.Option(min=0, metavar="N", help="Summary rows to print. 0 prints all.")] = 60,
     url: Url = None,
     api_key: ApiKey = None,
 ) -> None:
@@ -44,6 +44,7 @@ def run(
 
     Exit codes: 0 converged, 1 failed, 2 bad input, 3 not converged, 4 server out of reach or refusing, 130 cancelled.
     """
+    collect_garbage_rarely()
     files = {path: _output_format(path, format_name, job) for path in sorted(out or (), key=_STANDARD.__eq__)}
     if format_name and not files:
         stop(Exit.BAD_INPUT, "--format is the format of the draws. Add --out FILE, or --out - for standard output.")

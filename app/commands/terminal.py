@@ -1,5 +1,7 @@
-"""What `run` and `families` share: exit codes and safe printing."""
+"""What `run` and `families` share: exit codes, a quick start and safe printing."""
 
+import atexit
+import gc
 import re
 import sys
 from collections.abc import Iterator
@@ -23,6 +25,12 @@ class Exit(IntEnum):
     NOT_CONVERGED = 3
     NO_SERVICE = 4
     CANCELLED = 130
+
+
+def collect_garbage_rarely() -> None:
+    """Walking the libraries' objects, as they load and again on exit, takes a quarter of a short command's time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def console(stderr: bool = False) -> Console:

@@ -1,4 +1,5 @@
 import io
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -29,9 +30,7 @@ def test_a_job_from_submission_to_deletion(client, tmp_path):
     assert draws.shape == (4, 1000)
     assert (draws.mean(), draws.std()) == pytest.approx((6 / 4, 1 / 2), abs=0.04)
     client.download(job["id"], tmp_path / "d.csv", ["m"], thin=10)
-    assert (
-        pd.read_csv(tmp_path / "d.csv", float_precision="round_trip")["m"].tolist() == draws[:, ::10].ravel().tolist()
-    )
+    assert np.loadtxt(tmp_path / "d.csv", delimiter=",", skiprows=1)[:, 2].tolist() == draws[:, ::10].ravel().tolist()
     predicted = client.samples(client.predict(job["id"], {"seed": 1})["id"])["y"]
     assert predicted.std() == pytest.approx(1.25**0.5, abs=0.04)
     worse = client.run(mean_of({"y": [1, 2, 3]}, prior_sd=0.01))
@@ -40,6 +39,19 @@ def test_a_job_from_submission_to_deletion(client, tmp_path):
     with pytest.raises(ServiceError, match="no job") as refusal:
         client.get(job["id"])
     assert refusal.value.status == 404
+
+
+@pytest.mark.parametrize("options", [{}, {"variables": ["far", "chain", "diverging"], "thin": 7}, {"variables": ["k"]}])
+def test_samples_are_those_of_json_and_keep_infinities(client, options):
+    model = "chain ~ normal(0, 1); P[2, 3] ~ normal(0, 1); k[2] ~ poisson(3); far = exp(1e6 * P[0, 0])"
+    job = client.run({"target": {"family": "custom", "model": model}, "sampler": {"chains": 3, "draws": 30}, "seed": 1})
+    samples, expected = (
+        client.samples(job["id"], **options),
+        json.loads(b"".join(client.stream(job["id"], "json", **options))),
+    )
+    assert list(samples) == list(expected)
+    for name, draws in expected.items():
+        np.testing.assert_array_equal(samples[name], np.nan_to_num(np.array(draws, float), nan=np.inf), strict=True)
 
 
 def test_arrays_and_data_frames_are_sent_as_their_values(client):

@@ -6,6 +6,7 @@
 
 A word after the language changes that: `refused` must get an error, `unconverged` must not converge, and `no-run` is
 left out. A page's blocks run in order, in one folder that has examples/, and share their variables.
+Commands that start a server or a container are not run, but the make targets and settings that they name must exist.
 """
 
 import json
@@ -20,12 +21,14 @@ from typing import NamedTuple
 import pytest
 from markdown_it import MarkdownIt
 
+from app.settings import Settings
 from tests.app.harness import PATIENCE_SECONDS, problem
 from tests.needs import lacking
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 CALL = r"(curl|drawbridge run|drawbridge families)\b"
+SETTING = r"DRAWBRIDGE_([A-Z][A-Z_]*)"
 
 pytestmark = pytest.mark.usefixtures("embedded_only")
 
@@ -100,6 +103,25 @@ def run_shell(block, program):
     assert ended.returncode in (0, 3), report
     assert not re.search(r'\A\{"id":"\w+","status":"failed"', ended.stdout), report
     assert '{"jobs":' in ended.stdout or bool(unconverged) == (block.expected == "unconverged"), report
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_example_escapes_by_its_spelling(page):
+    for block in blocks(page):
+        assert block.language not in ("bash", "shell", "console", "py", "jsonc"), block.place
+        assert block.expected in ("", "refused", "unconverged"), block.place
+        assert block.is_job or block.is_program or '"target":' not in block.text, block.place
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_make_targets_and_settings_that_a_page_names_exist(page):
+    commands = "\n".join(block.text for block in blocks(page) if block.language == "sh")
+    named = re.findall(r"`make ([a-z-]+)", page.read_text()) + re.findall(
+        r"\bmake ([a-z-]+)", re.sub("#.*", "", commands)
+    )
+    assert set(named) <= set(re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
+    elsewhere = {"URL", "API_KEY", "CACHE_DIR", *re.findall(SETTING, (ROOT / "docker-compose.yml").read_text())}
+    assert set(re.findall(SETTING, page.read_text())) <= {*map(str.upper, Settings.model_fields), *elsewhere}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
