@@ -1,6 +1,5 @@
 """Builds the FastAPI application."""
 
-from functools import cache
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
@@ -43,6 +42,5 @@ def create_application(service: JobService, keys: Keys) -> FastAPI:
         application.add_middleware(LocalOnly)
     application.add_middleware(Observation)
 
-    from_routes = application.openapi
-    application.openapi = cache(lambda: openapi.complete(from_routes()))  # type: ignore[method-assign]
+    openapi.publish(application)
     return application

@@ -36,7 +36,9 @@ export function figure(value, unit) {
 
 /** A figure from a row of the summary, to the digits that its spread makes worth reading. */
 export function estimate(row, field) {
-  const spread = Math.min(row.sd ?? Infinity, row.q97_5 - row.q2_5 || Infinity); // Long tails inflate the sd.
+  // A long tail inflates the sd, and would round away the figures on the short side.
+  const shortSide = Math.min(row.q50 - row.q2_5 || Infinity, row.q97_5 - row.q50 || Infinity);
+  const spread = Math.min(row.sd ?? Infinity, Math.max(shortSide, Math.abs(row[field])));
   return figure(row[field], Number.isFinite(spread) ? spread / 100 : 0);
 }
 

@@ -63,13 +63,13 @@ export async function historyView(signal, status = "") {
 function table(jobs) {
   const rows = jobs.map((job) => {
     const [tone, words] = outcome(job);
-    const ran = job.started_at && job.finished_at && duration((new Date(job.finished_at) - new Date(job.started_at)) / 1000);
+    const seconds = (new Date(job.finished_at) - new Date(job.started_at)) / 1000;
     return h(
       "tr",
       h("th", { scope: "row" }, h("a", { href: `#/jobs/${job.id}` }, jobName(job))),
       h("td", h("span.badge", { "data-tone": tone }, words)),
       h("td.quiet", moment(job.created_at)),
-      h("td.quiet", ran),
+      h("td.quiet", job.started_at && job.finished_at && duration(seconds)),
     );
   });
   const headings = ["Job", "Outcome", "Submitted", "Ran for"].map((name) => h("th", { scope: "col" }, name));

@@ -49,8 +49,13 @@ export function errorOutlet() {
   return h("p.error", { role: "alert" });
 }
 
+/** The server's sentences, which have code between backticks. */
+export function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+}
+
 export function warningList(warnings) {
-  const items = warnings.map(({ code, message }) => h("li", h("code.tag", code), h("span", message)));
+  const items = warnings.map(({ code, message }) => h("li", h("code.tag", code), h("span", prose(message))));
   return items.length > 0 && h("ul.warnings", items);
 }
 

@@ -2,8 +2,16 @@
 
 import { fill, h } from "../dom.js";
 import { laidOut } from "../json/rewrite.js";
+import { prose } from "../widgets.js";
 
 const KINDS = { model: "Ready-made models", custom: "Your own model", distribution: "Distributions" };
+const STATEMENTS = [
+  ["mu ~ normal(0, 10)", "A parameter and its prior."],
+  ["b[3] ~ normal(0, 1)", "Three of them."],
+  ["a[city] ~ normal(mu, 1)", "One for each value in the data column `city`."],
+  ["y ~ normal(a[city], 2)", "An observation, if `y` is in the data."],
+  ["rising = b[0] > 0", "A derived quantity. The mean of this one is a probability."],
+];
 
 export function exampleText(family) {
   return laidOut(JSON.stringify({ label: `${family.name} example`, ...family.example }));
@@ -51,23 +59,10 @@ function describe({ name, kind, summary, support, params }) {
   ];
 }
 
-const STATEMENTS = [
-  ["mu ~ normal(0, 10)", "A parameter and its prior."],
-  ["b[3] ~ normal(0, 1)", "Three of them."],
-  ["a[city] ~ normal(mu, 1)", "One for each value in the data column `city`."],
-  ["y ~ normal(a[city], 2)", "An observation, if `y` is in the data."],
-  ["rising = b[0] > 0", "A derived quantity. The mean of this one is a probability."],
-];
-
 function statementEntry([statement, meaning]) {
   return [h("dt", h("code", statement)), h("dd", prose(meaning))];
 }
 
 function choiceTag(choice) {
   return h("code.tag", choice);
-}
-
-/** The registry writes code between backticks. */
-function prose(text) {
-  return text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
 }

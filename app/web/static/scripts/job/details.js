@@ -2,9 +2,10 @@
 
 import { h } from "../dom.js";
 import { count, counted, duration, fixed, percent } from "../format.js";
-import { section } from "../widgets.js";
+import { prose, section } from "../widgets.js";
 
 const MAX_UPDATES = 20;
+const HIGHER_IS_BETTER = "Among fits to the same data, higher is better.";
 
 export function runDetails({ result, fit_id }) {
   const { seconds } = result;
@@ -24,15 +25,14 @@ export function runDetails({ result, fit_id }) {
   return section(
     "How it ran",
     null,
-    result.explanation && h("p", result.explanation),
+    result.explanation && h("p", prose(result.explanation)),
     facts([...(fit_id ? [] : ofSampler), ["Time", times.join(", ")], ["Seed", String(result.seed)]]),
     result.model.length > 0 && h("pre", { tabindex: 0, role: "group", "aria-label": "Model" }, result.model.join("\n")),
   );
 }
 
-export function modelFit({ loo, log_evidence, log_evidence_error }) {
-  const parts = [loo && looSection(loo), log_evidence !== null && evidenceSection(log_evidence, log_evidence_error)];
-  return parts.some(Boolean) && h("div.columns", parts);
+export function modelScores({ loo, log_evidence, log_evidence_error }) {
+  return [loo && looSection(loo), log_evidence !== null && evidenceSection(log_evidence, log_evidence_error)];
 }
 
 function looSection({ elpd, se, p_loo, pareto_k }) {
@@ -40,7 +40,7 @@ function looSection({ elpd, se, p_loo, pareto_k }) {
   return section(
     "Leave-one-out",
     null,
-    h("p.quiet", "How well the model predicts rows that it has not seen. Among fits to the same data, higher is better."),
+    h("p.quiet", `How well the model predicts rows that it has not seen. ${HIGHER_IS_BETTER}`),
     facts([
       ["Expected log density", `${fixed(elpd, 1)} ± ${fixed(se, 1)}`],
       ["Effective parameters", fixed(p_loo, 1)],
@@ -53,7 +53,7 @@ function evidenceSection(logEvidence, error) {
   return section(
     "Evidence",
     null,
-    h("p.quiet", "How likely the data are under the model and its priors. Among fits to the same data, higher is better."),
+    h("p.quiet", `How likely the data are under the model and its priors. ${HIGHER_IS_BETTER}`),
     facts([["Log evidence", `${fixed(logEvidence, 2)} ± ${fixed(error, 2)}`]]),
   );
 }

@@ -9,7 +9,7 @@ import { picker } from "./picker.js";
 
 const PAGE_SIZE = 16;
 
-/** Shows the chosen element among those likely to share its scale: its array's elements, or all the scalars. */
+/** Shows the chosen element with the rest of its array. A scalar goes with all that fits, or else with the scalars. */
 export function intervalSection(summary) {
   const outlet = h("div");
   const pages = pager(PAGE_SIZE, (rows) => fill(outlet, intervalPlot(rows, chosen)));
@@ -19,7 +19,8 @@ export function intervalSection(summary) {
     element: section("Intervals", null, outlet, pages.element),
     choose(row) {
       chosen = row;
-      const rows = summary.length <= 4 ? summary : summary.filter((each) => arrayOf(each) === arrayOf(row));
+      const showAll = !arrayOf(row) && summary.length <= PAGE_SIZE;
+      const rows = showAll ? summary : summary.filter((each) => arrayOf(each) === arrayOf(row));
       pages.setRows(rows, rows.indexOf(row));
     },
   };

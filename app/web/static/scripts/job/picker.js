@@ -23,7 +23,7 @@ export function picker(label, rows, onPick) {
   }
 
   function pick() {
-    const row = rows.find(({ name }) => name === control.value.trim());
+    const row = rows.find(({ name }) => name.trim() === control.value.trim());
     control.setCustomValidity(row ? "" : "The summary has no such name.");
     if (row) onPick(row);
     else control.reportValidity();

@@ -4,8 +4,8 @@ import { call, isUnfinished, json } from "../api.js";
 import { fill, h, setTitle } from "../dom.js";
 import { jobName, moment } from "../format.js";
 import { ask, attempt, errorOutlet } from "../widgets.js";
+import { modelScores, runDetails } from "./details.js";
 import { downloads } from "./downloads.js";
-import { modelFit, runDetails } from "./details.js";
 import { elementPlots } from "./element.js";
 import { intervalSection, pairSection } from "./joint.js";
 import { followProgress } from "./progress.js";
@@ -57,8 +57,7 @@ export async function jobView(signal, id) {
 function resultSections(job, signal) {
   return [
     job.result.summary.length > 0 && drawSections(job, signal),
-    modelFit(job.result),
-    h("div.columns", runDetails(job), downloads(job)),
+    h("div.columns", runDetails(job), h("div.stack", modelScores(job.result), downloads(job))),
   ];
 }
 

@@ -28,7 +28,7 @@ export function chart({ title, description, hint, height = 200 }, draw) {
  */
 export function frame(width, height, across, up, left = 4) {
   const [top, bottom] = [up.title ? 24 : 6, height - (across.title ? 38 : 22)];
-  const upTicks = up.bare ? [] : ticks(up, Math.max(3, (bottom - top) / 36));
+  const upTicks = up.bare ? [] : ticks(up, Math.max(3, (bottom - top) / 28));
   left = Math.max(left, widest(upTicks) + 8);
   const right = width - 8;
   const [x, y] = [scale(across, left, right), scale(up, bottom, top)];

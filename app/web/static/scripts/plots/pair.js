@@ -6,12 +6,12 @@ import { chart, dots, frame, rectangles } from "./chart.js";
 import { binCentre } from "./scales.js";
 
 const SHADES = 12;
-/** Until some cell has this many draws, cells are drawn as the dots of a scatter plot. From then on, as tiles. */
-const MIN_PEAK_FOR_TILES = 40;
+/** Up to this many draws, cells are drawn as the dots of a scatter plot. More would blot it, and so become tiles. */
+const MAX_DRAWS_AS_DOTS = 20_000;
 
 export function pairPlot(data, xName, yName) {
   if (!data.x) return h("p.empty", "No draw is finite in both.");
-  const divergences = data.divergent.counts.reduce((sum, each) => sum + each, 0);
+  const divergences = total(data.divergent);
   const hint = [
     "Stronger colour means more draws.",
     divergences > 0 && ` Red marks ${counted(divergences, "divergence")}: where they gather, the sampler has trouble.`,
@@ -25,16 +25,21 @@ export function pairPlot(data, xName, yName) {
     const tile = ([centreX, centreY]) => [centreX - across / 2, centreY - up / 2, across, up];
 
     const peak = data.cells.counts.reduce((most, each) => Math.max(most, each), 1);
-    const asTiles = peak >= MIN_PEAK_FOR_TILES || data.x.whole || data.y.whole;
+    const asTiles = total(data.cells) > MAX_DRAWS_AS_DOTS || data.x.whole || data.y.whole;
     const byShade = Array.from({ length: SHADES }, () => []);
     centres(data.cells).forEach((centre, at) => {
       byShade[Math.ceil(SHADES * Math.sqrt(data.cells.counts[at] / peak)) - 1].push(centre);
     });
+    const lightest = asTiles ? 0.15 : 0.35;
     const layers = byShade.map((points, shade) => {
       const layer = asTiles ? rectangles("tiles", points.map(tile)) : dots("scatter", points);
-      layer.setAttribute("opacity", (shade + 2) / (SHADES + 1));
+      layer.setAttribute("opacity", lightest + ((1 - lightest) * shade) / (SHADES - 1));
       return layer;
     });
     return [axes, layers, dots("divergent", centres(data.divergent))];
   });
+}
+
+function total(cells) {
+  return cells.counts.reduce((sum, each) => sum + each, 0);
 }
