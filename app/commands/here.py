@@ -3,6 +3,8 @@
 import os
 import secrets
 import signal
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -81,12 +83,18 @@ def _failure(code: str, message: str) -> dict[str, Any]:
 def _sample(plan: Plan, file: BinaryIO, monitor: Monitor) -> Any:
     monitor.report("compiling", 0)
     from samplers.driver.run import run_plan  # Numba takes a second to load, which a job with faults is spared.
-    from samplers.driver.warm import is_compiled, warm_up
+    from samplers.driver.warm import is_compiled
 
     if not is_compiled():
         console(stderr=True).print("Compiling the sampler kernels. This happens once on each machine.")
-        warm_up()
+        _compile_kernels()
     writer = DrawsWriter(file)
     result = run_plan(plan, writer, monitor)
     writer.finish(plan.observed_data)
     return orjson.loads(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY))
+
+
+def _compile_kernels() -> None:
+    """In a child, which Ctrl-C can kill while LLVM is busy. Whatever it fails to cache is compiled on first use."""
+    program = "from samplers.driver.warm import warm_up; warm_up()"
+    subprocess.run([sys.executable, "-P", "-c", program], capture_output=True, check=False)

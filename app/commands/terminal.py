@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import re
 import sys
 from collections.abc import Iterator
@@ -36,6 +37,8 @@ def collect_garbage_rarely() -> None:
 def console(stderr: bool = False) -> Console:
     """It breaks lines only on a terminal, so that a log has each message on one line."""
     stream = sys.stderr if stderr else sys.stdout
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="backslashreplace")  # A name may be in a script that the locale lacks.
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=not stream.isatty())
 
 

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from typer.testing import CliRunner
 
@@ -10,4 +12,10 @@ def drawbridge(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("DRAWBRIDGE_URL", "DRAWBRIDGE_API_KEY", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
-    return lambda *arguments, **options: CliRunner().invoke(cli, arguments, catch_exceptions=False, **options)
+
+    def invoke(*arguments, charset="utf-8", **options):
+        return CliRunner(charset).invoke(cli, arguments, catch_exceptions=False, **options)
+
+    thresholds = gc.get_threshold()
+    yield invoke
+    gc.set_threshold(*thresholds)

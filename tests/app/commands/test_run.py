@@ -113,6 +113,11 @@ def test_users_text_is_neither_markup_nor_an_escape_sequence(run):
     assert json.loads(as_json)["result"]["summary"][-1]["name"] == f"a[{labels[-1]}]"
 
 
+def test_a_name_that_the_locale_cannot_encode_is_escaped(run):
+    ended = run({"target": {"family": "custom", "model": "μ ~ normal(0, 1)"}, "seed": 1}, charset="ascii")
+    assert (ended.exit_code, ended.stdout.splitlines()[1].split()[0]) == (0, r"\u03bc")
+
+
 def test_a_terminal_shows_progress_and_ctrl_c_cancels(where, tmp_path, service):
     (tmp_path / "job.json").write_text(json.dumps(ENDLESS | {"label": "interrupted"}))
     command = [sys.executable, "-m", "app", "run", "job.json", "--out", "draws.csv", *where]
