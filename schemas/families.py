@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from samplers.job import Job, Target
 from samplers.registry.families import FAMILIES
-from samplers.registry.family import Family, Param
+from samplers.registry.family import Family, Param, ParamKind
 from samplers.validation import UserInput
 from schemas.base import Document
 
@@ -18,13 +18,15 @@ _TYPES: dict[str, Any] = {
     "flag": bool,
     "text": str,
     "texts": dict[str, str],
+    "label": str | float | bool,
+    "labels": list[str | float | bool],
 }
 
 
 class FamilyParam(Document):
     name: str
-    kind: Literal["numbers", "integer", "flag", "text", "choice", "texts"]
-    """`numbers` is a number or nested arrays of them, and `texts` an object of strings."""
+    kind: ParamKind
+    """`numbers` is a number or nested arrays of them, `texts` an object of strings, and `label` a value in a column."""
     description: str
     required: bool
     default: Any

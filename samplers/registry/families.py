@@ -11,6 +11,8 @@ from samplers.language.parser import parse_statement
 from samplers.language.source import Fault, Source, excerpt, places, sources
 from samplers.registry.distribution_families import DISTRIBUTION_FAMILIES
 from samplers.registry.family import Family, Param
+from samplers.registry.models import MODEL_FAMILIES
+from samplers.registry.models.rows import label_of
 from samplers.validation import unbox
 
 CUSTOM = Family(
@@ -29,11 +31,22 @@ CUSTOM = Family(
     lambda target, params: Program(sources(target.model, "/target/model"), Table(target.data)),
 )
 
-FAMILIES = {family.name: family for family in (*DISTRIBUTION_FAMILIES, CUSTOM)}
+FAMILIES = {family.name: family for family in (*DISTRIBUTION_FAMILIES, *MODEL_FAMILIES, CUSTOM)}
 
 
 def _refuse(pointer: str, detail: str) -> NoReturn:
     raise InvalidJob(Problem(pointer, detail))
+
+
+def _read_labels(param: Param, raw: Any, pointer: str) -> str | tuple[str, ...]:
+    cells = [unbox(cell) for cell in raw] if isinstance(raw, list) else [raw]
+    if not all(isinstance(cell, str | int | float) for cell in cells) or (param.kind == "label" and len(cells) > 1):
+        wanted = "a string or a number" if param.kind == "label" else "an array of strings or numbers"
+        _refuse(pointer, f"'{param.name}' must be {wanted}.")
+    labels = tuple(map(label_of, cells))
+    if len(set(labels)) < len(labels) or "" in labels:
+        _refuse(pointer, f"'{param.name}' cannot hold an empty value, or the same value twice.")
+    return labels if param.kind == "labels" else labels[0]
 
 
 def _read(param: Param, raw: Any, pointer: str) -> Any:
@@ -46,6 +59,8 @@ def _read(param: Param, raw: Any, pointer: str) -> Any:
                 pointer, f"'{param.name}' must be {'true or false' if param.kind == 'flag' else 'one whole number'}."
             )
         return bool(numbers) if param.kind == "flag" else int(numbers)
+    if param.kind in ("label", "labels"):
+        return _read_labels(param, raw, pointer)
     if param.kind == "texts":
         if not (isinstance(raw, dict) and all(isinstance(unbox(text), str) for text in raw.values())):
             _refuse(pointer, f"'{param.name}' must be an object of strings.")
@@ -67,7 +82,7 @@ def _read_params(family: Family, given: dict[str, Any]) -> dict[str, Any]:
         if key not in known:
             listed = f"It takes {', '.join(known)}." if known else "It takes none."
             _refuse(pointer, f"{family.name} has no parameter '{excerpt(key)}'.{suggestion(key, known)} {listed}")
-        if raw is not None:
+        if raw is not None and (known[key].kind == "numbers" or raw not in ([], {})):  # R's and PHP's empty values.
             params[key] = _read(known[key], raw, pointer)
     for name, param in known.items():
         if param.required and params[name] is None:

@@ -7,14 +7,16 @@ from typing import Any, Literal
 from samplers.job import Target
 from samplers.language.model import Program
 
+ParamKind = Literal["numbers", "integer", "flag", "text", "choice", "texts", "label", "labels"]
+"""`numbers` is a number or nested arrays of them, `texts` an object of strings, and `label` a value in a column."""
+
 
 @dataclass(frozen=True)
 class Param:
     """A key of `target.params`."""
 
     name: str
-    kind: Literal["numbers", "integer", "flag", "text", "choice", "texts"]
-    """`numbers` is a number or nested arrays of them, and `texts` an object of strings."""
+    kind: ParamKind
     description: str
     required: bool = False
     default: Any = None

@@ -1,0 +1,62 @@
+"""`regression`: generalised linear models, with or without group terms, from a formula."""
+
+from typing import Any
+
+from samplers.job import Target
+from samplers.language.data import Table
+from samplers.registry.family import Family, Param
+from samplers.registry.models.formula.parser import blamed, parse_formula
+from samplers.registry.models.priors import PRIORS
+from samplers.registry.models.responses import LEVELS_POINTER, RESPONSES, Response
+from samplers.registry.models.rows import Rows, refuse
+from samplers.registry.models.template import Forecast, ReadyMade, table_of
+
+
+def fit_response(response: Response) -> ReadyMade:
+    template, scale = response.template, response.scale()
+    response.predictor.declare(template, scale, response.cutpoints)
+    response.declare(scale)
+    template.add(f"{response.symbol} ~ {response.likelihood}")
+
+    def forecaster(forecast: Forecast, new: Table | None) -> Rows:
+        with blamed("/data"):
+            return response.forecast(forecast, new).rows
+
+    return template.finish(response.rows, forecaster)
+
+
+def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
+    kind = RESPONSES[params["likelihood"]]
+    if params["levels"] and not kind.takes_levels:
+        refuse(LEVELS_POINTER, "'levels' is for the likelihoods ordinal and bernoulli. Set one of them, or remove it.")
+    with blamed():
+        return fit_response(
+            kind(parse_formula(params["formula"]), table_of(target), params["priors"], params["levels"])
+        )
+
+
+REGRESSION = Family(
+    "regression",
+    "model",
+    "How an outcome depends on other columns, from an R-style formula, with optional effects by group.",
+    "`Intercept`, a coefficient for each term, each group term's effects, and the likelihood's own parameters",
+    (
+        Param("formula", "text", "Such as `y ~ x + z + (1 | g)`.", required=True),
+        Param("likelihood", "choice", "The outcome's distribution.", default="normal", choices=tuple(RESPONSES)),
+        Param("levels", "labels", "For `ordinal` and `bernoulli`: the outcome's values, from lowest to highest."),
+        PRIORS,
+    ),
+    {
+        "target": {
+            "family": "regression",
+            "params": {"formula": "rent ~ area + district"},
+            "data": {
+                "rent": [820, 1010, 1340, 760, 1180, 1490, 900, 1260, 1620, 690, 1100, 1420],
+                "area": [38, 52, 74, 41, 58, 80, 49, 61, 88, 33, 66, 70],
+                "district": ["north", "north", "north", "south", "centre", "centre"]
+                + ["south", "centre", "centre", "south", "south", "centre"],
+            },
+        }
+    },
+    _lower,
+)
