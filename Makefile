@@ -22,7 +22,7 @@ test: kernels  ## The quick tests. Those that need a missing program, such as R,
 	$(PYTEST) $(ARGS)
 
 test-cluster: kernels  ## The service's tests again, on PostgreSQL and S3. Needs PostgreSQL's server programs.
-	$(PYTEST) tests/app --ignore tests/app/exports --cluster $(ARGS)
+	$(PYTEST) tests/app --ignore tests/app/exports -m "not needs" --cluster $(ARGS)
 
 lint: $(VENV)/.dev  ## Format, lint, types and import rules.
 	$(BIN)/ruff format --check
