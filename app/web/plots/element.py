@@ -10,7 +10,7 @@ from samplers.arrays import Floats
 from schemas.plots import Autocorrelation, ElementPlots, Histogram, Trace
 
 STRETCHES = 500
-MAX_BINS = 100
+MIN_BINS, MAX_BINS = 10, 100
 RANK_BINS = 20
 LAGS = 20
 FADED = 0.1
@@ -52,7 +52,7 @@ def _trace(values: Floats, divergent: Flags) -> Trace:
 
 
 def _histogram(values: Floats, finite: Floats) -> Histogram:
-    bins = choose_bins(finite, min(MAX_BINS, math.ceil(2.5 * len(finite) ** (1 / 3))))
+    bins = choose_bins(finite, min(MAX_BINS, max(MIN_BINS, math.ceil(2.5 * len(finite) ** (1 / 3)))))
     counts = np.array(
         [np.bincount(bin_numbers(chain[within(chain, bins)], bins), minlength=bins.count) for chain in values]
     )
