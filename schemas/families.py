@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from samplers.job import Job, Target
+from samplers.job import Data, Job, Statements, Target
 from samplers.registry.families import FAMILIES
 from samplers.registry.family import Family, Param, ParamKind
 from samplers.validation import UserInput
@@ -71,6 +71,9 @@ def _typed_target(family: Family) -> type[BaseModel]:
         )
         fields["params"] = params if any(param.required for param in family.params) else (params | None, None)
     fields |= {name: (field.annotation, field) for name, field in Target.model_fields.items() if shared.get(name)}
+    if family.kind != "distribution":
+        name, kind = ("model", Statements) if family.kind == "custom" else ("data", Data)
+        fields[name] = (kind, Field(description=Target.model_fields[name].description))
     return create_model(f"{title}Target", __base__=UserInput, __doc__=family.summary, **fields)
 
 

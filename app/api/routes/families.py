@@ -1,8 +1,9 @@
 """The registry of target families."""
 
 from http import HTTPStatus
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Path
 
 from app.api.problems import documented
 from app.errors import Refused
@@ -20,7 +21,7 @@ async def list_families() -> FamilyList:
 
 
 @router.get("/{name}", responses=documented(404, 422))
-async def get_family(name: str) -> FamilyEntry:
+async def get_family(name: Annotated[str, Path(description="A family's name, in any letter case.")]) -> FamilyEntry:
     """One family's parameters and support, with a job that is ready to submit."""
     if (family := FAMILIES.get(name.lower())) is None:
         raise Refused(HTTPStatus.NOT_FOUND, f"There is no family '{name[:100]}'.{suggestion(name, FAMILIES)}")

@@ -172,6 +172,11 @@ class Rows:
         return name in self._fields
 
     @property
+    def columns(self) -> list[str]:
+        """Those that are read, as the table names them."""
+        return [field.column.name for field in self._fields.values()]
+
+    @property
     def labels(self) -> Labels | None:
         """Each row's number in the table, if some were left out."""
         return None if self.count == self._total else tuple(map(str, self.positions))
