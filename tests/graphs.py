@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from samplers.compiler.gradient import gradient
-from samplers.compiler.graph import constant, placeholder
+from samplers.compiler.graph import constant, placeholder, substitute
 from samplers.compiler.native import compile_function
 from samplers.compiler.reductions import reduce_sum
 from samplers.errors import InvalidJob
 from samplers.job import parse_job
 from samplers.plan import check_job
-from samplers.posterior.space import Space
+from samplers.posterior.space import Space, term_total
 
 
 def plan_of(model, data=None, **job):
@@ -75,9 +75,33 @@ def draws(text, seed=0):
     return compile_function([], None, [node])(np.empty(0), np.random.default_rng(seed))[1].reshape(node.shape)
 
 
+def position_of(space, values):
+    """The unconstrained position at which each parameter has the given value."""
+    known = {each.node: constant(np.reshape(values[each.name], each.node.shape)) for each in space.model.parameters}
+    blocks = sorted(space.blocks, key=lambda block: block.start)
+    coordinates = substitute([space.coordinates_of(block, known[block.parameter.node]) for block in blocks], known)
+    return flatten(*(node.value for node in coordinates))
+
+
 def log_likelihood(model, data, **values):
     """At the given values of all parameters, as the samplers compute it."""
     space = Space(plan_of(model, data).model)
-    blocks = sorted(space.blocks, key=lambda block: block.start)
-    position = flatten(*(space.coordinates_of(block, constant(values[block.parameter.name])).value for block in blocks))
-    return Compiled(space.inputs, space.log_likelihood, position)
+    return Compiled(space.inputs, space.log_likelihood, position_of(space, values))
+
+
+def log_prior(model, data=None, **values):
+    """At the given values of all parameters, on their own scales."""
+    parameters = plan_of(model, data).model.parameters
+    density = sum((term_total(each.prior) for each in parameters), constant(0))
+    return Compiled([each.node for each in parameters], density, flatten(*(values[each.name] for each in parameters)))
+
+
+def assert_refused(model, data, *words, **job):
+    message = refusal(model, data, **job)
+    assert all(word in message for word in words), message
+
+
+def assert_density(density, truth):
+    """The value is `truth`, and the gradient agrees with finite differences."""
+    np.testing.assert_allclose(density.value, np.sum(truth), rtol=1e-10, atol=1e-10)
+    density.assert_gradient()

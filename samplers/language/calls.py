@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from samplers.arrays import Shape
+from samplers.compiler.graph import Node
+from samplers.compiler.indexing import Take
 from samplers.errors import suggestion
 from samplers.language import hints
+from samplers.language.data import Column
 from samplers.language.non_finite import require_finite
 from samplers.language.source import Fault, excerpt
-from samplers.language.syntax import Call, Expression
+from samplers.language.syntax import Call, Expression, Index, ListOf
 from samplers.language.values import Axes, Value, align, first_true, number_text, row_text
-from samplers.registry.composite import Truncated
+from samplers.registry.composite import Mixture, Truncated
 from samplers.registry.distribution import DISTRIBUTIONS, Distribution
-from samplers.registry.domains import SIZE, Condition
+from samplers.registry.domains import SIZE, Condition, Domain
 
 if TYPE_CHECKING:
     from samplers.language.expressions import Evaluator
@@ -44,34 +48,59 @@ def enforce(
     """Refuse the job if a constant condition on `written` fails, and return the others."""
     undecided = []
     for condition in conditions:
-        holds, subject, demand, _, bound = condition
-        if holds.value is None:
+        if condition.holds.value is None:
             undecided.append(condition)
-        elif not holds.value.all():
-            row = first_true(holds.value == 0)
-            limit, found = (
-                None
-                if node is None or node.value is None or node.ndim > holds.ndim
-                else number_text(np.broadcast_to(node.value, holds.shape)[row])
-                for node in (bound, subject)
-            )
-            column = evaluator.column_of(written)
-            text = evaluator.text(written)
-            what = (
-                f"'{text}'"
-                if not argument
-                else f"'{argument}'"
-                if text in (argument, found)
-                else f"'{argument}' ({text})"
-            )
-            outcome = f"{'the sum' if demand.startswith('sum') else 'it'} is {found}" if found else "it is not"
-            raise Fault(
-                f"{what} must {demand}{f' {limit}' if limit else ''}, but{row_text(row)} {outcome}",
-                written.start,
-                pointer=column.pointer(row[: column.numbers.ndim]) if column else None,
-                argument=argument,
-            )
+        elif not condition.holds.value.all():
+            raise _refusal(evaluator, condition, written, argument)
     return undecided
+
+
+def _refusal(evaluator: Evaluator, condition: Condition, written: Expression, argument: str) -> Fault:
+    row, cause = breach(condition)
+    text = evaluator.text(written)
+    is_plain = text == argument or cause.endswith(f" {text}")
+    what = f"'{text}'" if not argument else f"'{argument}'" if is_plain else f"'{argument}' ({text})"
+    column = evaluator.column_of(written)
+    if column is None and (column := _only_column(evaluator, written, condition.holds.shape)) is not None:
+        cause += f", where '{column.name}' is {number_text(np.asarray(column.numbers.value)[row])}"
+    pointer = column.pointer(row[: column.numbers.ndim]) if column else None
+    return Fault(f"{what} {cause}", written.start, pointer, argument)
+
+
+def _only_column(evaluator: Evaluator, written: Expression, shape: Shape) -> Column | None:
+    """The one column that `written` is computed from, row by row."""
+    if any(isinstance(each, Index) for each in written.walk()):
+        return None
+    columns = {column for each in written.walk() if (column := evaluator.column_of(each)) is not None}
+    column = columns.pop() if len(columns) == 1 else None
+    return column if column is not None and not column.holds_text and column.numbers.shape == shape else None
+
+
+def breach(condition: Condition) -> tuple[tuple[int, ...], str]:
+    """Where a constant condition first fails, and how: "must be above 0, but at row 3 it is -1"."""
+    holds, subject, demand, _, bound = condition
+    row = first_true(np.asarray(holds.value) == 0)
+    limit, found = (
+        None
+        if node is None or node.value is None or node.ndim > holds.ndim
+        else number_text(np.broadcast_to(node.value, holds.shape)[row])
+        for node in (bound, subject)
+    )
+    outcome = f"{'the sum' if demand.startswith('sum') else 'it'} is {found}" if found else "it is not"
+    return row, f"must {demand}{f' {limit}' if limit else ''}, but{row_text(row)} {outcome}"
+
+
+def require_structure(evaluator: Evaluator, node: Node, wanted: Domain, written: Expression, name: str) -> None:
+    """Refuse a parameter that would meet the demand, such as a sum of 1, only by chance."""
+    length = node.shape[-1] if node.shape else 0
+    while isinstance(node.operation, Take):
+        node = node.arguments[0]
+    own = evaluator.namespace.domains.get(node)
+    if own is None or own.whole or wanted.structure not in hints.STRUCTURES or length < 2:
+        return
+    if own.structure is None or (own.structure, wanted.structure) == ("correlation_cholesky", "positive_definite"):
+        message = f"'{name}' must be {wanted.description}, and '{evaluator.text(written)}' is not"
+        raise Fault(f"{message}. {hints.STRUCTURES[wanted.structure]}", written.start, argument=name)
 
 
 def arguments_of(expression: Call, least: int, most: float | None = None, named: str = "") -> list[Expression]:
@@ -94,7 +123,9 @@ def arguments_of(expression: Call, least: int, most: float | None = None, named:
 
 
 def signature(entry: type[Distribution]) -> str:
-    slots = (slot.name + "".join(f" [{form}]" for form in list(slot.forms)[1:]) for slot in entry.slots)
+    slots = (
+        f"{name} [{', '.join(others)}]" if others else name for name, *others in (slot.forms for slot in entry.slots)
+    )
     return f"{entry.name}({', '.join(slots)})"
 
 
@@ -103,7 +134,8 @@ def _bind(entry: type[Distribution], call: Call, allowed: Collection[str]) -> di
     bound: dict[str, Expression] = {}
     for position, (keyword, argument) in enumerate(zip(call.keywords, call.children, strict=True)):
         if keyword is None and (position >= len(entry.slots) or any(call.keywords[:position])):
-            raise Fault(f"this argument needs a name. The form is {signature(entry)}", argument.start)
+            advice = f". {hints.COMPONENTS}" if entry is Mixture else ""
+            raise Fault(f"this argument needs a name. The form is {signature(entry)}{advice}", argument.start)
         name = keyword or entry.slots[position].name
         if name in MODIFIERS and name not in entry.domains and name not in allowed:
             place = "an observed statement" if name in OBSERVATION_MODIFIERS else "the distribution after '~'"
@@ -127,7 +159,8 @@ def distribution(evaluator: Evaluator, written: Expression, modifiers: Collectio
     """`modifiers` are those that the caller handles. Truncation is always allowed."""
     with evaluator.at(written):
         if not isinstance(written, Call):
-            raise Fault(f"a distribution is needed here, such as normal(0, 1), not '{evaluator.text(written)}'")
+            advice = f". {hints.COMPONENTS}" if isinstance(written, ListOf) else ""
+            raise Fault(f"a distribution is needed here, such as normal(0, 1), not '{evaluator.text(written)}'{advice}")
         if written.function not in DISTRIBUTIONS:
             advice = hints.for_name(written.function) or suggestion(written.function, DISTRIBUTIONS)
             raise Fault(f"'{excerpt(written.function)}' is not a distribution.{advice}")
@@ -154,6 +187,7 @@ def _build(
         if value.node.ndim < ranks[name] or len(set(event)) > 1 or 0 in event:
             kind = "a vector" if ranks[name] == 1 else "a square matrix"
             raise Fault(f"'{name}' must be {kind}, but it has shape {list(value.shape)}", written.start, argument=name)
+        require_structure(evaluator, value.node, domains[name], written, name)
         if domains[name] is SIZE:  # Shapes are built from it.
             enforce(evaluator, SIZE.conditions(value.node), written, name)
     built = entry(inner.distribution if inner else None, **{name: value.node for name, value in values.items()})

@@ -1,11 +1,11 @@
 """A program to a checked model."""
 
-from samplers.compiler.graph import Node, budget, topological
+from samplers.compiler.graph import Node, budget, filled, topological
 from samplers.errors import InvalidJob, Problem
 from samplers.language import recurrences
-from samplers.language.data_use import check_data_use, idle_statement
+from samplers.language.data_use import check_data_use, doubtful_labels, idle_statement
 from samplers.language.expressions import Evaluator, Namespace
-from samplers.language.model import Model, Program, Quantity, Term
+from samplers.language.model import Model, Parameter, Program, Quantity, Term
 from samplers.language.non_finite import require_finite
 from samplers.language.observations import observe
 from samplers.language.ordering import definitions, in_order, is_recurrence, needs
@@ -39,7 +39,6 @@ class Checker:
             program,
             statements=[statement.place.text for statement in self.statements],
             names=self.namespace.values,
-            summaries=self.namespace.summaries,
             notices=list(program.notices),
         )
         self.index_names = {
@@ -111,25 +110,40 @@ class Checker:
     def add_parameter(self, evaluator: Evaluator, name: str) -> None:
         parameter = declare(evaluator, name, self.index_names)
         self._not_random(parameter.prior)
+        if parameter.domain.structure == "simplex" and parameter.node.shape[-1] == 1:  # The weight of a lone component.
+            self.derive(evaluator.statement, Value(filled(parameter.node.shape, 1), parameter.labels))
+            return
         self.namespace.values[name] = Value(parameter.node, parameter.labels)
+        self.namespace.domains[parameter.node] = parameter.domain
         self.model.parameters.append(parameter)
+        self.model.notices += doubtful_labels(parameter)
 
     def add_observation(self, evaluator: Evaluator) -> None:
         observed = observe(evaluator)
         self.model.observations.append(observed.observation)
         self.model.likelihood.append(self._not_random(observed.term))
-        self.model.notices += idle_statement(observed.term) if observed.imputed is None else []
-        if (imputed := observed.imputed) is not None:
-            if any(imputed.name == other for other in self.defined if other not in self.namespace.table):
-                raise Fault(f"'{imputed.name}' is defined twice", 0)
+        if observed.imputed is None:
+            self.model.notices += idle_statement(observed.term)
+        else:
+            self._add_imputed(evaluator.statement, observed.term.name, observed.imputed, observed.completed)
+
+    def _add_imputed(self, statement: Statement, name: str, imputed: Parameter | Value, completed: Value) -> None:
+        if name in self.defined and name not in self.namespace.table:
+            raise Fault(f"'{name}' is defined twice", 0)
+        if isinstance(imputed, Parameter):
             self._not_random(imputed.prior)
             self.model.parameters.append(imputed)
-            if imputed.name in self.namespace.table:
-                self.namespace.values[imputed.name] = observed.completed
-            message = (
-                f"'{imputed.name}' has {imputed.node.size} null value(s). They are imputed as parameters of that name."
+            if name in self.namespace.table:
+                self.namespace.values[name] = completed
+        elif name in self.read_elsewhere:
+            raise Fault(
+                f"'{name}' has nulls, and its distribution mixes a point at 0 with a continuous part, "
+                "so no other statement can read it. Drop those rows, or fill them in"
             )
-            self.model.notices.append(Notice("missing_data", message))
+        else:
+            self.model.quantities.append(Quantity(name, imputed, statement.place, is_used=False))
+        message = f"'{name}' has {imputed.node.size} null value(s). They are imputed, and reported under that name."
+        self.model.notices.append(Notice("missing_data", message))
 
     def _refuse_lost_density(self, statement: Statement) -> None:
         functions = {each.function for each in statement.right.walk() if isinstance(each, Call)}

@@ -12,7 +12,7 @@ from samplers import limits
 from samplers.arrays import Floats
 from samplers.compiler.graph import GraphError, Node, constant, reserve
 from samplers.errors import InvalidJob, Problem, json_pointer
-from samplers.language.source import Fault, clean, excerpt
+from samplers.language.source import TYPESET, Fault, clean, excerpt
 from samplers.language.values import Coded, Value, first_true, row_text, sort_labels
 
 _WORDS = {"true": 1.0, "false": 0.0, **dict.fromkeys(("", "na", "n/a", "null", "none"), math.nan)}
@@ -28,7 +28,7 @@ def _as_number(cell: Any) -> float:
     try:
         return math.nan if cell is None else float(cell)
     except ValueError:
-        word = clean(cell).strip().lower()
+        word = clean(cell).translate(TYPESET).strip().lower()
         return _WORDS[word] if word in _WORDS else float(word)
 
 
@@ -80,8 +80,19 @@ class Column:
                 convert(cell)
             except _UNREADABLE:
                 message = f"'{self.name}' is used as {wanted}, but{row_text(position)} it holds {_shown(cell)}"
+                message += self._advice(cell, position) if convert is _as_number else ""
                 break
         return Fault(message, pointer=self.pointer(position))
+
+    def _advice(self, cell: Any, position: tuple[int, ...]) -> str:
+        if isinstance(cell, Mapping) and not position:
+            return ". Send a column as an array. In pandas, write to_dict('list') or to_json(orient='records')"
+        if not isinstance(cell, str):
+            return ""
+        if cell.strip()[:1].isalpha():
+            comparison = f'{self.name} == "{excerpt(cell, 30)}"'
+            return f". If it holds labels, write {comparison} for 0 or 1, or a[{self.name}] for an effect of each"
+        return ". Write each number on its own, with a decimal point and no units or thousands separator"
 
     @cached_property
     def numbers(self) -> Node:
@@ -104,6 +115,8 @@ class Column:
             converted = {cell: as_label(cell) for cell in set(self.cells.flat)}
         except _UNREADABLE:
             raise self._first_fault(as_label, "labels, which are strings or integers") from None
+        if [cell for cell in converted if isinstance(cell, str)] == ["NA"] and len(converted) > 1:  # R's integer null.
+            raise self._first_fault(int, "labels, which cannot be missing")
         distinct = sort_labels(list(converted.values()))
         codes = {label: code for code, label in enumerate(distinct)}
         array = self._mapped({cell: codes[label] for cell, label in converted.items()}.__getitem__, "labels")
@@ -164,7 +177,15 @@ class Table(Mapping[str, Column]):
         return self._columns[name]
 
     def is_array(self, name: str) -> bool:
-        return self[name].is_array if isinstance(self._data, Mapping) or len(self._data) < 2 else True
+        """Whether it holds more than one value. So does an object, as when a table was sent one level too deep."""
+        if not isinstance(self._data, Mapping) and len(self._data) > 1:
+            return True
+        return self[name].is_array or (isinstance(raw := self[name].raw, Mapping) and bool(raw))
+
+    def alternate(self, name: str, other: str) -> bool:
+        """Whether the rows that have one key never have the other, as when they are two spellings of one."""
+        keys = self._keys[name], self._keys[other]
+        return not isinstance(self._data, Mapping) and not any(all(key in row for key in keys) for row in self._data)
 
     def add(self, column: Column) -> None:
         """For a family that prepares columns of its own."""

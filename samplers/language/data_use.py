@@ -1,9 +1,9 @@
-"""Guards against a misspelt column, which would quietly turn an observation into a parameter."""
+"""Guards against data that is not used as it was meant, above all a misspelt column that would become a parameter."""
 
 from collections.abc import Collection
 
 from samplers.errors import InvalidJob, Problem
-from samplers.language.model import Model, Term
+from samplers.language.model import Model, Parameter, Term
 from samplers.language.source import Fault, excerpt
 from samplers.result import Notice
 
@@ -34,21 +34,38 @@ def idle_statement(term: Term) -> list[Notice]:
     return [Notice("unused_data", message)]
 
 
+def doubtful_labels(parameter: Parameter) -> list[Notice]:
+    """A warning for labels that were probably not meant as groups of their own."""
+    for labels in filter(None, parameter.labels):
+        seen: dict[str, str] = {}
+        for label in labels:
+            earlier = seen.setdefault(label.casefold().removesuffix(".0"), label)
+            if earlier != label:
+                doubt = f"both '{excerpt(earlier)}' and '{excerpt(label)}'. If they are one group, spell them alike"
+            elif not label:
+                doubt = "the empty label. If those rows have no group, drop them"
+            else:
+                continue
+            return [Notice("doubtful_labels", f"'{parameter.name}' has an element for {doubt}.")]
+    return []
+
+
 def check_data_use(model: Model, used: Collection[str]) -> list[Notice]:
     table = model.program.table
     unused = [name for name in table if name not in used]
     for parameter in model.parameters:
         for name in unused:
-            # An unused single number is most often a size, such as K beside a parameter k.
-            if nearly_equal(parameter.name, name) and (table.is_array(name) or not model.likelihood):
-                if parameter.name in table:
+            if not nearly_equal(parameter.name, name):
+                continue
+            if parameter.name in table:
+                if table.alternate(parameter.name, name):
                     detail = f"'{parameter.name}' is missing in some rows, and others have '{name}'. Mend the spelling."
                     raise InvalidJob(Problem(table.pointer, detail))
+            elif table.is_array(name) or not model.likelihood:  # A single number is most often a size: K beside k.
                 raise parameter.prior.place.error(
                     Fault(
                         f"'{parameter.name}' would be a parameter, but the data column '{name}' has almost that name "
-                        "and is not used. Mend the spelling, or else rename the parameter or drop the column",
-                        0,
+                        "and is not used. Mend the spelling, or else rename the parameter or drop the column"
                     )
                 )
     listed = excerpt(", ".join(f"'{name}'" for name in unused[:50]), 300)
@@ -57,4 +74,6 @@ def check_data_use(model: Model, used: Collection[str]) -> list[Notice]:
         raise InvalidJob(Problem(table.pointer, detail))
     if not unused:
         return []
-    return [Notice("unused_data", f"The model does not use {listed}. If it should, check the names in its statements.")]
+    outcome = "" if model.likelihood else " Nothing is observed, so these are draws from the prior."
+    message = f"The model does not use {listed}.{outcome} If it should, check the names in its statements."
+    return [Notice("unused_data", message)]

@@ -14,11 +14,12 @@ from samplers.compiler import elementwise as ew
 from samplers.compiler.graph import GraphError, Node, constant, placeholder
 from samplers.compiler.linear_algebra import matmul
 from samplers.errors import suggestion
-from samplers.language import functions, hints, subscripts
-from samplers.language.data import Column, Table, as_label
+from samplers.language import functions, hints, labels, subscripts
+from samplers.language.data import Column, Table
 from samplers.language.source import Fault, Place, excerpt
-from samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Name, Number, Statement, String, Unary
-from samplers.language.values import Axes, Coded, Labels, Value, align, label_advice, number_text, row_text
+from samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Name, Number, Statement, Unary
+from samplers.language.values import Axes, Coded, Labels, Value, align, number_text, row_text
+from samplers.registry.domains import Domain
 
 CONSTANTS = {"pi": math.pi, "inf": math.inf, "true": 1.0, "false": 0.0}
 _COMPARISONS: dict[str, Callable[[Node, Node], Node]] = {
@@ -51,9 +52,8 @@ class Namespace:
     declared: list[str] = field(default_factory=list)
     """Every name that the model defines, reached yet or not."""
     used_columns: set[str] = field(default_factory=set)
-    summaries: dict[tuple[str, str], Value] = field(default_factory=dict)
-    """Each reduction of data alone, by its statement's text and its own, so that a prediction can keep it."""
-
+    domains: dict[Node, Domain] = field(default_factory=dict)
+    """Of each parameter."""
     truths: set[str] = field(default_factory=set)
     """The derived names that hold true and false."""
     observed_cells: dict[str, list[tuple[Place, NDArray[np.bool_]]]] = field(default_factory=dict)
@@ -127,6 +127,10 @@ class Evaluator:
         """Every value that `node` takes, if they are known now."""
         return node.value
 
+    def when(self, step: int) -> str:
+        """Names a step along the first axis of `tabulate`."""
+        return ""
+
     def column_of(self, expression: Expression) -> Column | None:
         """The data column, if `expression` is just its name."""
         if isinstance(expression, Name) and expression.name in self.namespace.table:
@@ -157,7 +161,7 @@ class Evaluator:
         known = [*namespace.declared, *namespace.table]
         if name in CONSTANTS or (name.lower() in CONSTANTS and name.lower() not in map(str.lower, known)):
             return Value.plain(constant(CONSTANTS[name.lower()]))
-        advice = f" {hints.WHOLE_ARRAYS}" if name in ("i", "j") else suggestion(name, [*CONSTANTS, *known])
+        advice = hints.for_variable(name, self.statement) or suggestion(name, [*CONSTANTS, *known])
         raise Fault(f"'{excerpt(name)}' is neither defined in the model nor sent as data.{advice}")
 
     def _numbers(self, column: Column) -> Node:
@@ -165,8 +169,7 @@ class Evaluator:
             return column.numbers
         if self.nulls is None:
             raise Fault(
-                f"'{column.name}' is null{row_text(column.first_null)}, and only an observed column can be imputed. "
-                f"Drop the row, fill it in, or give the column a distribution: {column.name} ~ normal(...)",
+                f"'{column.name}' is null{row_text(column.first_null)}, {hints.for_null(column.name, self.statement)}",
                 pointer=column.pointer(column.first_null),
             )
         stand_in = placeholder(column.name, column.numbers.shape)
@@ -176,28 +179,11 @@ class Evaluator:
     def labels(self, expression: Expression) -> Coded:
         """`expression`, read as labels."""
         with self.at(expression):
-            if (column := self.column_of(expression)) is not None:
-                return column.labels
-            if isinstance(expression, String) or (isinstance(expression, Number) and expression.text.isdigit()):
-                return Coded(Value.plain(constant(0)), (as_label(expression.text),))
-            if isinstance(expression, Index) and (column := self.column_of(expression.children[0])) is not None:
-                return Coded(subscripts.index(self, column.labels.codes, expression), column.labels.distinct)
-            if isinstance(expression, Call) and expression.function == "by" and len(expression.children) == 2:
-                inner = self.labels(expression.children[1])
-                return Coded(functions.by(self, *expression.children, inner.codes), inner.distinct)
-            if isinstance(expression, ListOf) and all(isinstance(item, String) for item in expression.children):
-                texts = [item.text for item in expression.children if isinstance(item, String)]
-                return Column(self.text(expression), np.array(texts), lambda position: "").labels
-            value = self.value(expression)
-            if value.node.value is None:
-                raise Fault(f"'{self.text(expression)}' is used as a label, so it must come from data alone")
-            coded = Column(self.text(expression), value.node.value, lambda position: "").labels
-            return Coded(Value(coded.codes.node, value.labels), coded.distinct)
+            return labels.read(self, expression)
 
     def axis_labels(self, expression: Expression) -> Labels:
         """The distinct labels in `expression`, for an axis of a parameter."""
-        codes, distinct = self.labels(expression)
-        return tuple(distinct[code] for code in np.unique(np.asarray(codes.node.value)).astype(int))
+        return labels.distinct_in(self.labels(expression))
 
     def whole_number(self, expression: Expression, least: float = -math.inf) -> int:
         """A size, a bound or an axis."""
@@ -219,8 +205,8 @@ class Evaluator:
             if operator == "@":
                 result = self._product(so_far, result.with_axes(1), operand, right.with_axes(1))
             else:
-                labels = align(Axes(so_far, result.shape, result.labels), self.axes(operand, right)).labels
-                result = Value(_ARITHMETIC[operator](result.node, right.node), labels)
+                axes = align(Axes(so_far, result.shape, result.labels), self.axes(operand, right))
+                result = Value(_ARITHMETIC[operator](result.node, right.node), axes.labels)
         return result
 
     def _product(self, left_text: str, left: Value, operand: Expression, right: Value) -> Value:
@@ -238,42 +224,17 @@ class Evaluator:
 
     def _comparison(self, chain: Chain) -> Value:
         """`a < b < c` means `a < b and b < c`."""
-        if len(chain.operators) == 1 and any(isinstance(side, String) for side in chain.children):
-            return self._label_comparison(chain)
-        if chain.operators in (("==",), ("!=",)) and all(map(self._is_text_column, chain.children)):
-            return self._column_comparison(chain)
+        if labels.compares_text(self, chain):
+            return labels.compare(self, chain, _COMPARISONS[chain.operators[0]])
         values = [self.value(operand) for operand in chain.children]
-        labels = align(*map(self.axes, chain.children, values)).labels
+        axes = align(*map(self.axes, chain.children, values))
         truths = [
             _COMPARISONS[op](a.node, b.node) for op, a, b in zip(chain.operators, values, values[1:], strict=False)
         ]
         result = truths[0]
         for truth in truths[1:]:
             result = result & truth
-        return Value(result, labels)
-
-    def _is_text_column(self, expression: Expression) -> bool:
-        column = self.column_of(expression)
-        return column is not None and column.holds_text
-
-    def _column_comparison(self, chain: Chain) -> Value:
-        left, right = map(self.labels, chain.children)
-        labels = align(*map(self.axes, chain.children, (left.codes, right.codes))).labels
-        codes = {label: code for code, label in enumerate(left.distinct)}
-        recoded = constant([codes.get(label, -1) for label in right.distinct])[right.codes.node]
-        return Value(_COMPARISONS[chain.operators[0]](left.codes.node, recoded), labels)
-
-    def _label_comparison(self, chain: Chain) -> Value:
-        other, literal = sorted(chain.children, key=lambda side: isinstance(side, String))
-        assert isinstance(literal, String)
-        if chain.operators[0] not in ("==", "!="):
-            raise Fault("text can be compared only by '==' and '!='")
-        codes, distinct = self.labels(other)
-        label = as_label(literal.text)
-        if label not in distinct:
-            self.absent_label(f"'{self.text(other)}' never holds '{excerpt(label)}'.{label_advice(label, distinct)}")
-        code = distinct.index(label) if label in distinct else -1
-        return Value(_COMPARISONS[chain.operators[0]](codes.node, constant(code)), codes.labels)
+        return Value(result, axes.labels)
 
     def absent_label(self, message: str) -> None:
         """A comparison that is never true is most likely a misspelling."""

@@ -106,18 +106,9 @@ def _along(evaluator: Evaluator, expression: Call) -> tuple[Value, int | None]:
 
 
 def _reduction(evaluator: Evaluator, expression: Call) -> Value:
-    summaries, key = (
-        evaluator.namespace.summaries,
-        (evaluator.statement.place.text, evaluator.statement.text_of(expression)),
-    )
-    if key in summaries:
-        return summaries[key]
     array, axis = _along(evaluator, expression)
     labels = () if axis is None else array.labels[:axis] + array.labels[axis + 1 :]
-    result = Value(REDUCTIONS[expression.function](array.node, axis), labels)
-    if result.node.value is not None and not axis:  # Across rows, as against within each.
-        summaries[key] = result
-    return result
+    return Value(REDUCTIONS[expression.function](array.node, axis), labels)
 
 
 def _softmax(evaluator: Evaluator, expression: Call) -> Value:

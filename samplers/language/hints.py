@@ -5,6 +5,9 @@ Their names are not accepted as aliases, because the same name often takes other
 
 import re
 
+from samplers.arrays import Shape
+from samplers.language.syntax import Name, Statement
+
 _NAMES = {
     "dnorm": "normal(mean, precision=tau) if it comes from BUGS or JAGS, and normal(mean, sd) if from R",
     "dlnorm": "lognormal(meanlog, sdlog). BUGS and JAGS give a precision, so there sdlog is 1 / sqrt(tau)",
@@ -56,6 +59,8 @@ _SUFFIXES = {
 }
 _ARGUMENTS = {
     "observed": "To observe a column, put its name before '~'",
+    **dict.fromkeys(("weight", "weights"), "For rows that occurred several times write frequency="),
+    **dict.fromkeys(("censored", "censor", "event"), "Flag rows with left_censored= or right_censored="),
     **dict.fromkeys(("size", "shape", "dims"), "A size goes on the left, as in b[3] ~ normal(0, 1)"),
 }
 WHOLE_ARRAYS = "Write one statement for a whole array, as in y ~ normal(a + b * x, sigma)"
@@ -63,11 +68,21 @@ RANDOM_WALK = (
     "For a series in which each element depends on the last, give its steps a distribution, z[T] ~ normal(0, 1), "
     "and build it with cumsum(z) or a recurrence"
 )
+COMPONENTS = "Several draws or components share one call, whose arguments are lists: normal([-1, 2], [0.7, 1])"
+STRUCTURES: dict[str | None, str] = {
+    "simplex": "Give it a dirichlet prior, or write [p, 1 - p] or softmax(x)",
+    **dict.fromkeys(
+        ("positive_definite", "cholesky"),
+        "Build it from L ~ lkj_cholesky(K, 2): scales[:, None] * L is for cholesky=, "
+        "and a covariance is that times its transpose",
+    ),
+}
 _SYNTAX = [
     (re.compile(pattern), advice)
     for pattern, advice in (
         (r"^\s*for\b|[{}]", f"There are no loops or blocks. {WHOLE_ARRAYS}"),
         (r"^(real|int|vector|matrix|array|simplex)\b\s*[<\[\w]", "Nothing is declared: '~' alone makes a parameter"),
+        (r"\bin\s+\w+\s*:", "Write for t in range(1, T), which stops before T"),
         (r"^[-+*/^@]", "To continue a statement, end the line before with the operator"),
         (r"\)\s*[TI]\s*[\[(]", "Truncate with lower= and upper=, as in normal(0, 1, lower=0)"),
         (r"_l(pdf|pmf|cdf|ccdf)\b", "Write logpdf(normal(mu, sigma), y), and logcdf and logsf alike"),
@@ -84,6 +99,7 @@ _SYNTAX = [
         (r"&", "Write 'and'"),
         (r"\|", "Write 'or'"),
         (r"!(?!=)", "Write 'not'"),
+        (r"\b\d+(\.\d+)?\s*[A-DF-Za-df-z(]", "Write '*' to multiply. A name that starts with a digit needs backticks"),
         (r"\w\(\s*\([^()]*,", "Write a list in square brackets, as in zeros([2, 3])"),
         (r"[^\W\d]\w{0,30}\.[^\W\d]", "Put a name that holds a dot between backticks"),
     )
@@ -105,3 +121,31 @@ def for_argument(name: str) -> str:
 def for_syntax(text: str) -> str:
     """A sentence for a statement that does not parse, or nothing."""
     return next((f" {advice}." for pattern, advice in _SYNTAX if pattern.search(text[:1000])), "")
+
+
+def for_variable(name: str, statement: Statement) -> str:
+    """A sentence for an unknown name that looks like a loop's counter, or nothing."""
+    if name in ("i", "j", "t") and statement.kind == "=" and statement.subscripts and statement.steps is None:
+        return f" A recurrence ends with its range: for {name} in range(1, T)."
+    return f" {WHOLE_ARRAYS}." if name in ("i", "j") else ""
+
+
+def for_null(name: str, statement: Statement) -> str:
+    """What to do about a null on the right of a statement."""
+    if statement.kind == "~" and any(isinstance(each, Name) and each.name == name for each in statement.left.walk()):
+        return f"and stands on both sides. To impute it, write {name} ~ flat(), and then target += logpdf(...)"
+    return (
+        "and only an observed column can be imputed. "
+        f"Drop the row, fill it in, or give the column a distribution: {name} ~ normal(...)"
+    )
+
+
+def for_shapes(left: Shape, right: Shape, event: Shape) -> str:
+    """A sentence for a left side that its distribution does not fit, or nothing."""
+    if event == (1,):
+        return " One number makes a draw of one element. Write a vector: ones(K), or by(column, 1) for labels."
+    if event:
+        return f" One draw has shape {list(event)}, and the left side must end in that."
+    if any(len(shape) == 2 and 1 in shape for shape in (left, right)):
+        return " Send a column as a flat array, [1, 2, 3], and not as [[1], [2], [3]] or [[1, 2, 3]]."
+    return ""

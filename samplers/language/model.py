@@ -120,8 +120,6 @@ class Model:
     observations: list[Observation] = field(default_factory=list)
     names: dict[str, Value] = field(default_factory=dict)
     """What each name that the model defines stands for."""
-    summaries: dict[tuple[str, str], Value] = field(default_factory=dict)
-    """See `Namespace.summaries`."""
     notices: list[Notice] = field(default_factory=list)
 
     @property

@@ -33,6 +33,10 @@ def _exposed_constants(root: Node, allows_infinity: bool) -> Iterator[tuple[Floa
             yield reciprocal, harmless
         elif node.operation in _ARITHMETIC or node.operation in _KEEP_NAN:
             pending += [(argument, harmless or node.operation in _KEEP_NAN) for argument in node.arguments]
+        elif node.operation is ew.where and (condition := node.arguments[0].value) is not None:
+            for branch, is_taken in zip(node.arguments[1:], (condition != 0, condition == 0), strict=True):
+                if branch.value is not None:
+                    yield np.where(is_taken, branch.value, 0.0), harmless
         elif isinstance(node.operation, DataProduct):
             with np.errstate(all="ignore"):
                 sums = np.sum(np.asarray(node.arguments[0].value), axis=0 if node.operation.transposed else 1)
@@ -47,7 +51,7 @@ def require_finite(node: Node, text: str, offset: int, allows_infinity: bool = F
             found = number_text(np.broadcast_to(values, node.shape)[row])
             raise Fault(
                 f"'{text}' is not a finite number{row_text(row)}, whatever the parameters are: the data gives {found} "
-                "there. Look for a logarithm or root of a value out of range, or a division by 0",
+                "there. Look for a division by 0, or a value out of range in a logarithm, a root or a density",
                 offset,
                 argument=argument,
             )

@@ -1,36 +1,31 @@
-"""`data ~ distribution`: likelihood terms, with censoring, frequencies and the imputation of nulls."""
+"""`data ~ distribution`: likelihood terms, with censoring and frequencies."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from samplers.arrays import Floats, Shape
-from samplers.compiler.elementwise import Elementwise, logical_not, not_equal, where
-from samplers.compiler.graph import Node, as_node, constant, evaluate, inputs_of, topological
-from samplers.compiler.indexing import Part, Take, assemble, broadcast_to
-from samplers.compiler.noise import is_random
-from samplers.language import calls, subscripts
-from samplers.language.data import Column
+from samplers.arrays import Shape
+from samplers.compiler.elementwise import logical_not, not_equal, where
+from samplers.compiler.graph import Node, as_node, constant
+from samplers.language import calls, imputation, subscripts
 from samplers.language.expressions import Evaluator
 from samplers.language.model import Observation, Parameter, Term
-from samplers.language.parameters import fit_to, new_parameter
+from samplers.language.parameters import fit_to
 from samplers.language.source import Fault
 from samplers.language.syntax import Index
 from samplers.language.values import Value, align, first_true, row_text
-from samplers.registry.continuous import Flat
 from samplers.registry.discrete import Bernoulli
 from samplers.registry.distribution import Distribution
 from samplers.registry.domains import ASCENDING, COUNT, Condition, Domain
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Observed:
     observation: Observation
     term: Term
-    imputed: Parameter | None
+    imputed: Parameter | Value | None
+    """Its nulls: a parameter, or random draws where no sampler could move them."""
     completed: Value
     """The left side, with `imputed` in place of its nulls."""
 
@@ -38,7 +33,7 @@ class Observed:
 def observe(evaluator: Evaluator) -> Observed:
     statement = evaluator.statement
     name = statement.name if statement.name and not statement.subscripts else statement.text_of(statement.left)
-    left, missing = _left_side(evaluator)
+    left, missing = imputation.left_side(evaluator)
     called = calls.distribution(evaluator, statement.right, ("ordered", *calls.OBSERVATION_MODIFIERS))
     distribution, rank = called.distribution, len(called.distribution.event_shape)
     if np.prod(called.axes.shape) == 1:
@@ -66,18 +61,20 @@ def observe(evaluator: Evaluator) -> Observed:
     calls.enforce(evaluator, conditions + _censoring_conditions(distribution, left.node, modifiers), statement.left)
     _claim_cells(evaluator, modifiers["frequency"], rank)
 
-    imputed, value, completed, kept = None, left.node, left, None
+    imputed: Parameter | Value | None = None
+    value, completed, kept = left.node, left, None
     if missing.any():
-        imputed, completed = _impute(evaluator, name, left, missing, called)
+        if distribution.has_atom:
+            imputed = imputation.as_draws(missing, distribution)
+        else:
+            imputed, completed = imputation.as_parameter(name, left, missing, distribution, statement.place)
         if rank:
             value = completed.node
         else:
-            kept = _positions(~missing)
-            rows = (int((~missing).sum()),)
-            distribution, value = _at_rows(distribution, left.shape, kept), _pick(value, left.shape, kept)
-            modifiers = {
-                key: node if node is None else _pick(node, left.shape, kept) for key, node in modifiers.items()
-            }
+            kept, rows = imputation.positions_of(~missing), (int((~missing).sum()),)
+            pick = partial(imputation.pick, rows=left.shape, positions=kept)
+            distribution, value = imputation.at_rows(distribution, left.shape, kept), pick(value)
+            modifiers = {key: node if node is None else pick(node) for key, node in modifiers.items()}
     term = _term(evaluator, name, rows, distribution, value, modifiers)
     observation = Observation(name, left, called.distribution, statement.place)
     return Observed(observation, replace(term, rows=kept), imputed, completed)
@@ -191,79 +188,3 @@ def _row_modifier(
             raise Fault(f"'{key}' has shape {list(value.shape)}, but the rows have shape {list(rows.shape)}")
     calls.enforce(evaluator, (COUNT if key == "frequency" else Bernoulli.support).conditions(value.node), written, key)
     return value.node
-
-
-def _left_side(evaluator: Evaluator) -> tuple[Value, Mask]:
-    """Its value, and which elements come from a null."""
-    nulls: dict[Node, Column] = {}
-    evaluator.nulls = nulls
-    left = evaluator.value(evaluator.statement.left)
-    evaluator.nulls = None
-    if is_random(left.node) or not nulls.keys() >= set(inputs_of([left.node])):
-        raise Fault(
-            "the left of '~' must be a new name, or an expression of data alone. "
-            "To weigh an expression of parameters, write target += logpdf(...)",
-            0,
-        )
-    if not nulls or left.node.value is not None:
-        return left, np.zeros(left.shape, bool)
-    columns = {node: np.asarray(column.numbers.value) for node, column in nulls.items()}
-    masks: dict[Node, Floats] = {node: np.isnan(values).astype(float) for node, values in columns.items()}
-    for node in topological([left.node], masks):
-        inherited = [masks.get(argument, np.zeros(argument.shape)) for argument in node.arguments]
-        if isinstance(node.operation, Take) and not any(index in masks for index in node.arguments[1:]):
-            masks[node] = node.operation.fold(
-                node.shape, inherited[0], *(np.asarray(index.value) for index in node.arguments[1:])
-            )
-        elif node.operation is where:  # A null in the branch that is not taken is not missed.
-            (condition,) = evaluate([node.arguments[0]], columns)
-            masks[node] = np.broadcast_to(inherited[0] + np.where(condition, *inherited[1:]), node.shape)
-        elif isinstance(node.operation, Elementwise):
-            masks[node] = np.broadcast_to(sum(inherited), node.shape)
-        elif node.arguments:
-            column = next(iter(nulls.values()))
-            raise Fault(
-                f"'{column.name}' is null{row_text(column.first_null or ())}, so it cannot be combined across rows", 0
-            )
-    missing = masks[left.node] > 0
-    for column in nulls.values():
-        if missing.any() and column.name in evaluator.namespace.values:
-            raise Fault(
-                f"'{column.name}' is imputed by another statement, so it cannot also stand before this '~'. "
-                "Move it to the right, or write target += logpdf(...)",
-                0,
-            )
-    return Value(constant(np.where(missing, np.nan, evaluate([left.node], columns)[0])), left.labels), missing
-
-
-def _positions(mask: Mask) -> tuple[Node, ...]:
-    return tuple(map(constant, np.nonzero(np.atleast_1d(mask))))
-
-
-def _pick(node: Node, rows: Shape, positions: tuple[Node, ...], rank: int = 0) -> Node:
-    """Some rows of an array that broadcasts over `rows`, and has `rank` more axes."""
-    if node.ndim <= rank:
-        return node
-    return broadcast_to(node, (*rows, *node.shape[node.ndim - rank :]))[positions]
-
-
-def _at_rows(distribution: Distribution, rows: Shape, positions: tuple[Node, ...]) -> Distribution:
-    return distribution.map_batch(lambda node, rank: _pick(node, rows, positions, rank))
-
-
-def _impute(
-    evaluator: Evaluator, name: str, left: Value, missing: Mask, called: calls.CalledDistribution
-) -> tuple[Parameter, Value]:
-    """The nulls become one parameter, whose elements are labelled by their positions."""
-    positions, place = _positions(missing), evaluator.statement.place
-    distribution = Flat() if called.distribution.event_shape else _at_rows(called.distribution, left.shape, positions)
-    conditions = [condition for condition in distribution.conditions() if condition.holds.value is None]
-    if not left.shape:
-        parameter = new_parameter(name, (), (), distribution, conditions, place)
-        return parameter, Value.plain(parameter.node)
-    labels = tuple(",".join(map(str, position)) for position in np.argwhere(missing).tolist())
-    parameter = new_parameter(name, (len(labels),), (labels,), distribution, conditions, place)
-    known = constant(np.where(missing, 0.0, np.asarray(left.node.value)))
-    return parameter, Value(
-        known + assemble(left.shape, [Part(parameter.node, (len(labels),), positions)]), left.labels
-    )

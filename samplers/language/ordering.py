@@ -21,7 +21,8 @@ def _check_form(statement: Statement, table: Table) -> None:
     if statement.kind == "+=" and (name != "target" or statement.subscripts):
         raise Fault("only 'target' can stand before '+='", 0)
     if statement.kind == "=" and name is None:
-        raise Fault("only a name can stand before '='. To observe an expression of data, write '~'", 0)
+        advice = hints.for_syntax(statement.place.text) or " To observe an expression of data, write '~'"
+        raise Fault(f"only a name can stand before '='.{advice}", 0)
     if statement.kind == "=" and name in table:
         raise Fault(f"'{name}' is defined twice: here, and as a data column. Rename one of them", 0)
     if statement.steps is not None and not is_recurrence(statement):
@@ -103,12 +104,13 @@ def in_order(statements: Sequence[Statement], defined: dict[str, list[Statement]
         except CycleError as error:
             cycle: list[Group] = error.args[1][::-1]
         if not all(is_recurrence(group[0]) for group in cycle):
-            raise cycle[0][0].place.error(_cycle_fault([group[0].name or "" for group in cycle], table))
+            raise cycle[0][0].place.error(_cycle_fault(cycle, table))
         merged = tuple(sorted({each for group in cycle for each in group}, key=lambda each: each.place.number))
         group_of.update(dict.fromkeys(merged, merged))
 
 
-def _cycle_fault(names: list[str], table: Table) -> Fault:
+def _cycle_fault(cycle: list[Group], table: Table) -> Fault:
+    names = [group[0].name or "" for group in cycle]
     path = excerpt(", which needs ".join(f"'{name}'" for name in names[1:]), 300)
     message = f"the definitions form a cycle: '{names[0]}' needs {path}"
     for name in names:
@@ -118,4 +120,6 @@ def _cycle_fault(names: list[str], table: Table) -> Fault:
                 f"Write {name} ~ flat(), and then target += logpdf(...)",
                 pointer=table[name].pointer(row),
             )
+    if any(is_recurrence(group[0]) for group in cycle):
+        return Fault(f"{message}. What a recurrence reads of itself must be defined row by row too, with its own 'for'")
     return Fault(f"{message}. {hints.RANDOM_WALK}" if len(names) == 2 else message)

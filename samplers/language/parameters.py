@@ -9,8 +9,9 @@ import numpy as np
 from samplers import limits
 from samplers.compiler.graph import Node, as_node, placeholder, shape_text, spend
 from samplers.compiler.intervals import interval
-from samplers.language import calls
+from samplers.language import calls, hints
 from samplers.language.expressions import Evaluator
+from samplers.language.labels import is_text
 from samplers.language.model import Parameter, Term
 from samplers.language.source import Fault, Place
 from samplers.language.syntax import Call, Expression, Slice
@@ -46,10 +47,9 @@ def fit_to(left: Axes, called: calls.CalledDistribution) -> Axes:
         or left.shape[len(left.shape) - len(event) :] != event
         or any(length not in (1, own) for length, own in trailing)
     ):
-        hint = f". One draw has shape {shape_text(event)}, and the left side must end in that" if event else ""
         raise Fault(
             f"'{left.text}' has shape {shape_text(left.shape)}, "
-            f"but {right.text} has shape {shape_text(right.shape)}{hint}",
+            f"but {right.text} has shape {shape_text(right.shape)}.{hints.for_shapes(left.shape, right.shape, event)}",
             0,
         )
     return align(left, right)
@@ -62,9 +62,8 @@ def _axis(evaluator: Evaluator, written: Expression, index_names: Collection[str
     column = evaluator.column_of(written)
     with evaluator.at(written):
         if column is None:
-            is_labelled = (isinstance(written, Call) and written.function == "by") or bool(
-                evaluator.value(written).shape
-            )
+            is_grouped = isinstance(written, Call) and written.function == "by"
+            is_labelled = is_grouped or is_text(evaluator, written) or bool(evaluator.value(written).shape)
         else:
             is_labelled = column.is_array or column.holds_text or column.is_boxed
             if column.is_boxed and not column.holds_text and column.name not in index_names:

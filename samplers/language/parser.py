@@ -93,9 +93,8 @@ class _TreeBuilder(Transformer[Token, Any]):
 
     def name(self, token: Token) -> Name:
         if token.type == "NAME" and not token.isidentifier():
-            raise Fault(
-                f"{excerpt(token, 30)!r} is not a name. Retype it, or put it between backticks", token.start_pos
-            )
+            advice = "Use straight quotes" if token[0] in "“‘„" else "Retype it, or put it between backticks"
+            raise Fault(f"{excerpt(token, 30)!r} is not a name. {advice}", token.start_pos)
         return Name(*_span(token, token), (), token.strip("`"))
 
     def group(self, opening: Token, inner: Expression, closing: Token) -> Expression:

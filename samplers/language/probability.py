@@ -14,7 +14,7 @@ from samplers.compiler.noise import Noise
 from samplers.language import calls
 from samplers.language.source import Fault
 from samplers.language.syntax import Call
-from samplers.language.values import Value, align
+from samplers.language.values import Axes, Value, align
 from samplers.registry.domains import SIMPLEX, all_hold
 
 if TYPE_CHECKING:
@@ -51,12 +51,19 @@ def _random(evaluator: Evaluator, expression: Call) -> Value:
 
 def _hmm_marginal(evaluator: Evaluator, expression: Call) -> Value:
     written = calls.arguments_of(expression, 3)
-    initial, transition, emissions = (
-        evaluator.value(each).with_axes(rank).node for each, rank in zip(written, (1, 2, 2), strict=True)
-    )
+    values = [evaluator.value(each).with_axes(rank) for each, rank in zip(written, (1, 2, 2), strict=True)]
+    initial, transition, emissions = (value.node for value in values)
     if initial.ndim != 1 or transition.shape != initial.shape * 2 or emissions.shape[1:] != initial.shape:
         shapes = ", ".join(shape_text(node.shape) for node in (initial, transition, emissions))
         raise Fault(f"hmm_marginal takes the shapes [states], [states, states] and [time, states], not {shapes}")
+    align(
+        *(
+            Axes(evaluator.text(each), initial.shape, value.labels[-1:])
+            for each, value in zip(written, values, strict=True)
+        )
+    )
+    for name, node, argument in zip(("initial", "transition"), (initial, transition), written, strict=False):
+        calls.require_structure(evaluator, node, SIMPLEX, argument, name)
     conditions = [
         condition._replace(event_rank=condition.holds.ndim)
         for node, argument in zip((initial, transition), written, strict=False)

@@ -102,6 +102,9 @@ class _Reader(Evaluator):
     def tabulate(self, node: Node) -> Floats | None:
         return self.stage.tabulate(node)
 
+    def when(self, step: int) -> str:
+        return f" (when {self.statement.counter} is {self.stage.steps[step]})" if self.stage.steps else ""
+
     def column_of(self, expression: Expression) -> Column | None:
         is_counter = isinstance(expression, Name) and expression.name == self.statement.counter
         return None if is_counter else super().column_of(expression)
@@ -137,8 +140,7 @@ class _Reader(Evaluator):
         early = array.written_at[read] >= np.arange(len(read))[:, None]
         if early.any():
             step, element = first_true(early)
-            when = f" (when {self.statement.counter} is {self.stage.steps[step]})" if self.stage.steps else ""
-            message = f"{base.name}[{read[step, element]}] is read{when} before it is defined"
+            message = f"{base.name}[{read[step, element]}] is read{self.when(step)} before it is defined"
             raise _NotYet(self.statement.place.error(Fault(message, expression.start)))
         return subscripts.index(self, Value(array.node, (None, *array.row.labels)), expression)
 
@@ -234,9 +236,9 @@ def _steps(evaluator: Evaluator) -> range | None:
 
 
 def _written_rows(reader: _Reader) -> Node:
-    if len(reader.statement.subscripts) != 1:
-        raise Fault("a recurrence defines whole rows, so its left side takes one index", 0)
-    (written,) = reader.statement.subscripts
+    written, *others = reader.statement.subscripts
+    if not all(isinstance(other, Slice) and not other.children for other in others):
+        raise Fault("a recurrence defines whole rows, as in h[t] = [a, b], so its left side takes one index", 0)
     if isinstance(written, Slice) and reader.clock is None:
         start, stop, step = written.bounds
         if stop is None or step is not None:

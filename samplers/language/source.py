@@ -57,10 +57,8 @@ class Place:
     def error(self, fault: GraphError) -> InvalidJob:
         fault = fault if isinstance(fault, Fault) else Fault(str(fault))
         pointer = fault.pointer or self.source.argument_pointers.get(fault.argument, self.source.pointer)
-        column = "" if fault.offset is None else f", column {fault.offset + 1}"
-        return InvalidJob(
-            Problem(pointer, f"In {self}{column}: {str(fault).removesuffix('.')}" + "." * (str(fault)[-1] != "?"))
-        )
+        cause = str(fault) if str(fault).endswith((".", "?")) else f"{fault}."
+        return InvalidJob(Problem(pointer, f"In {self}, column {(fault.offset or 0) + 1}: {cause}"))
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -73,11 +71,14 @@ class Place:
 
 _PIECES = re.compile(r"""`[^`\n]*`|"[^"\n]*"|'[^'\n]*'|#[^\n\r]*|[^][();\n\r`"'#]+|.""", re.DOTALL)
 _CONTINUES = (*"+-*/^@,=~<>", " and", " or")
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u00ad\u200e\u200f"))
+TYPESET = str.maketrans({"\u2212": "-", "\u223c": "~", "\u00d7": "*", "\u2264": "<=", "\u2265": ">="})
+"""Operators as they are pasted from a paper or a slide."""
 
 
 def clean(text: str) -> str:
-    """Names are equal if they look equal: no byte-order mark, and accents in one form."""
-    return unicodedata.normalize("NFC", text.replace("\ufeff", ""))
+    """Names are equal if they look equal: no byte-order mark or zero-width space, and accents in one form."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_INVISIBLE))
 
 
 def _split(text: str) -> Iterator[str]:
@@ -89,6 +90,7 @@ def _split(text: str) -> Iterator[str]:
             yield "".join(pieces).strip()
             pieces, depth, last = [], 0, ""
         elif not piece.startswith("#"):
+            piece = piece if piece[0] in "`\"'" else piece.translate(TYPESET)
             pieces.append(" " if piece in "\n\r" else piece)
             depth += (piece in ("(", "[")) - (piece in (")", "]"))
             last = piece.rstrip() or last

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -118,11 +118,10 @@ def _by_position(evaluator: Evaluator, name: Expression, item: Expression, lengt
     if _is_literal(item):
         value = Value(where((value.node < 0) & (value.node >= -length), value.node + length, value.node), value.labels)
     known = evaluator.tabulate(value.node)
-    if known is None and isinstance(value.node.operation, Input):
-        known = np.array([end for end in interval(value.node) if math.isfinite(end)])
-        known = known if len(known) == 2 else None
     if known is not None:
-        _check_range(evaluator, name, item, known, length - 1, shows_row=value.node.value is not None)
+        _check_range(evaluator, name, item, known, length - 1, "steps" if value.node.value is None else "data")
+    elif isinstance(value.node.operation, Input) and np.isfinite(ends := np.array(interval(value.node))).all():
+        _check_range(evaluator, name, item, ends, length - 1, "parameter")
     return value
 
 
@@ -137,17 +136,27 @@ def _refuse_mask(evaluator: Evaluator, item: Expression, position: Value, length
 
 
 def _check_range(
-    evaluator: Evaluator, name: Expression, item: Expression, known: np.ndarray, last: int, shows_row: bool = False
+    evaluator: Evaluator,
+    name: Expression,
+    item: Expression,
+    known: np.ndarray,
+    last: int,
+    source: Literal["data", "steps", "parameter"],
 ) -> None:
+    """`known` holds the index itself, its value at each step of a recurrence, or the ends of a parameter's range."""
+    shows_row, is_by_step = source == "data", source == "steps"
     wrong = ~((known >= 0) & (known <= last) & (np.floor(known) == known))
     if wrong.any():
         row = first_true(wrong)
         column = evaluator.column_of(item)
         hint = ". Positions count from 0" if known[row] == last + 1 else ""
+        array, found = evaluator.text(name), number_text(known[row])
+        place = row_text(row) if shows_row else evaluator.when(row[0]) if is_by_step else ""
+        if is_by_step and known[row].is_integer():
+            hint = f". There is no {array}[{found}]"
         raise Fault(
-            f"an index into '{evaluator.text(name)}' must be a whole number from 0 to {last}, but "
-            f"'{evaluator.text(item)}' {'is' if shows_row else 'can be'} {number_text(known[row])}"
-            f"{row_text(row) if shows_row else ''}{hint}",
+            f"an index into '{array}' must be a whole number from 0 to {last}, but "
+            f"'{evaluator.text(item)}' {'is' if shows_row or place else 'can be'} {found}{place}{hint}",
             item.start,
             pointer=column.pointer(row) if column and shows_row else None,
         )
@@ -166,9 +175,7 @@ def _slice(evaluator: Evaluator, name: Expression, item: Slice, length: int) -> 
         number = None if bound is None else evaluator.whole_number(bound)
         if bound is not None and number is not None and not _is_literal(bound):
             from_end = isinstance(bound, Unary) and bound.operator == "-" and number < 0
-            _check_range(
-                evaluator, name, bound, np.array(float(-number if from_end else number)), length, shows_row=True
-            )
+            _check_range(evaluator, name, bound, np.array(float(-number if from_end else number)), length, "data")
         ends.append(number)
     return slice(ends[0], ends[1], stride)
 
@@ -181,5 +188,5 @@ def _moving_slice(evaluator: Evaluator, name: Expression, item: Slice, length: i
         raise Fault("a slice in a recurrence must have the same length at every step, as in h[t - 3:t]")
     reserve((int(abs(spans.flat[0])),), folded=True)
     positions = start + np.arange(0.0, spans.flat[0], stride)
-    _check_range(evaluator, name, item, np.asarray(evaluator.tabulate(positions)), length - 1)
+    _check_range(evaluator, name, item, np.asarray(evaluator.tabulate(positions)), length - 1, "steps")
     return Value.plain(positions)

@@ -95,7 +95,8 @@ def _label_conflict(labelled: str, other: str, by_position: bool) -> str:
 
 
 def label_advice(label: str, labels: Labels) -> str:
-    return suggestion(label, labels) or f" Its labels are {excerpt(', '.join(labels[:20]))}"
+    nearest = "" if label.removeprefix("-").isdigit() else suggestion(label, labels)
+    return nearest or f" Its labels are {excerpt(', '.join(labels[:20]))}"
 
 
 def number_text(number: float) -> str:

@@ -1,12 +1,17 @@
 """Why a position has no finite density, in the user's terms."""
 
+from typing import cast
+
 import numpy as np
 
 from samplers.arrays import Floats
 from samplers.compiler.graph import Node, constant, evaluate
+from samplers.language.calls import breach
+from samplers.language.imputation import at_rows, pick
 from samplers.language.model import Term
 from samplers.language.values import first_true, number_text, row_text
 from samplers.posterior.space import Space
+from samplers.registry.distribution import Distribution
 
 
 def split_position(space: Space, position: Floats) -> dict[Node, Floats]:
@@ -22,18 +27,38 @@ def _row_text(term: Term, row: tuple[int, ...]) -> str:
 def explain(space: Space, position: Floats) -> str | None:
     """The first statement and row whose term is not finite. `space` must have no centring by extra inputs."""
     inputs = split_position(space, position)
+
+    def known(node: Node, rank: int = 0) -> Node:
+        return constant(evaluate(space.lower([node]), inputs)[0])
+
     for term in space.model.terms:
-        counts, densities = evaluate(
-            space.lower([constant(1) if term.frequency is None else term.frequency, term.by_row]), inputs
-        )
-        wrong = ~np.isfinite(densities) & (counts > 0)
-        if not wrong.any():
-            continue
-        row = first_true(wrong)
-        cause = f"its log density is {number_text(densities[row])}"
-        for holds, _, demand, _, bound in term.conditions:
-            if not evaluate(space.lower([holds]), inputs)[0].all():
-                cause = f"a value must {demand}{'' if bound is None else ' its bound'}, and is not"
-                break
-        return f"{term.place} is impossible{_row_text(term, row)}: {cause}"
+        densities = np.asarray(known(term.by_row).value)
+        wrong = ~np.isfinite(densities) & (True if term.frequency is None else np.asarray(term.frequency.value) > 0)
+        if wrong.any():
+            row = first_true(wrong)
+            cause = f"its log density is {number_text(densities[row])}"
+            if term.distribution is not None and term.value is not None:
+                cause = _cause(term, row, term.distribution.map_batch(known), known(term.value)) or cause
+            return f"{term.place} is impossible{_row_text(term, row)}: {cause}"
     return None
+
+
+def _cause(term: Term, row: tuple[int, ...], distribution: Distribution, value: Node) -> str | None:
+    """What is wrong with one row, given a distribution and a value that are constants."""
+    if row:
+        positions = tuple(map(constant, row))
+        distribution = at_rows(distribution, term.shape, positions)
+        value = pick(value, term.shape, positions, len(distribution.event_shape))
+    conditions, layer = [], cast(Distribution | None, distribution)
+    while layer is not None:
+        conditions += layer.own_conditions()
+        layer = layer.inner
+    conditions += [(term.name, condition) for condition in distribution.support_conditions(value)]
+    for name, condition in conditions:
+        if not np.all(condition.holds.value):
+            return f"'{name}' {breach(condition)[1]}"
+    given = {term.name: value, **distribution.given}
+    numbers = [
+        f"'{name}' is {number_text(np.asarray(node.value).item())}" for name, node in given.items() if not node.shape
+    ]
+    return ", and ".join(numbers) or None

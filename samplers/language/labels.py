@@ -1,0 +1,88 @@
+"""Expressions read as labels: to declare or index a labelled array, or to compare text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from samplers.compiler.graph import Node, constant
+from samplers.compiler.indexing import concatenate
+from samplers.language import functions, subscripts
+from samplers.language.data import Column, as_label
+from samplers.language.source import Fault, excerpt
+from samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Number, String
+from samplers.language.values import Coded, Labels, Value, align, label_advice, sort_labels
+
+if TYPE_CHECKING:
+    from samplers.language.expressions import Evaluator
+
+
+def read(evaluator: Evaluator, expression: Expression) -> Coded:
+    if (column := evaluator.column_of(expression)) is not None:
+        return column.labels
+    if isinstance(expression, String) or (isinstance(expression, Number) and expression.text.isdigit()):
+        return Coded(Value.plain(constant(0)), (as_label(expression.text),))
+    if isinstance(expression, Index) and (column := evaluator.column_of(expression.children[0])) is not None:
+        return Coded(subscripts.index(evaluator, column.labels.codes, expression), column.labels.distinct)
+    if isinstance(expression, Call) and expression.function == "by" and len(expression.children) == 2:
+        inner = evaluator.labels(expression.children[1])
+        return Coded(functions.by(evaluator, *expression.children, inner.codes), inner.distinct)
+    if is_text(evaluator, expression):
+        return _joined([evaluator.labels(part) for part in expression.children])
+    value = evaluator.value(expression)
+    if value.node.value is None:
+        raise Fault(f"'{evaluator.text(expression)}' is used as a label, so it must come from data alone")
+    coded = Column(evaluator.text(expression), value.node.value, lambda position: "").labels
+    return Coded(Value(coded.codes.node, value.labels), coded.distinct)
+
+
+def is_text(evaluator: Evaluator, expression: Expression) -> bool:
+    """Whether `expression` can be read only as labels: text, rows of it, or those joined by a list or `concat`."""
+    if (column := evaluator.column_of(expression)) is not None:
+        return column.holds_text
+    match expression:
+        case Index():
+            return (column := evaluator.column_of(expression.children[0])) is not None and column.holds_text
+        case ListOf() | Call(function="concat"):
+            return any(is_text(evaluator, part) for part in expression.children)
+    return isinstance(expression, String)
+
+
+def _recoded(coded: Coded, labels: Labels) -> Node:
+    """Each element's position in `labels`, or -1."""
+    positions = {label: position for position, label in enumerate(labels)}
+    return constant([positions.get(label, -1) for label in coded.distinct])[coded.codes.node]
+
+
+def _joined(parts: Sequence[Coded]) -> Coded:
+    if any(part.codes.node.ndim > 1 or any(part.codes.labels) for part in parts):
+        raise Fault("only single labels and columns of labels can be joined")
+    distinct = sort_labels([label for part in parts for label in part.distinct])
+    codes = [Value.plain(_recoded(part, distinct)).with_axes(1).node for part in parts]
+    return Coded(Value.plain(concatenate(codes, 0)), distinct)
+
+
+def distinct_in(coded: Coded) -> Labels:
+    """Those that occur, in order."""
+    return tuple(coded.distinct[code] for code in np.unique(np.asarray(coded.codes.node.value)).astype(int))
+
+
+def compares_text(evaluator: Evaluator, chain: Chain) -> bool:
+    sides = chain.children
+    return len(sides) == 2 and (
+        any(isinstance(side, String) for side in sides) or all(is_text(evaluator, side) for side in sides)
+    )
+
+
+def compare(evaluator: Evaluator, chain: Chain, comparison: Callable[[Node, Node], Node]) -> Value:
+    if chain.operators[0] not in ("==", "!="):
+        raise Fault("text can be compared only by '==' and '!='")
+    sides = sorted(chain.children, key=lambda side: isinstance(side, String))
+    left, right = map(evaluator.labels, sides)
+    if isinstance(sides[1], String) and (label := right.distinct[0]) not in left.distinct:
+        advice = label_advice(label, left.distinct)
+        evaluator.absent_label(f"'{evaluator.text(sides[0])}' never holds '{excerpt(label)}'.{advice}")
+    axes = align(*map(evaluator.axes, sides, (left.codes, right.codes)))
+    return Value(comparison(left.codes.node, _recoded(right, left.distinct)), axes.labels)
