@@ -74,13 +74,13 @@ def test_values_and_gradient(statements):
 
 
 def test_a_long_series_with_a_shock_for_each_step():
-    shocks = np.random.default_rng(0).normal(size=50_000)
+    shocks = np.random.default_rng(0).normal(size=100_000)
     found = expression(
-        "sum(h)", None, ["h[0] = z[0]; h[t] = 0.9 * h[t - 1] + z[t] for t in range(1, len(z))"], z=shocks
+        "sum(h)", None, ["h[0] = z[0]; h[t] = a * h[t - 1] + z[t] for t in range(1, len(z))"], z=shocks, a=a
     )
-    reach = (1 - 0.9 ** np.arange(50_000, 0, -1)) / 0.1
+    reach = (1 - a ** np.arange(len(shocks), 0, -1)) / (1 - a)
     assert found.value == pytest.approx(reach @ shocks)
-    np.testing.assert_allclose(found.gradient, reach)
+    np.testing.assert_allclose(found.gradient[:-1], reach)
 
 
 def test_a_forecast_draws_afresh_at_each_step():
