@@ -21,6 +21,7 @@ FAULTS = [
     (custom(["mu ~ normal(0, 1)", "y ~ normal(nu, 1)"], y=[1, 2]), "nu", 6),
     (custom("σ ~ half_normal(1) # scale\n  y ~ normal(σ, tau)", y=[1, 2]), "tau", 4),
     (custom("a ~ normal(0, 1); y ~ poisson(exp(a))", y=[1, 2.5, 3]), "2.5", 8),
+    ('{"target": {"family": "regression", "data": {"y": [1, 2]},\n "params": {"formula": "y ~ 1 + age"}}}', "age", 2),
 ]
 
 

@@ -36,10 +36,12 @@ export function figure(value, unit) {
 
 /** A figure from a row of the summary, to the digits that its spread makes worth reading. */
 export function estimate(row, field) {
+  const quantiles = [row.q2_5, row.q50, row.q97_5];
+  if (field !== "mean" && quantiles.every(Number.isSafeInteger)) return figure(row[field]);
   // A long tail inflates the sd, and would round away the figures on the short side.
   const shortSide = Math.min(row.q50 - row.q2_5 || Infinity, row.q97_5 - row.q50 || Infinity);
   const spread = Math.min(row.sd ?? Infinity, Math.max(shortSide, Math.abs(row[field])));
-  return figure(row[field], Number.isFinite(spread) ? spread / 100 : 0);
+  return figure(row[field], Number.isFinite(spread) ? spread / 30 : 0);
 }
 
 export function duration(seconds) {

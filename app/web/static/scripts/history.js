@@ -53,11 +53,8 @@ export async function historyView(signal, status = "") {
   const filters = FILTERS.map((each) =>
     h("a", { href: `#/jobs${each && `?status=${each}`}`, "aria-current": each === status && "true" }, each || "all"),
   );
-  return h(
-    "div",
-    h("div.heading", h("h1", { tabindex: -1 }, "Jobs"), h("div.filters", { role: "group", "aria-label": "Status" }, filters)),
-    h("section.card.history", body, errors, paging),
-  );
+  const heading = h("div.heading", h("h1", { tabindex: -1 }, "Jobs"), h("div.filters", filters));
+  return h("div", heading, h("section.card.history", body, errors, paging));
 }
 
 function table(jobs) {

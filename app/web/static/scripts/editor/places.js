@@ -4,6 +4,7 @@ import { isContainer, spanAt } from "../json/spans.js";
 
 const SYNTAX = /^The body is not valid JSON: .* at line (\d+) column (\d+)\./s;
 const STATEMENT = /^In statement \d+ \((.*?)(?:\.\.\.)?\)(?:, column (\d+))?: /s;
+const FORMULA = /^In the formula, at character (\d+): /;
 const WORD = /^[\p{L}\p{N}_]+/u;
 
 /** `{start, end, line}`, or null for a fault that has no place. Lines count from 1. */
@@ -26,21 +27,28 @@ function syntaxSpan(text, detail) {
 function pointerSpan(text, pointer, detail) {
   const span = spanAt(text, pointer);
   if (isContainer(text, span)) return { start: span.keyStart ?? span.start, end: span.keyEnd ?? span.start + 1 };
-  return statementSpan(text, span, detail) ?? { start: span.keyStart ?? span.start, end: span.end };
+  return spanInString(text, span, detail) ?? { start: span.keyStart ?? span.start, end: span.end };
 }
 
-/** Within a string of statements, the word at the column that `detail` gives, or else the start of the statement. */
-function statementSpan(text, span, detail) {
-  const [, excerpt, column] = STATEMENT.exec(detail) ?? [];
-  if (!excerpt || text[span.start] !== '"') return null;
-  const statements = JSON.parse(text.slice(span.start, span.end));
-  const pattern = excerpt.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll(" ", "\\s+");
-  const [, statement] = new RegExp(`(?:^|[;\\n\\r])\\s*(${pattern})`, "d").exec(statements)?.indices ?? [];
-  if (!statement) return null;
-  const written = text.slice(span.start + 1, span.end - 1).match(/\\u.{4}|\\.|./gs);
+/** Within a string of statements or a formula, the word that `detail` points to, or else the whole statement. */
+function spanInString(text, span, detail) {
+  if (text[span.start] !== '"') return null;
+  const written = text.slice(span.start + 1, span.end - 1).match(/\\u.{4}|\\.|./gs) ?? [];
   const offset = (index) => span.start + 1 + written.slice(0, index).join("").length;
-  if (column) return wordAt(text, offset(statement[0] + Number(column) - 1));
-  return { start: offset(statement[0]), end: offset(statement[1]) };
+  const [, character] = FORMULA.exec(detail) ?? [];
+  if (character) return wordAt(text, offset(character - 1));
+
+  const [, excerpt, column] = STATEMENT.exec(detail) ?? [];
+  const statement = excerpt && findStatement(JSON.parse(text.slice(span.start, span.end)), excerpt);
+  if (!statement) return null;
+  const [start, end] = statement;
+  return column ? wordAt(text, offset(start + (column - 1))) : { start: offset(start), end: offset(end) };
+}
+
+/** The `[start, end]` of what the server quotes, in which it has made each run of blanks one space. */
+function findStatement(statements, excerpt) {
+  const pattern = excerpt.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll(" ", "\\s+");
+  return new RegExp(`(?:^|[;\\n\\r])\\s*(${pattern})`, "d").exec(statements)?.indices[1];
 }
 
 function wordAt(text, start) {

@@ -27,8 +27,12 @@ export function runDetails({ result, fit_id }) {
     null,
     result.explanation && h("p", prose(result.explanation)),
     facts([...(fit_id ? [] : ofSampler), ["Time", times.join(", ")], ["Seed", String(result.seed)]]),
-    result.model.length > 0 && h("pre", { tabindex: 0, role: "group", "aria-label": "Model" }, result.model.join("\n")),
   );
+}
+
+export function modelSection({ model }) {
+  const statements = h("pre", { tabindex: 0, role: "group", "aria-label": "Statements" }, model.join("\n"));
+  return model.length > 0 && section("The model that ran", null, statements);
 }
 
 export function modelScores({ loo, log_evidence, log_evidence_error }) {

@@ -9,7 +9,7 @@ const MAX_R_HAT = 1.01;
 
 const COLUMNS = [
   { field: "mean", title: "Mean", write: estimate },
-  { field: "sd", title: "SD", write: (row) => figure(row.sd, row.sd / 100) },
+  { field: "sd", title: "SD", write: (row) => figure(row.sd, row.sd / 30) },
   { field: "q2_5", title: "2.5%", write: estimate },
   { field: "q50", title: "Median", write: estimate },
   { field: "q97_5", title: "97.5%", write: estimate },
@@ -71,7 +71,8 @@ export function summarySection({ summary, converged }, onChoose) {
     for (const button of body.querySelectorAll("button")) button.ariaPressed = button.textContent === chosen?.name;
   }
 
-  arrange();
+  if (!converged && summary.length > PAGE_SIZE) sortBy(COLUMNS.find(({ field }) => field === "r_hat"));
+  else arrange();
   const table = h("table.summary", h("thead", h("tr", h("th", { scope: "col" }, "Name"), headings)), body);
   const footer = h("footer", h("p.note", LEGEND), pages.element);
   return {

@@ -4,7 +4,7 @@ import { call, isUnfinished, json } from "../api.js";
 import { fill, h, setTitle } from "../dom.js";
 import { jobName, moment } from "../format.js";
 import { ask, attempt, errorOutlet } from "../widgets.js";
-import { modelScores, runDetails } from "./details.js";
+import { modelScores, modelSection, runDetails } from "./details.js";
 import { downloads } from "./downloads.js";
 import { elementPlots } from "./element.js";
 import { intervalSection, pairSection } from "./joint.js";
@@ -58,6 +58,7 @@ function resultSections(job, signal) {
   return [
     job.result.summary.length > 0 && drawSections(job, signal),
     h("div.columns", runDetails(job), h("div.stack", modelScores(job.result), downloads(job))),
+    modelSection(job.result),
   ];
 }
 

@@ -4,7 +4,7 @@ import { chainClass, chart, frame, line, polyline } from "./chart.js";
 import { domainOf } from "./scales.js";
 
 export function autocorrelationPlot({ name, autocorrelation: { lags, values } }) {
-  const hint = "How alike draws are, by how far apart they lie. The sooner it falls to 0, the more each is worth.";
+  const hint = "How alike draws are, by the distance between them. It should soon fall to 0.";
   return chart({ title: "Autocorrelation", description: `Autocorrelation of ${name}`, hint }, (width, height) => {
     const across = { lower: 0, upper: lags.at(-1) || 1, whole: true };
     const { x, y, left, right, axes } = frame(width, height, across, domainOf([-0.1, 1, ...values.flat()]));

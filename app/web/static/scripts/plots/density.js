@@ -9,7 +9,7 @@ export function densityPlot({ name, chains, histogram }, row) {
   const pooled = counts[0].map((_, bin) => counts.reduce((sum, chain) => sum + chain[bin], 0) / chains);
   const curves = bins.whole ? counts : counts.map(smoothed);
   const hint = [
-    `The stronger bars hold the 95% interval, ${estimate(row, "q2_5")} to ${estimate(row, "q97_5")}.`,
+    `The 95% interval is shaded: ${estimate(row, "q2_5")} to ${estimate(row, "q97_5")}.`,
     ` The chains' ${bins.whole ? "dots" : "lines"} should match.`,
     outside > 0 && ` The axis leaves out ${counted(outside, "draw")} far in the tails.`,
   ];

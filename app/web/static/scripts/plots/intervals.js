@@ -6,7 +6,7 @@ import { CHARACTER_WIDTH, chart, dots, frame, line, shortened, text } from "./ch
 import { domainOf } from "./scales.js";
 
 const FULL_HEIGHT = 340;
-const MAX_ROW_HEIGHT = 80;
+const MAX_ROW_HEIGHT = 120;
 
 export function intervalPlot(rows, chosen) {
   const hint = "Each dot is a median, and each bar holds 95% of the draws. The plot follows the name chosen above.";

@@ -20,24 +20,29 @@ export function pairPlot(data, xName, yName) {
   return chart({ description: `${yName} against ${xName}`, hint, height: 340 }, (width, height) => {
     const titled = (bins, name) => ({ ...bins, title: bins.logarithmic ? `${name} (log scale)` : name });
     const { x, y, left, right, top, bottom, axes } = frame(width, height, titled(data.x, xName), titled(data.y, yName));
-    const centres = (cells) => cells.x.map((bin, at) => [x(binCentre(data.x, bin)), y(binCentre(data.y, cells.y[at]))]);
-    const [across, up] = [(right - left) / data.x.count, (bottom - top) / data.y.count];
-    const tile = ([centreX, centreY]) => [centreX - across / 2, centreY - up / 2, across, up];
+    const centre = ([i, j]) => [x(binCentre(data.x, i)), y(binCentre(data.y, j))];
+    // Tiles end on whole pixels, or seams would show between them.
+    const acrossEdge = (bin) => Math.round(left + (bin * (right - left)) / data.x.count);
+    const upEdge = (bin) => Math.round(bottom - (bin * (bottom - top)) / data.y.count);
+    const tile = ([i, j]) => [acrossEdge(i), upEdge(j), acrossEdge(i + 1) - acrossEdge(i), upEdge(j + 1) - upEdge(j)];
 
-    const peak = data.cells.counts.reduce((most, each) => Math.max(most, each), 1);
     const asTiles = total(data.cells) > MAX_DRAWS_AS_DOTS || data.x.whole || data.y.whole;
-    const byShade = Array.from({ length: SHADES }, () => []);
-    centres(data.cells).forEach((centre, at) => {
-      byShade[Math.ceil(SHADES * Math.sqrt(data.cells.counts[at] / peak)) - 1].push(centre);
-    });
     const lightest = asTiles ? 0.15 : 0.35;
-    const layers = byShade.map((points, shade) => {
-      const layer = asTiles ? rectangles("tiles", points.map(tile)) : dots("scatter", points);
+    const layers = byShade(data.cells).map((cells, shade) => {
+      const layer = asTiles ? rectangles("tiles", cells.map(tile)) : dots("scatter", cells.map(centre));
       layer.setAttribute("opacity", lightest + ((1 - lightest) * shade) / (SHADES - 1));
       return layer;
     });
-    return [axes, layers, dots("divergent", centres(data.divergent))];
+    return [axes, layers, dots("divergent", byShade(data.divergent).flat().map(centre))];
   });
+}
+
+/** The `[column, row]` of each cell, in groups from the fewest draws to the most. */
+function byShade({ x, y, counts }) {
+  const peak = counts.reduce((most, each) => Math.max(most, each), 1);
+  const groups = Array.from({ length: SHADES }, () => []);
+  counts.forEach((each, at) => groups[Math.ceil(SHADES * Math.sqrt(each / peak)) - 1].push([x[at], y[at]]));
+  return groups;
 }
 
 function total(cells) {
