@@ -73,4 +73,6 @@ def test_a_generated_typescript_client_passes_the_type_checker_and_runs_a_job(st
         EXAMPLES / "typescript", tmp_path / "client", ignore=shutil.ignore_patterns("node_modules")
     )
     (folder / "checks.ts").write_text(TYPE_CHECKS)
-    assert_posterior(run("npm install --prefer-offline --no-audit --no-fund --ignore-scripts && npm start", strict, folder))
+    assert_posterior(
+        run("npm install --prefer-offline --no-audit --no-fund --ignore-scripts && npm start", strict, folder)
+    )
