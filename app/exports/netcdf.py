@@ -10,7 +10,7 @@ import tempfile
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
 import h5py
 import numpy as np
@@ -149,6 +149,6 @@ def _text(label: str) -> str:
     return label.replace("\0", "\N{SYMBOL FOR NULL}")
 
 
-def _copy(source: BinaryIO, stop: int) -> Iterator[bytes]:
+def _copy(source: IO[bytes], stop: int) -> Iterator[bytes]:
     for start in range(source.tell(), stop, _PIECE_BYTES):
         yield source.read(min(_PIECE_BYTES, stop - start))
