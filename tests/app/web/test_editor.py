@@ -34,6 +34,7 @@ def test_each_fault_is_marked_at_its_place_while_typing(service, visit):
             "/v1/validate", content=text, headers={"Content-Type": "application/json"}
         ).json()["errors"]
         expect(region(page, "Check")).to_contain_text(error["detail"])
+        assert page.locator(".copy > div").all_text_contents() == text.split("\n")
         button(page, f"Line {line}").click()
         assert field(page).evaluate("area => area.value.slice(area.selectionStart, area.selectionEnd)") == marked
     field(page).fill(custom("a[2] ~ normal(0, 1); y ~ normal(a, 1)", y=[1, 2]))

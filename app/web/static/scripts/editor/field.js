@@ -1,6 +1,6 @@
 // The text field. It is a plain textarea with clear text, over a copy that has colours, line numbers and marks.
 
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 import { STRING } from "../json/spans.js";
 
 /** Past this many characters, painting the copy would make typing lag, so the textarea stands alone. */
@@ -18,6 +18,7 @@ export function textField(label, onEdit) {
     onkeydown: keepIndent,
   });
   const element = h("div.field", h("div.sheet", copy, area));
+  let painted = [];
 
   function changed() {
     mark([]);
@@ -27,7 +28,9 @@ export function textField(label, onEdit) {
   function mark(places) {
     const plain = element.classList.toggle("plain", area.value.length > MAX_PAINTED);
     area.ariaInvalid = places.length > 0;
-    fill(copy, !plain && paint(area.value, places));
+    const lines = plain ? [] : colouredLines(area.value, places);
+    repaint(copy, painted, lines);
+    painted = lines;
   }
 
   return {
@@ -48,25 +51,41 @@ export function textField(label, onEdit) {
   };
 }
 
-function paint(text, places) {
+/** For each line, its runs of `[kind, text]`. */
+function colouredLines(text, places) {
   const kinds = new Array(text.length).fill("");
   for (const { 1: string, 2: colon, index } of text.matchAll(STRINGS)) {
     kinds.fill(colon ? "key" : "string", index, index + string.length);
   }
   for (const { start, end } of places) kinds.fill("fault", start, end);
   let offset = 0;
-  return text.split("\n").map((line, index) => {
+  return text.split("\n").map((line) => {
     const runs = [];
     for (let start = 0, end = 1; end <= line.length; end++) {
       const kind = kinds[offset + start];
       if (end < line.length && kinds[offset + end] === kind) continue;
-      const run = line.slice(start, end);
-      runs.push(kind ? h(kind === "fault" ? "mark" : `span.${kind}`, run) : run);
+      runs.push([kind, line.slice(start, end)]);
       start = end;
     }
     offset += line.length + 1;
-    return h("div", { class: places.some((place) => place.line === index + 1) && "faulty" }, runs);
+    return runs;
   });
+}
+
+/** Replaces only the lines from the first that differs to the last, which for a keystroke is one. */
+function repaint(copy, before, after) {
+  const same = (index) => JSON.stringify(before.at(index)) === JSON.stringify(after.at(index));
+  const shared = Math.min(before.length, after.length);
+  let [head, tail] = [0, 0];
+  while (head < shared && same(head)) head++;
+  while (head + tail < shared && same(-1 - tail)) tail++;
+  const old = [...copy.children];
+  for (const line of old.slice(head, before.length - tail)) line.remove();
+  for (const runs of after.slice(head, after.length - tail)) {
+    const parts = runs.map(([kind, run]) => (kind ? h(kind === "fault" ? "mark" : `span.${kind}`, run) : run));
+    const isFaulty = runs.some(([kind]) => kind === "fault");
+    copy.insertBefore(h(isFaulty ? "div.faulty" : "div", parts), old[before.length - tail] ?? null);
+  }
 }
 
 function keepIndent(event) {

@@ -50,7 +50,7 @@ export async function jobView(signal, id) {
     predict,
     h("button", { onclick: attempt(errors, remove) }, "Delete"),
   );
-  const about = h("p.quiet", moment(job.created_at), source, " · ", h("code", id));
+  const about = h("p.quiet", moment(job.created_at), source, h("code.id", id));
   return h("div", h("div.heading", h("div", title, about), actions), h("div.stack", errors, lead, rest));
 }
 
