@@ -3,9 +3,11 @@
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from samplers.arrays import Floats
 from samplers.draws import MemoryStore, Pointwise, column_ranges
@@ -22,6 +24,14 @@ class Fit:
     """With `loo`: what `diagnostics.compare.rank_fits` needs."""
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """BLAS's own threads spin between its small calls here, and their number could change a seed's draws."""
+    import scipy.linalg  # noqa: F401  # It has a BLAS of its own, which must be loaded to be found.
+
+    return ThreadpoolController()
+
+
 def sample(job: Mapping[str, Any], monitor: Monitor | None = None) -> Fit:
     """Check and run a job, given as it would be in JSON. Raises `InvalidJob` or `SamplingFailed`."""
     # Imported here so that a process which only reads results never loads the compilers.
@@ -32,7 +42,8 @@ def sample(job: Mapping[str, Any], monitor: Monitor | None = None) -> Fit:
     parsed, store = parse_job(job), MemoryStore()
     if parsed.seed is None:
         parsed.seed = secrets.randbelow(MAX_SEED + 1)
-    result = run_plan(check_job(parsed), store, monitor or Monitor())
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        result = run_plan(check_job(parsed), store, monitor or Monitor())
     samples = {
         variable.name: np.moveaxis(store.read_columns(columns.start, columns.stop), 0, -1).reshape(
             result.chains, result.draws, *variable.shape

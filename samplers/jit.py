@@ -6,7 +6,6 @@ folder named by a hash of its sources, and compiled functions call only those of
 
 import hashlib
 import inspect
-import os
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -14,9 +13,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from samplers.cache import CACHE_ROOT
 
-CACHE_ROOT = Path(os.environ.get("DRAWBRIDGE_CACHE_DIR") or Path.home() / ".cache" / "drawbridge")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @cache

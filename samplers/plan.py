@@ -42,6 +42,8 @@ class Plan:
     starts: tuple[dict[Node, Floats], ...] | None
     """If `init` gives values: for each chain, those of some parameters."""
     proposals: Mapping[Parameter, Distribution] = field(default_factory=dict)
+    max_output_bytes: int = limits.MAX_OUTPUT_BYTES
+    """Chains are not extended past this."""
 
     @property
     def observed(self) -> tuple[Observed, ...]:
@@ -77,8 +79,7 @@ class Plan:
     def most_draws(self) -> int:
         """Per chain, within the limits on output."""
         return (
-            min(limits.MAX_TOTAL_DRAWS, limits.MAX_OUTPUT_BYTES // (8 * max(self.columns, 1)))
-            // self.job.sampler.chains
+            min(limits.MAX_TOTAL_DRAWS, self.max_output_bytes // (8 * max(self.columns, 1))) // self.job.sampler.chains
         )
 
 

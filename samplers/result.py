@@ -18,20 +18,29 @@ class SummaryRow:
     """One element of one variable. A figure that does not exist, such as a constant's R-hat, is null."""
 
     name: str
+    """Such as `mu`, `b[0]` or `a[Hennepin]`."""
     mean: float | None
     sd: float | None
     q2_5: float | None
+    """The lower end of the 95% interval."""
     q50: float | None
+    """The median."""
     q97_5: float | None
+    """The upper end of the 95% interval."""
     mcse_mean: float | None
     """Monte Carlo standard error of `mean`."""
     ess_bulk: float | None
+    """How many independent draws the chains are worth, for the centre of the distribution."""
     ess_tail: float | None
+    """The same for its 5% and 95% quantiles."""
     r_hat: float | None
+    """Rank-normalised split R-hat: at most 1.01 when the chains agree."""
 
 
 @dataclass(frozen=True)
 class Seconds:
+    """Where the run's time went."""
+
     compile: float
     sampling: float
     """From the search for a start to the last draw."""
@@ -74,6 +83,8 @@ class VariableUpdate:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    """The answer, whether to trust it, and how it was reached."""
+
     converged: bool
     """The one flag to branch on. When it is false, do not use the numbers; `warnings` says why."""
     r_hat: float | None
@@ -82,7 +93,9 @@ class Result:
     """After warm-up, whatever the thinning."""
     acceptance_rate_per_chain: list[float | None]
     warnings: list[Notice]
+    """What went wrong or deserves a look, and what to do about it."""
     summary: list[SummaryRow]
+    """A row for each element of each reported variable."""
     method: str
     """The method that made the draws: for `auto`, the one that it chose."""
     explanation: str = ""

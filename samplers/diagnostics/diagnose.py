@@ -52,6 +52,7 @@ def diagnose(
         relative_ess=verdict.relative_ess(),
         e_bfmi=None if e_bfmi is None else list(map(_finite, e_bfmi.tolist())),
         converged=verdict.converged,
+        has_run_off=verdict.has_run_off,
         warnings=verdict.warnings,
     )
 

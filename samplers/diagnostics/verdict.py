@@ -1,5 +1,6 @@
 """The rules that decide `converged` and which warnings a run gets."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -45,7 +46,14 @@ class Diagnosis:
     e_bfmi: list[float | None] | None
     """Per chain, if the sampler stored its energy."""
     converged: bool
+    has_run_off: bool
+    """Whether some draw of a parameter is not finite, which no further draws can mend."""
     warnings: list[Notice]
+
+    @property
+    def disagreement(self) -> float:
+        """`r_hat` as a number: infinite where chains stand still in different places, and 1 where there is none."""
+        return self.r_hat or (math.inf if any(each.code == "high_r_hat" for each in self.warnings) else 1.0)
 
 
 def default_min_ess(chains: int) -> float:
@@ -81,6 +89,7 @@ class Verdict:
         self._ess = np.where(self._counts, measures.least_ess, np.nan)
         self.r_hat = float(np.fmax.reduce(self._r_hat, initial=np.nan))
         self.ess = float(np.fmin.reduce(self._ess, initial=np.nan))
+        self.has_run_off = bool((measures.non_finite & self._parameter).any())
         self.converged = True
         self.warnings: list[Notice] = []
 
@@ -95,8 +104,7 @@ class Verdict:
     def judge_draws(self, min_ess: float) -> None:
         measures = self._measures
         if measures.non_finite.any():
-            broken = measures.non_finite & self._parameter
-            fatal = bool(broken.any())
+            broken, fatal = measures.non_finite & self._parameter, self.has_run_off
             self._warn(advice.non_finite(self._named(broken if fatal else measures.non_finite), fatal), fatal)
         if self._draws < MIN_DRAWS or (self._total_draws < min_ess and not self._counts.any()):
             self._warn(advice.too_few_draws(self._draws))

@@ -1,6 +1,7 @@
 """One try at a job with one strategy: warm up, sample, diagnose, and extend until converged."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from samplers.driver.methods.choice import Strategy
 from samplers.driver.methods.kernel import Kernel, Setup
 from samplers.driver.methods.nuts import with_depth
 from samplers.driver.methods.tempering import TemperingKernel
-from samplers.driver.modes import enclosing
+from samplers.driver.modes import count_peaks, enclosing
 from samplers.driver.posterior import Posterior
 from samplers.driver.starts import Starts
 from samplers.driver.stranded import rescue
@@ -113,7 +114,7 @@ class Attempt:
             self._runner.warm_up(steps, progress)
             self.warmup += steps
             if window < RESCUE_WINDOWS and run.settings.method == "auto" and not self.strategy.tempered and steps:
-                self.restarts += rescue(self.walkers)
+                self.restarts += rescue(run.posterior, run.chains, self.walkers)
         self._attach_updates()
         self.kernel.clear_totals()
         for walker in self.walkers:
@@ -123,7 +124,8 @@ class Attempt:
         for block, update in zip(self._blocks, self.kernel.updates, strict=True):
             block.update = update
 
-    def sample(self) -> None:
+    def sample(self, has_better_way: Callable[["Attempt"], bool]) -> None:
+        """`has_better_way` is asked before each extension."""
         run, settings = self._run, self._run.settings
         variables = stored_variables(run.posterior, self._blocks[0].columns - run.posterior.variables.output_size)
         run.store.begin(variables, settings.chains)
@@ -135,6 +137,8 @@ class Attempt:
             self.operations = (run.evaluations - evaluations) * self._setup.step_cost
             self._diagnose(variables)
             if self.diagnosis.converged or settings.draws or self.timed_out or self.is_improper or self.diverged:
+                break
+            if has_better_way(self) or self.diagnosis.has_run_off:
                 break
             total = extension.next_total(total, self.diagnosis.ess, self.operations)
 
@@ -176,8 +180,9 @@ class Attempt:
         run.diagnostics_seconds += time.perf_counter() - started
         fatal = self._objections()
         warnings = [*fatal, *diagnosis.warnings]
-        if len(modes := self._starts.visible_modes()) > 1 and all(notice.code != "multimodal" for notice in fatal):
-            warnings.append(notices.multimodal(len(modes), self._starts.modes_are_complete))
+        peaks = count_peaks(self._starts.visible_modes())
+        if peaks > 1 and all(notice.code != "multimodal" for notice in fatal):
+            warnings.append(notices.multimodal(peaks, self._starts.modes_are_complete))
         self.diagnosis = replace(diagnosis, converged=diagnosis.converged and not fatal, warnings=warnings)
 
     def _objections(self) -> list[Notice]:

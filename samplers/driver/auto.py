@@ -2,90 +2,105 @@
 
 from dataclasses import replace
 
+from samplers.compiler.graph import inputs_of
 from samplers.driver.attempt import Attempt, Run
 from samplers.driver.chains import DeadlinePassed
-from samplers.driver.extension import AFFORDABLE_OPERATIONS
 from samplers.driver.methods.choice import Strategy
-from samplers.driver.methods.nuts import TARGET_ACCEPT
+from samplers.driver.modes import count_peaks
+from samplers.driver.posterior import Posterior
+from samplers.driver.remedies import remedy
 from samplers.driver.starts import Starts, find_starts
 from samplers.job import Method
+from samplers.registry.composite import Mixture
 
-WALL_SHARE = 0.8
-SEPARATED_R_HAT, SEPARATED_DRAWS = 1.2, 500
-TEMPERING_COST = 10
+MAX_MIXED_SIZE = 50
+"""Up to this many coordinates, a mixture prior is reason enough to temper."""
 
 
 def sample(run: Run) -> Attempt:
     """The last try that has draws. Raises `DeadlinePassed` if none has."""
+
+    def has_better_way(attempt: Attempt) -> bool:
+        return remedy(run, attempt, can_extend=True) is not None
+
     run.watch.report("starting", 0.0)
     starts = find_starts(run.posterior, run.settings, run.scout)
-    strategy = _first_strategy(run, starts)
-    attempt = _warmed_up(run, starts, strategy)
-    attempt.sample()
-    while run.settings.method == "auto" and (remedy := _remedy(attempt)):
-        strategy, reason = remedy
+    if not starts.improper:
+        starts.improper.extend(_improper_in_a_neck(run))
+    if len(starts.modes) > 1:
+        starts = _recentred(run, starts)
+    attempt = _warmed_up(run, starts, _first_strategy(run, starts))
+    attempt.sample(has_better_way)
+    while found := remedy(run, attempt, can_extend=False):
         try:
-            retry = _warmed_up(run, starts, strategy)
+            attempt = _warmed_up(run, starts, found.strategy)
         except DeadlinePassed:
             attempt.timed_out = True
             break
-        run.notes.append(reason)
-        attempt = retry
-        attempt.sample()
+        run.notes.append(found.reason)
+        attempt.sample(has_better_way)
     return attempt
+
+
+def _improper_in_a_neck(run: Run) -> list[str]:
+    """Infinite mass where a hierarchy's scale vanishes (Hobert and Casella 1996) shows only when it is non-centred."""
+    posterior = run.posterior
+    if (
+        len(posterior.hierarchy)
+        or not posterior.flat.any()
+        or not any(each.hierarchy for each in posterior.space.blocks)
+    ):
+        return []
+    non_centred = Posterior(posterior.plan, recentres=True)
+    names = find_starts(non_centred, run.settings, run.scout).improper if len(non_centred.hierarchy) else []
+    posterior.compile_seconds += non_centred.compile_seconds
+    return names
 
 
 def _first_strategy(run: Run, starts: Starts) -> Strategy:
-    method, modes = run.settings.method, len(starts.modes)
-    local: Method = "nuts" if run.posterior.size else "gibbs"
+    posterior, method = run.posterior, run.settings.method
+    local: Method = "nuts" if posterior.size else "gibbs"
     if method != "auto":
         return Strategy(local, tempered=True) if method == "tempering" else Strategy(method)
-    if run.posterior.discrete or not run.posterior.size:
-        mixed = "NUTS cannot move discrete values, so Gibbs updates of those came between its steps."
-        run.notes.append(mixed if run.posterior.size else "Every parameter is discrete, so Gibbs was chosen.")
-        return Strategy(local)
-    if modes > 1 and not starts.improper:
-        count = f"{modes}" if starts.modes_are_complete else f"at least {modes}"
-        run.notes.append(
-            f"Climbs from {starts.climbs} scattered starts found {count} modes that matter. NUTS alone cannot weigh "
-            "separate modes, so the chains were tempered."
-        )
-        return Strategy("nuts", tempered=True)
-    if starts.climbs:
+    if not posterior.size:
+        run.notes.append("Every parameter to be sampled is discrete, so Gibbs was chosen.")
+    elif posterior.discrete:
+        run.notes.append("NUTS cannot move discrete values, so Gibbs updates of those came between its steps.")
+    if not starts.improper and (reason := _reason_to_temper(posterior, starts)):
+        run.notes.append(f"{reason} NUTS alone cannot weigh such parts, so the chains were tempered.")
+        return Strategy(local, tempered=True)
+    if starts.climbs and not posterior.discrete:
         run.notes.append(f"Climbs from {starts.climbs} scattered starts found no second mode, so NUTS was chosen.")
-    return Strategy("nuts")
+    return Strategy(local)
+
+
+def _reason_to_temper(posterior: Posterior, starts: Starts) -> str | None:
+    if (peaks := count_peaks(starts.modes)) > 1:
+        count = f"{peaks}" if starts.modes_are_complete else f"at least {peaks}"
+        return f"Climbs from {starts.climbs} scattered starts found {count} modes that matter."
+    if len(starts.modes) > 1:
+        return "The posterior is a narrow spike on a wide base."
+    switches = {block.parameter.node for block in posterior.discrete}
+    for block in posterior.space.blocks if posterior.size <= MAX_MIXED_SIZE else ():
+        parameter = block.parameter
+        is_switched = switches and switches.intersection(inputs_of([parameter.prior.log_density]))
+        if not parameter.is_discrete and (is_switched or isinstance(parameter.distribution, Mixture)):
+            return f"The prior of `{parameter.name}` mixes components that may differ in place or width."
+    return None
+
+
+def _recentred(run: Run, starts: Starts) -> Starts:
+    """Learns the hierarchies' centring in a pilot, and searches again under it.
+
+    All the rungs of a ladder share one centring. And under a wrong one, climbs stall along a ridge as if on many modes.
+    """
+    if not len(run.posterior.hierarchy) or starts.improper or starts.is_recentred:
+        return starts
+    pilot = _warmed_up(run, replace(starts, modes=(), nearly_gaussian=False), Strategy("nuts"))
+    return replace(find_starts(run.posterior, run.settings, run.scout, pilot.walkers), is_recentred=True)
 
 
 def _warmed_up(run: Run, starts: Starts, strategy: Strategy) -> Attempt:
-    if strategy.tempered and len(run.posterior.hierarchy):
-        # All rungs share one centring, so it is learnt first, and the modes are then found again under it.
-        pilot = Attempt(run, replace(starts, modes=()), replace(strategy, tempered=False))
-        pilot.warm_up()
-        starts = find_starts(run.posterior, run.settings, run.scout, pilot.walkers)
-    attempt = Attempt(run, starts, strategy)
+    attempt = Attempt(run, _recentred(run, starts) if strategy.tempered else starts, strategy)
     attempt.warm_up()
     return attempt
-
-
-def _remedy(attempt: Attempt) -> tuple[Strategy, str] | None:
-    """What to try next, and why."""
-    strategy, diagnosis = attempt.strategy, attempt.diagnosis
-    if diagnosis.converged or attempt.timed_out or attempt.is_improper:
-        return None
-    if attempt.diverged:
-        divergences = sum(walker.divergences for walker in attempt.walkers)
-        if sum(walker.walls for walker in attempt.walkers) > WALL_SHARE * divergences:
-            reason = "NUTS kept hitting an edge where the density drops to zero, so a random walk took its place."
-            return replace(strategy, local="random_walk"), reason
-        if strategy.caution + 1 < len(TARGET_ACCEPT):
-            reason = (
-                f"A try had {divergences:,} divergences, so it was repeated with smaller steps and a longer warm-up."
-            )
-            return replace(strategy, caution=strategy.caution + 1), reason
-        return None
-    separated = attempt.draws >= SEPARATED_DRAWS and (diagnosis.r_hat or 0) > SEPARATED_R_HAT
-    if separated and not strategy.tempered and TEMPERING_COST * attempt.operations < AFFORDABLE_OPERATIONS:
-        return replace(
-            strategy, tempered=True
-        ), "The chains settled in different places, so they were run again with tempering."
-    return None

@@ -92,3 +92,18 @@ class Conditionals:
     def sweep(self, chain: Chain, scale: Floats) -> Sweep:
         """`scale` is a guess at each continuous coordinate's standard deviation."""
         return Sweep([update for part in self._parts for update in part.updates(chain, scale)], refreshes=True)
+
+
+def spread_of(sweep: Sweep) -> tuple[float, float]:
+    """The log of the number of discrete states like the one just drawn, and that figure's variance. Both are rough.
+
+    It is exact for enumerated sites that are independent given the rest, and leaves out those that are slice sampled.
+    """
+    log_states = variance = 0.0
+    for part in sweep.parts:
+        if isinstance(part, Enumeration) and part.period == 1:
+            log_states += part.surprise
+            variance += part.surprise * (part.sites.colours > 1)
+        elif isinstance(part, Slice):
+            variance += part.sites.count * part.sites.length
+    return log_states, variance

@@ -8,10 +8,14 @@ from samplers.arrays import Floats
 from samplers.driver.chains import Chain, evaluate_at
 from samplers.driver.conditionals import finite_range
 from samplers.driver.posterior import RADIUS, Posterior
-from samplers.kernels.walker import Walker
+from samplers.kernels.walker import CALL_COST, Walker
+from samplers.posterior.space import Block
 
 ROUNDS = 40
 ENOUGH = 8
+SCREENED, SCREENING_OPERATIONS, MAX_SCREENED_SIZE, HIGHEST = 2048, 2e7, 3, 4
+FLAT_DECADES = 7
+"""Under a flat prior, some points lie up to this many powers of ten from zero."""
 
 
 class Dispersal:
@@ -37,6 +41,17 @@ class Dispersal:
                 break
         return found[:count]
 
+    def highest_points(self) -> Floats:
+        """The best of a great many, where they are cheap and the space small enough for one to hit a narrow peak."""
+        walker = self._walker
+        count = min(SCREENED, int(SCREENING_OPERATIONS / (walker.density.cost + CALL_COST)))
+        if walker.size > MAX_SCREENED_SIZE or count < 100:
+            return np.empty((0, walker.coordinates))
+        candidates = self._candidates(count, 0)
+        values = evaluate_at(walker, candidates)[0]
+        best = np.argpartition(-values, HIGHEST)[:HIGHEST]
+        return candidates[best[values[best] > -math.inf]]
+
     def _candidates(self, count: int, attempt: int) -> Floats:
         size, random = self._walker.size, self._generator
         points = evaluate_at(self._walker, np.empty((count, 0)), self._prior)[1]
@@ -47,9 +62,19 @@ class Dispersal:
         decades = random.uniform(0.3, min(2.5 + attempt / 2, 12), (len(box[3::4]), 1))
         points[0::4, :size] = box[0::4]
         points[3::4, :size] = box[3::4] * np.where(self._posterior.bounded, 1 + decades, 10**decades)
-        # Values that the prior makes rare may still lead to a mode of their own.
+        if (flat := self._posterior.flat & ~self._posterior.bounded).any():
+            points[2::4, :size] *= np.where(flat, 10 ** random.uniform(0, FLAT_DECADES, (len(box[2::4]), 1)), 1.0)
         for block in self._posterior.discrete:
-            if (values := finite_range(block)) is not None:
-                rows = points[attempt % 2 :: 2, block.span]
-                rows[:] = values[0] + random.integers(values[1], size=rows.shape)
+            self._scatter_discrete(points[:, block.span], block, attempt)
         return points
+
+    def _scatter_discrete(self, points: Floats, block: Block, attempt: int) -> None:
+        """Values that the prior makes rare may lead to a mode of their own, or be the only ones that the data allow."""
+        random, values = self._generator, finite_range(block)
+        if values is not None:
+            rows = points[attempt % 2 :: 2]
+            rows[:] = values[0] + random.integers(values[1], size=rows.shape)
+            if attempt:  # Many separate demands, such as that each site with a sighting be occupied, are met at once.
+                rows[:] = values[0] + (values[1] - 1) * random.integers(2, size=(len(rows), 1))
+        elif attempt and not block.parameter.domain.rank:
+            points += np.floor(10 ** random.uniform(-1, min(2 + attempt, 15), (len(points), 1)))

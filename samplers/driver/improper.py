@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from samplers.arrays import Floats, Integers
+from samplers.diagnostics.measures import Flags
 from samplers.driver.approximation import curvature
 from samplers.driver.chains import evaluate_at
 from samplers.driver.gaussian import MAX_DENSE_SIZE, Gaussian
@@ -16,6 +17,8 @@ from samplers.kernels.walker import Walker
 FAR_SCALES = 1e8
 FAR_LOGARITHM = 300.0
 FAR_VALUE = 1e30
+_FAR_OUT = np.array([FAR_VALUE / 100, FAR_VALUE])
+_BEFORE_OVERFLOW = np.array([FAR_LOGARITHM / 2, FAR_LOGARITHM])
 
 
 def open_coordinates(posterior: Posterior, walker: Walker, peak: Gaussian) -> Integers:
@@ -23,22 +26,62 @@ def open_coordinates(posterior: Posterior, walker: Walker, peak: Gaussian) -> In
     suspects = np.flatnonzero(posterior.open_ended)
     if not len(suspects):
         return suspects
-    directions = np.zeros((min(len(suspects), MAX_DENSE_SIZE) + 2, walker.size))
-    directions[np.arange(len(directions) - 2), suspects[:MAX_DENSE_SIZE]] = 1.0
-    unbounded = suspects[~posterior.bounded[suspects]]
-    directions[-2, unbounded] = (peak.centre / peak.scale)[unbounded]  # As where a predictor separates the outcomes.
-    directions[-1, unbounded] = _flattest(walker, peak, unbounded)
-    directions = directions[directions.any(axis=1)]
-    directions /= np.abs(directions).max(axis=1, keepdims=True)
+    axes, unbounded = suspects[:MAX_DENSE_SIZE], suspects[~posterior.bounded[suspects]]
+    found = np.zeros(walker.size, bool)
+    found[axes] = _open_axes(walker, peak, axes, posterior.bounded[axes])
+    if len(unbounded) > 1 and not found.any():
+        found[unbounded] = _open_together(walker, peak, unbounded)
+    return np.flatnonzero(found)
 
-    bounded = (directions * posterior.bounded).any(axis=1)
-    lengths = np.where(bounded, FAR_LOGARITHM / (np.abs(directions) @ peak.scale), FAR_SCALES)
-    steps = directions * peak.scale * lengths[:, None]
-    values = evaluate_at(walker, peak.centre + np.concatenate((steps, -steps, 0 * steps[:1])))[0]
-    # A tail that falls no faster than 1 / distance has no finite mass.
-    falls = values[-1] - values[:-1].reshape(2, -1).max(axis=0)
-    is_open = falls < np.where(bounded, 3.0, math.log(FAR_SCALES) + 1)
-    return np.flatnonzero((np.abs(directions[is_open]) > 0.05).any(axis=0))
+
+def _falls(walker: Walker, centre: Floats, directions: Floats, distances: Floats) -> Floats:
+    """How far the log density falls between two distances. Shaped (sign, direction), and NaN if it is -inf at both."""
+    steps = np.multiply.outer(np.outer(distances, (1, -1)), directions)
+    near, far = evaluate_at(walker, (centre + steps).reshape(-1, len(centre)))[0].reshape(2, 2, -1)
+    falls: Floats = near - far
+    return falls
+
+
+def _diverges(falls: Floats) -> Flags:
+    """Over a hundredfold distance. A tail that falls no faster than 1 / distance has no finite mass."""
+    return np.asarray((falls < math.log(100) + 1e-3).any(axis=0))
+
+
+def _open_axes(walker: Walker, peak: Gaussian, axes: Integers, bounded: Flags) -> Flags:
+    """A coordinate that is a logarithm, or is used as one, can be followed only until its exponential overflows."""
+    directions = np.zeros((len(axes), walker.size))
+    directions[np.arange(len(axes)), axes] = 1.0
+    far = _falls(walker, peak.centre, directions * np.maximum(peak.scale, 1.0), _FAR_OUT)
+    is_open = _diverges(far) & ~bounded
+    if (ends := np.isnan(far) | bounded).any():
+        is_level = _falls(walker, peak.centre, directions, _BEFORE_OVERFLOW) < 1e-3
+        for sign, axis in zip(*np.nonzero(ends & is_level), strict=True):
+            is_open[axis] |= bounded[axis] or _reaches_overflow(walker, peak.centre, axes[axis], (1, -1)[sign])
+    return is_open
+
+
+def _reaches_overflow(walker: Walker, centre: Floats, coordinate: int, sign: int) -> bool:
+    """Whether the density ends about where exp(coordinate), or its square, does. If not, the model put a wall there."""
+    points = np.tile(centre, (2, 1))
+    points[:, coordinate] = sign * np.array([1.1 * FAR_LOGARITHM, 2.5 * FAR_LOGARITHM])
+    inside, outside = evaluate_at(walker, points)[0]
+    return bool(inside > -math.inf and outside == -math.inf)
+
+
+def _open_together(walker: Walker, peak: Gaussian, coordinates: Integers) -> Flags:
+    """In no special direction, along a ridge, or straight out, as where a predictor separates the outcomes.
+
+    Rounding limits the distance.
+    """
+    oblique = 2 + np.sin(1.0 + coordinates)
+    lines = np.array([oblique, (peak.centre / peak.scale)[coordinates], _flattest(walker, peak, coordinates)])
+    lines = lines[lines.any(axis=1)]
+    lines /= np.abs(lines).max(axis=1, keepdims=True)
+    directions = np.zeros((len(lines), walker.size))
+    directions[:, coordinates] = lines * peak.scale[coordinates]
+    falls = _falls(walker, peak.centre, directions, np.array([FAR_SCALES / 100, FAR_SCALES]))
+    falls[:, 0] /= len(coordinates)  # It stands for a whole cone, whose volume grows as that power of the distance.
+    return np.asarray((np.abs(lines[_diverges(falls)]) > 0.05).any(axis=0))
 
 
 def _flattest(walker: Walker, peak: Gaussian, coordinates: Integers) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from samplers.arrays import Floats
 from samplers.driver.approximation import Approximation, approach_bulk, assess, laplace
+from samplers.driver.chains import evaluate_at
 from samplers.driver.gaussian import Gaussian
 from samplers.kernels.climbs import NO_PEAK, Climbs, climb_all
 from samplers.kernels.lanes import vectors
@@ -19,6 +20,10 @@ MAX_MODES = 32
 MIN_CLIMBS = 8
 CLOSE_MISFIT, USABLE_MISFIT = 0.4, 3.0
 FLAT_SCALE = 1e30
+VISIBLE_SHARE, LEAST_VISIBLE_SHARE, VISIBLE_VARIANCE = 0.01, 5e-4, 0.05
+"""Between the two shares, a mode is visible if it adds this much to a variance."""
+MAX_RAY_SIZE = 8
+_WIDTHS = 2.0 ** np.arange(-24, 25)
 
 
 @dataclass(frozen=True)
@@ -66,12 +71,12 @@ class Survey:
         count, size = self._climbs.peaks, self._walker.size
         heights, scales = self._climbs.log_densities[:count], self._climbs.scales[:count, :size]
         if count <= 1:
-            return [self._mode(peak) for peak in range(count)]
+            return _with_other_width(self._walker, self._mode(0)) if count else []
         # A plateau far below the top has a vast width, but no chain would ever find it.
         plateau = (scales.max(axis=1) > FLAT_SCALE) & (heights < heights.max() - NEGLIGIBLE)
         rough = np.where(plateau, -math.inf, heights + np.log(scales).sum(axis=1))
         order = np.argsort(-rough, kind="stable")[:MAX_MODES]
-        modes = [self._mode(peak) for peak in order if rough[peak] > rough[order[0]] - NEGLIGIBLE - 5 * size]
+        modes = [self._mode(peak) for peak in order if rough[peak] >= rough[order[0]] - NEGLIGIBLE - 5 * size]
         modes.sort(key=lambda mode: -mode.approximation.log_mass)
         weighed, by_laplace = modes[0].approximation.log_mass, max(mode.log_mass for mode in modes)
         floor = -math.inf
@@ -93,10 +98,48 @@ class Survey:
         return Mode(approximation, height + approximation.gaussian.log_volume, self._starts[self._outcomes == peak])
 
 
-def shares(modes: Sequence[Mode]) -> list[float]:
-    """Each one's share of the mass, by whichever estimate gives it more."""
+def _with_other_width(walker: Walker, mode: Mode) -> list[Mode]:
+    """A narrow spike on a wide slab has one peak, yet a chain tuned to either misses the other. They count as two.
+
+    Along rays from the peak, the mass at each distance then has two humps.
+    """
+    gaussian, size = mode.approximation.gaussian, walker.size
+    if size > MAX_RAY_SIZE:
+        return [mode]
+    rays = np.multiply.outer(_WIDTHS, (gaussian.scale, -gaussian.scale))
+    heights = evaluate_at(walker, (gaussian.centre + rays).reshape(-1, size))[0].reshape(-1, 2).min(axis=1)
+    masses = heights + size * np.log(_WIDTHS)
+    depths = np.minimum(np.maximum.accumulate(masses), np.maximum.accumulate(masses[::-1])[::-1]) - masses
+    valley = int(np.where(masses > -math.inf, depths, 0.0).argmax())
+    humps = [int(masses[: valley + 1].argmax()), valley + int(masses[valley:].argmax())]
+    if not (depths[valley] > 1 and np.ptp(masses[humps]) < NEGLIGIBLE / 2):
+        return [mode]
+    parts = [Gaussian(gaussian.centre, gaussian.scale * _WIDTHS[hump]) for hump in humps]
+    return [
+        Mode(assess(walker, part), heights[hump] + size / 2 + part.log_volume, mode.starts)
+        for hump, part in zip(humps, parts, strict=True)
+    ]
+
+
+def visible(modes: Sequence[Mode]) -> list[Mode]:
+    """Those without which an answer would be plainly wrong: the large, and the small that lie far out."""
     if len(modes) < 2:
-        return [1.0] * len(modes)
+        return list(modes)
+    main = modes[0].approximation.gaussian
+    distances = np.abs([mode.approximation.gaussian.centre - main.centre for mode in modes]) / main.deviations()
+    return [
+        mode
+        for mode, share, distance in zip(modes, _shares(modes), distances.max(axis=1), strict=True)
+        if share >= VISIBLE_SHARE or (share >= LEAST_VISIBLE_SHARE and share * distance**2 > VISIBLE_VARIANCE)
+    ]
+
+
+def count_peaks(modes: Sequence[Mode]) -> int:
+    return len({mode.approximation.gaussian.centre.tobytes() for mode in modes})
+
+
+def _shares(modes: Sequence[Mode]) -> list[float]:
+    """Each one's share of the mass, by whichever estimate gives it more."""
     estimates = np.array([(mode.log_mass, mode.approximation.log_mass) for mode in modes])
     return list(np.exp(np.fmax.reduce(estimates - np.logaddexp.reduce(estimates), axis=1)))
 

@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from samplers.result import Notice
 
 
+def quoted(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
+
+
 def deadline(draws: int) -> Notice:
     had = f"with {draws:,} draws per chain" if draws else "before warm-up was over, so there are no draws"
     return Notice("deadline", f"The time allowed ran out {had}. Raise `timeout` for a full run.")
@@ -31,7 +35,7 @@ def missed_mode(modes: int) -> Notice:
     return Notice(
         "multimodal",
         f"The posterior has {modes} separate peaks and the chains never reached one of them, so the results cannot "
-        "be trusted. Use the method `auto` or `tempering`.",
+        "be trusted. Use the method `auto` or `tempering`, and leave `sampler.draws` out.",
     )
 
 

@@ -17,14 +17,15 @@ from numpy.typing import NDArray
 from samplers.arrays import Floats, Integers
 from samplers.compiler.elementwise import is_finite, square, where
 from samplers.compiler.gradient import gradient
-from samplers.compiler.graph import Node, constant, evaluate, inputs_of, placeholder, rewrite, topological
+from samplers.compiler.graph import Node, constant, evaluate, inputs_of, placeholder, rewrite, substitute
 from samplers.compiler.indexing import broadcast_to
 from samplers.compiler.native import NativeFunction, compile_function
-from samplers.compiler.noise import Noise
+from samplers.compiler.noise import Noise, is_random
 from samplers.compiler.reductions import reduce_sum
 from samplers.driver.chains import Chain
 from samplers.driver.conditionals import Conditionals
 from samplers.driver.gaussian import Gaussian
+from samplers.driver.leaves import Pruned, prune
 from samplers.kernels.walker import Walker
 from samplers.plan import Plan
 from samplers.posterior.conditionals.scheme import Scheme
@@ -56,17 +57,22 @@ class Tempered:
 
 
 class Posterior:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, recentres: bool = False) -> None:
+        """With `recentres`, hierarchies can be non-centred even if the job's method makes no use of that."""
         self.plan, self.compile_seconds = plan, 0.0
         with self.compiling():
-            self._written = Space(plan.model)
-            recentres = plan.job.sampler.method in ("auto", "nuts", "tempering")
+            pruned = prune(plan.model) if plan.job.sampler.method == "auto" else Pruned(plan.model, {}, [])
+            self.leaves = pruned.leaves
+            """The parameters that have no coordinates, and are drawn as each draw is stored."""
+            self._stored = substitute(plan.nodes, pruned.draws) if pruned.draws else plan.nodes
+            self._written = Space(pruned.model)
+            recentres |= plan.job.sampler.method in ("auto", "nuts", "tempering")
             nested = [block for block in self._written.blocks if recentres and self._can_recentre(block)]
             centrings = {
                 block.parameter: Centring(*(placeholder(name, block.coordinates.shape) for name in Centring._fields))
                 for block in nested
             }
-            self.space = Space(plan.model, centrings) if centrings else self._written
+            self.space = Space(pruned.model, centrings) if centrings else self._written
         self._nested = [block for block in self.space.blocks if block.centring]
         self.inputs = [*self.space.inputs, *(pair[half] for half in range(2) for pair in centrings.values())]
         self.size, self.coordinates = self.space.continuous_size, self.space.size
@@ -84,6 +90,8 @@ class Posterior:
         has_potential = any(term.kind == "potential" for term in plan.model.likelihood)
         self.open_ended = self._flags(lambda block: has_potential or not block.parameter.is_normalised)
         """The coordinates in which the posterior is not known to have finite mass."""
+        self.flat = self._flags(lambda block: not block.parameter.is_normalised)
+        """Those whose prior says nothing of their size."""
         self.bounded = self._flags(lambda block: any(bound is not None for bound in block.parameter.domain.bounds))
         """Those that are the logarithm or logit of a parameter."""
 
@@ -124,19 +132,19 @@ class Posterior:
     def variables(self) -> NativeFunction:
         """Writes one stored draw."""
         with self.compiling():
-            return compile_function(self.inputs, None, self.space.lower(self.plan.nodes))
+            return compile_function(self.inputs, None, self.space.lower(self._stored))
 
     @cached_property
     def has_random_variables(self) -> bool:
         with self.compiling():
-            return not all(node.operation.foldable for node in topological(self.plan.nodes))
+            return is_random(*self._stored)
 
     @cached_property
     def placement(self) -> NativeFunction:
         """Writes the location of each element of `hierarchy`, then each one's scale."""
         with self.compiling():
             nodes = [block.hierarchy[half] for half in range(2) for block in self._nested if block.hierarchy]
-            return compile_function(self.inputs, None, nodes)
+            return compile_function(self.inputs, None, nodes, optimise=False)
 
     @cached_property
     def scattered_draw(self) -> NativeFunction:
@@ -156,14 +164,14 @@ class Posterior:
             return where(is_finite(rough), rough, box)
 
         with self.compiling():
-            return self._ancestral({block: draw(block) for block in self.space.blocks})
+            return self._ancestral({block: draw(block) for block in self.space.blocks}, optimise=False)
 
-    def _ancestral(self, draws: Mapping[Block, Node]) -> NativeFunction:
+    def _ancestral(self, draws: Mapping[Block, Node], optimise: bool = True) -> NativeFunction:
         """Each block's draw is over its parents' coordinates, and comes after them."""
         done: dict[Node, Node] = {}
         for block, draw in draws.items():
             (done[block.coordinates],) = rewrite([draw], dict(done))
-        return compile_function(self.inputs, None, [done[node] for node in self.space.inputs])
+        return compile_function(self.inputs, None, [done[node] for node in self.space.inputs], optimise)
 
     def tempered(self, anchor: Gaussian) -> Tempered:
         """`anchor` is diagonal."""

@@ -15,7 +15,7 @@ from samplers.driver.cross_validation import cross_validate
 from samplers.driver.posterior import Posterior
 from samplers.monitor import Monitor
 from samplers.plan import FIRST_DRAWS, Plan
-from samplers.result import Result, Seconds
+from samplers.result import Result, Seconds, VariableUpdate
 
 
 @np.errstate(all="ignore")  # Infinite and undefined densities are part of the work, and each is tested for.
@@ -57,7 +57,16 @@ def run_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
 def _describe(run: Run, attempt: Attempt) -> dict[str, Any]:
     rates = [chain.acceptance_rate for chain in attempt.figures]
     known = [rate for rate in rates if rate is not None]
-    notes = [*run.notes, *attempt.kernel.notes()]
+    rate = sum(known) / len(known) if known else None
+    notes, findings = [*run.notes, *attempt.kernel.notes()], attempt.kernel.findings()
+    if leaves := [parameter.name for parameter in run.posterior.leaves]:
+        notes.append(f"No data depend on {notices.quoted(leaves)}, so each draw of that was exact, given the rest.")
+        moved = [
+            VariableUpdate(each.parameter.name, attempt.strategy.local, rate) for each in run.posterior.space.blocks
+        ]
+        findings["updates"] = findings.get("updates", moved) + [
+            VariableUpdate(name, "prior_draw", 1.0) for name in leaves
+        ]
     if attempt.restarts:
         notes.append("A chain that was stranded in a mode of negligible mass was restarted during warm-up.")
     if not run.settings.draws and attempt.draws > FIRST_DRAWS:
@@ -70,10 +79,10 @@ def _describe(run: Run, attempt: Attempt) -> dict[str, Any]:
         "explanation": " ".join(notes),
         "draws": attempt.draws,
         "warmup": attempt.warmup,
-        "acceptance_rate": sum(known) / len(known) if known else None,
+        "acceptance_rate": rate,
         "acceptance_rate_per_chain": rates,
         "divergences": sum(walker.divergences for walker in attempt.walkers) if attempt.kernel.hamiltonian else None,
-        **attempt.kernel.findings(),
+        **findings,
     }
 
 

@@ -5,6 +5,7 @@ not negligible, so that R-hat sees the regions that a sampler cannot travel betw
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,44 +13,72 @@ from samplers.arrays import Floats
 from samplers.driver.approximation import place
 from samplers.driver.chains import Chain
 from samplers.driver.posterior import Posterior
-from samplers.driver.stranded import negligible_gap
+from samplers.driver.stranded import DiscreteSweeps, negligible_gap
 from samplers.kernels.ascent import Ascent
-from samplers.kernels.block import Block, advance
 from samplers.kernels.climbs import Leg, climb_leg
 from samplers.kernels.lanes import vector
 from samplers.kernels.walker import Walker
 
-ROUNDS, SWEEPS, ITERATIONS = 3, 3, 12
+ROUNDS, SWEEPS, ITERATIONS = 3, 2, 10
+MAX_STAGES = 4
+"""After each stage of `ROUNDS`, the better half of the points that are still rising go on."""
 SEARCH_OPERATIONS = 2e10
-"""Once this is spent, a search that has a few points for each chain ends."""
+"""Once this is spent, a search that has a few points for each chain tries no more."""
+
+
+class _Settled(NamedTuple):
+    point: Floats
+    scale: Floats
+    height: float
+    """The log density, with the discrete values roughly summed out."""
+    dimensions: float
+    """How many quantities vary in `height`."""
+
+
+class _Settler:
+    def __init__(self, posterior: Posterior, scout: Chain, walker: Walker) -> None:
+        self._walker, self._sweeps = walker, DiscreteSweeps(posterior, scout, walker)
+        self._leg = Leg(ascent=Ascent(walker.size), reach=vector(walker.size), iterations=ITERATIONS)
+
+    def run(self, point: Floats, scale: Floats, sweep_first: bool = False) -> _Settled:
+        """A first sweep keeps the scatter of the continuous values, and a first climb that of the discrete ones."""
+        walker, size = self._walker, self._walker.size
+        place(walker, point)
+        self._leg.ascent.scale[:size] = scale
+        if sweep_first:
+            self._sweeps.run(1)
+        for _ in range(ROUNDS):
+            if size:
+                walker.stream.run(climb_leg, self._leg, walker)
+            log_states, variance = self._sweeps.run(SWEEPS)
+        point, scale = walker.position[: walker.coordinates].copy(), self._leg.ascent.scale[:size].copy()
+        return _Settled(point, scale, walker.log_density + log_states, size + variance)
 
 
 def settle(posterior: Posterior, scout: Chain, walker: Walker, candidates: Floats, chains: int) -> tuple[Floats, int]:
     """A point for each chain, and how many candidates were tried."""
-    size, first = walker.size, walker.stream.evaluations
-    sweeps = Block(posterior.conditionals(posterior.discrete).sweep(scout, np.empty(0)), walker.density, False, size)
-    sweeps.draws, sweeps.thin = 1, SWEEPS
-    leg = Leg(ascent=Ascent(size), reach=vector(size), iterations=ITERATIONS)
-    points, heights, scales = [], [], []
-    for candidate in candidates:
-        place(walker, candidate)
-        leg.ascent.scale[:size] = 1.0
-        for _ in range(ROUNDS):
-            # The climb comes first, since a sweep from a wild point would undo the scatter of the discrete values.
-            if size:
-                walker.stream.run(climb_leg, leg, walker)
-            walker.stream.run(advance, sweeps, walker)
-        points.append(walker.position[: walker.coordinates].copy())
-        heights.append(walker.log_density)
-        scales.append(leg.ascent.scale[:size].copy())
-        if len(points) >= 2 * chains and (walker.stream.evaluations - first) * walker.density.cost > SEARCH_OPERATIONS:
+    settler, first = _Settler(posterior, scout, walker), walker.stream.evaluations
+    found: list[_Settled] = []
+    for index, candidate in enumerate(candidates):
+        found.append(settler.run(candidate, np.ones(walker.size), sweep_first=index % 3 > 0))
+        if len(found) >= 4 * chains and (walker.stream.evaluations - first) * walker.density.cost > SEARCH_OPERATIONS:
             break
 
-    order = np.argsort(heights, kind="stable")[::-1]
-    worthy = [index for index in order if heights[index] >= heights[order[0]] - negligible_gap(walker)]
-    units = np.append(np.median([scales[index] for index in worthy], axis=0), np.ones(walker.coordinates - size))
-    worthy_points = np.array([points[index] for index in worthy])
-    return worthy_points[_far_apart(worthy_points / units, chains)], len(points)
+    gap, rising = negligible_gap(max(each.dimensions for each in found)), list(range(len(found)))
+    for _ in range(MAX_STAGES - 1):
+        before = [each.height for each in found]
+        rising = sorted(rising, key=lambda index: -before[index])[: max(chains, len(rising) // 2)]
+        if not rising or before[rising[-1]] > max(before) - gap / 4:
+            break
+        for index in rising:
+            found[index] = settler.run(found[index].point, found[index].scale)
+        rising = [index for index in rising if found[index].height > before[index] + 1]
+
+    found.sort(key=lambda each: -each.height)
+    worthy = [each for each in found if each.height >= found[0].height - gap]
+    units = np.append(np.median([each.scale for each in worthy], axis=0), np.ones(walker.coordinates - walker.size))
+    points = np.array([each.point for each in worthy])
+    return points[_far_apart(points / units, chains)], len(found)
 
 
 def _far_apart(points: Floats, count: int) -> list[int]:

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from samplers.arrays import Floats
-from samplers.driver.approximation import approach_bulk, place
+from samplers.driver.approximation import Approximation, approach_bulk, place
 from samplers.driver.chains import Chain
 from samplers.driver.dispersal import Dispersal
 from samplers.driver.gaussian import Gaussian
 from samplers.driver.improper import open_coordinates
-from samplers.driver.modes import MAX_MODES, USABLE_MISFIT, Mode, Survey, shares
+from samplers.driver.modes import MAX_MODES, USABLE_MISFIT, Mode, Survey, visible
 from samplers.driver.posterior import RADIUS, Posterior
 from samplers.driver.settling import settle
+from samplers.driver.stranded import negligible_gap
 from samplers.errors import SamplingFailed
 from samplers.job import SamplerSettings
 from samplers.kernels.walker import Walker
@@ -24,7 +25,7 @@ CLIMBS, EVALUATIONS = 64, 2000
 THOROUGH = 8
 """How much larger the second search is, made when the first finds several modes."""
 START_VALUES = 1 << 21
-VISIBLE_SHARE = 0.01
+SPARE_ORIGINS = 4
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,13 @@ class Starts:
     modes: Sequence[Mode] = ()
     modes_are_complete: bool = True
     """False if climbs kept finding new ones."""
+    is_recentred: bool = False
+    """Whether `centring` was learnt from draws."""
     improper: list[str] = field(default_factory=list)
     """Parameters in which the posterior appears to have no end."""
 
     def visible_modes(self) -> list[Mode]:
-        """Those large enough that an answer without them would be plainly wrong."""
-        return [mode for mode, share in zip(self.modes, shares(self.modes), strict=True) if share >= VISIBLE_SHARE]
+        return visible(self.modes)
 
 
 def find_starts(posterior: Posterior, settings: SamplerSettings, scout: Chain, pilots: Sequence[Walker] = ()) -> Starts:
@@ -77,7 +79,7 @@ def find_starts(posterior: Posterior, settings: SamplerSettings, scout: Chain, p
             place(walker, starts.points[0])
             starts.improper.extend(posterior.names(open_coordinates(posterior, walker, starts.gaussians[0])))
     else:
-        starts = _from_modes(posterior, walker, dispersal, candidates, settings.chains, centring)
+        starts = _from_modes(posterior, walker, dispersal, candidates, centring, bool(pilots) or not len(centring))
     if given:
         points = [posterior.locate(values, point, centring) for values, point in zip(given, starts.points, strict=True)]
         return _stay(posterior, walker, np.array(points), starts)
@@ -108,16 +110,23 @@ def _approach(walker: Walker, origins: Floats, centring: Floats) -> Starts:
 
 
 def _from_modes(
-    posterior: Posterior, walker: Walker, dispersal: Dispersal, candidates: Floats, chains: int, centring: Floats
+    posterior: Posterior,
+    walker: Walker,
+    dispersal: Dispersal,
+    candidates: Floats,
+    centring: Floats,
+    is_last_search: bool,
 ) -> Starts:
-    survey = Survey(walker)
-    survey.climb(candidates, EVALUATIONS)
+    survey, chains = Survey(walker), posterior.plan.job.sampler.chains
+    survey.climb(np.concatenate((candidates[:4], dispersal.highest_points(), candidates[4:])), EVALUATIONS)
     modes = survey.modes()
-    if len(modes) > 1:
+    if len(modes) > 1 and is_last_search:
         survey.climb(
             dispersal.points(min(THOROUGH * CLIMBS, START_VALUES // walker.size + 1)), THOROUGH**2 * EVALUATIONS
         )
         modes = survey.modes()
+    if modes and modes[0].approximation.misfit < USABLE_MISFIT and (len(posterior.hierarchy) or posterior.flat.any()):
+        modes = _without_necks(walker, modes, candidates[0])
     singletons = sum(len(mode.starts) == 1 for mode in modes)
     found = Starts(
         np.empty((chains, walker.size)),
@@ -128,25 +137,39 @@ def _from_modes(
         modes=modes,
         modes_are_complete=len(modes) <= 1 or (len(modes) < MAX_MODES and singletons < 0.05 * survey.climbs),
     )
-    if modes:
-        peak = modes[0].approximation.gaussian
-        found.improper.extend(posterior.names(open_coordinates(posterior, walker, peak)))
 
     # Chains go round the modes, so that R-hat sees any that a sampler cannot travel between.
     homes = found.visible_modes()[:chains]
-    if not homes:
-        return replace(_approach(walker, _cycled(candidates, chains), centring), climbs=survey.climbs)
-    gaussians: dict[int, Gaussian] = {}
-    for first, mode in enumerate(homes):
-        members = range(first, chains, len(homes))
-        if mode.approximation.misfit < USABLE_MISFIT:
+    fits: dict[int, Approximation] = {}
+    for first, mode in enumerate(homes or [None]):
+        members = range(first, chains, len(homes) or 1)
+        if mode and mode.approximation.misfit < USABLE_MISFIT:
             found.points[members] = mode.approximation.typical_points(len(members))
-            gaussians |= dict.fromkeys(members, mode.approximation.gaussian)
+            fits |= dict.fromkeys(members, mode.approximation)
         else:
-            approached = _approach(walker, _cycled(mode.starts, len(members)), centring)
-            found.points[members] = approached.points
-            gaussians |= zip(members, approached.gaussians, strict=True)
-    return replace(found, gaussians=[gaussians[chain] for chain in range(chains)])
+            origins = mode.starts if mode and len(homes) > 1 else candidates
+            fits |= zip(members, _bulk_fits(walker, origins, len(members)), strict=True)
+            found.points[members] = [fits[chain].typical_points(chains)[chain] for chain in members]
+    best = max([*fits.values(), *(mode.approximation for mode in modes[:1])], key=lambda fit: fit.log_mass)
+    found.improper.extend(posterior.names(open_coordinates(posterior, walker, best.gaussian)))
+    return replace(found, gaussians=[fits[chain].gaussian for chain in range(chains)])
+
+
+def _without_necks(walker: Walker, modes: list[Mode], origin: Floats) -> list[Mode]:
+    """Far down a funnel a climb stalls on what looks like a peak, but has less mass than is met on the way there."""
+    floor = approach_bulk(walker, origin, legs=(8,)).log_mass - negligible_gap(walker.size)
+    return [mode for mode in modes if max(mode.log_mass, mode.approximation.log_mass) > floor]
+
+
+def _bulk_fits(walker: Walker, origins: Floats, count: int) -> list[Approximation]:
+    """From different origins, passing over those whose climb never came near the bulk."""
+    fits: list[Approximation] = []
+    for origin in origins[: count + SPARE_ORIGINS]:
+        fits.append(approach_bulk(walker, origin))
+        floor = max(fit.log_mass for fit in fits) - negligible_gap(walker.size) / 2
+        if len(worthy := [fit for fit in fits if fit.log_mass >= floor]) == count:
+            break
+    return [worthy[index % len(worthy)] for index in range(count)]
 
 
 def _stay(posterior: Posterior, walker: Walker, points: Floats, starts: Starts) -> Starts:

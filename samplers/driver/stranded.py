@@ -3,26 +3,49 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from samplers.driver.approximation import approach_bulk, place
+from samplers.driver.chains import Chain
+from samplers.driver.conditionals import spread_of
+from samplers.driver.posterior import Posterior
+from samplers.kernels.block import Block, advance
 from samplers.kernels.walker import Walker
 
 
-def negligible_gap(walker: Walker) -> float:
-    """In one mode the log density varies by about sqrt(size / 2), and a rough log mass by a few times that."""
-    return 20 + 5 * math.sqrt(walker.coordinates)
+def negligible_gap(dimensions: float) -> float:
+    """In one mode the log density varies by about sqrt(dimensions / 2), and a rough log mass by a few times that."""
+    return 20 + 5 * math.sqrt(dimensions)
 
 
-def rescue(walkers: Sequence[Walker]) -> int:
+class DiscreteSweeps:
+    """Gibbs sweeps over the discrete parameters alone."""
+
+    def __init__(self, posterior: Posterior, chain: Chain, walker: Walker) -> None:
+        self._sweep, self._walker = posterior.conditionals(posterior.discrete).sweep(chain, np.empty(0)), walker
+        self._block = Block(self._sweep, walker.density, False, walker.size)
+
+    def run(self, sweeps: int) -> tuple[float, float]:
+        """Returns `spread_of` the state reached."""
+        self._block.draws, self._block.thin = 1, sweeps
+        self._walker.stream.run(advance, self._block, self._walker)
+        return spread_of(self._sweep)
+
+
+def rescue(posterior: Posterior, chains: Sequence[Chain], walkers: Sequence[Walker]) -> int:
     """Move such chains to where the best one stands. Returns how many were moved."""
-    margin, heights = negligible_gap(walkers[0]), [walker.log_density for walker in walkers]
-    if max(heights) - min(heights) < margin or walkers[0].size < walkers[0].coordinates:
+    size = posterior.size
+    if np.ptp([walker.log_density for walker in walkers]) < negligible_gap(size) or not size:
         return 0
-    points = [walker.position[: walker.size].copy() for walker in walkers]
-    masses = [approach_bulk(walker, point, legs=(0,)).log_mass for walker, point in zip(walkers, points, strict=True)]
-    best = max(range(len(walkers)), key=masses.__getitem__)
-    stranded = [
-        min(masses[best] - mass, heights[best] - height) > margin for mass, height in zip(masses, heights, strict=True)
-    ]
+    log_states, variances = np.zeros((2, len(walkers)))
+    if posterior.discrete:
+        spreads = [DiscreteSweeps(posterior, *pair).run(1) for pair in zip(chains, walkers, strict=True)]
+        log_states, variances = np.transpose(spreads)
+    heights = log_states + [walker.log_density for walker in walkers]
+    points = [walker.position[: walker.coordinates].copy() for walker in walkers]
+    masses = log_states + [approach_bulk(*pair, legs=(0,)).log_mass for pair in zip(walkers, points, strict=True)]
+    best = masses.argmax()
+    stranded = np.minimum(masses[best] - masses, heights[best] - heights) > negligible_gap(size + variances.max())
     for walker, point, is_stranded in zip(walkers, points, stranded, strict=True):
         place(walker, points[best] if is_stranded else point)
-    return sum(stranded)
+    return int(stranded.sum())

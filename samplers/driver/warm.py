@@ -1,8 +1,14 @@
 """Compiles every Numba function ahead of the first job."""
 
+import hashlib
 import importlib
 import pkgutil
+import sys
 from pathlib import Path
+
+import numba
+from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+from numba.core import config
 
 from samplers import diagnostics, kernels
 from samplers.compiler import routines
@@ -25,7 +31,14 @@ _FIRST_JOB = {
 
 
 def _markers() -> list[Path]:
-    return [cache_folder(Path(package.__path__[0])) / "complete" for package in (kernels, diagnostics, routines)]
+    """Named by all that Numba's own entries depend on: the build, the processor, and each file's path and time."""
+    processor = config.CPU_NAME or get_host_cpu_name(), config.CPU_FEATURES or get_host_cpu_features().flatten()
+    markers = []
+    for folder in (Path(package.__path__[0]) for package in (kernels, diagnostics, routines)):
+        files = [(str(path), path.stat().st_mtime) for path in sorted(folder.glob("*.py"))]
+        digest = hashlib.sha256(repr((sys.version, numba.__version__, processor, files)).encode()).hexdigest()
+        markers.append(cache_folder(folder) / f"complete-{digest[:16]}")
+    return markers
 
 
 def is_compiled() -> bool:

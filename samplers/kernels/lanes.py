@@ -15,7 +15,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from samplers.arrays import Floats
 from samplers.kernels.routines import inlined
-from samplers.kernels.structs import VECTOR
+from samplers.kernels.structs import VECTOR, address_of
 
 LANES = 8
 _BUNDLE = ir.VectorType(ir.DoubleType(), LANES)
@@ -29,7 +29,7 @@ def vectors(count: int, size: int) -> Floats:
     """Zeros shaped (count, padded size), aligned to whole lanes."""
     width = padded(size)
     memory = np.zeros(count * width + LANES)
-    start = -memory.ctypes.data // memory.itemsize % LANES
+    start = -address_of(memory) // memory.itemsize % LANES
     return memory[start : start + count * width].reshape(count, width)
 
 

@@ -2,7 +2,7 @@
 
 Momenta are whitened, so they are standard normal whatever the metric. The tree is built leaf by leaf. After leaf n,
 one subtree is complete for each set bit of n + 1, and the slot of each of its momenta follows from n alone, so that
-nothing is copied.
+nothing is copied. A step that changes the energy too much is split: see `refinement`.
 """
 
 import math
@@ -11,6 +11,7 @@ from samplers.arrays import Floats
 from samplers.kernels.adaptation import History, StepSize, fit_scale, remember, tune_step
 from samplers.kernels.lanes import LANES, add_scaled, copy, dot, load, multiply, offset, store, total, vectors, zeros
 from samplers.kernels.metric import Metric, displace, stretch
+from samplers.kernels.refinement import TOLERANCE, Refinement, fewest_halvings
 from samplers.kernels.routines import Routine, compiled, inlined
 from samplers.kernels.stream import fill_normal, spend, uniform
 from samplers.kernels.structs import struct
@@ -20,6 +21,8 @@ DIVERGENT_ENERGY = 1000.0
 ORDINARY_ENERGY = 5.0
 JITTER = 0.1
 """The step size varies by this share, so that no trajectory keeps a resonant length."""
+SHORT_SHARE, SHORT_OCTAVES = 0.25, 3.0
+"""Where steps may be split, some transitions take far shorter ones, to cross places where the split keeps changing."""
 SCALE_INTERVAL = 10
 
 
@@ -28,6 +31,7 @@ class Nuts(Update):
     metric: Metric
     step: StepSize
     history: History
+    refinement: Refinement
     max_depth: int
     learning_scale: bool
     """Whether to refit the metric's scale to the history as it grows."""
@@ -38,6 +42,7 @@ class Nuts(Update):
     momenta: Floats
     half_steps: Floats
     """The momentum half a step beyond the end."""
+    energies: Floats
     gradient: Floats
     force: Floats
     momentum_sum: Floats
@@ -54,11 +59,14 @@ class Nuts(Update):
     proposal_log_density: float
     proposal_energy: float
 
-    def __init__(self, walker: Walker, metric: Metric, step: StepSize, history: History, max_depth: int) -> None:
+    def __init__(
+        self, walker: Walker, metric: Metric, step: StepSize, history: History, max_depth: int, max_halvings: int = 0
+    ) -> None:
+        self.refinement = Refinement(walker, max_halvings)
         self.transition, self.metric, self.step, self.history = _transition.address, metric, step, history
         self.max_depth, self.stride = max_depth, len(walker.position)
-        ends = vectors(8, self.stride).reshape(4, 2, -1)
-        self.positions, self.momenta, self.half_steps, (self.gradient, self.force) = ends
+        ends = vectors(10, self.stride).reshape(5, 2, -1)
+        self.positions, self.momenta, self.half_steps, self.energies, (self.gradient, self.force) = ends
         slots = vectors(3 * max_depth + 1, walker.size)
         self.firsts, self.lasts, self.sums = slots[:-1].reshape(3, max_depth, -1)
         self.momentum_sum = slots[-1]
@@ -74,6 +82,11 @@ def _whitened_gradient(nuts: Nuts, gradient: Floats) -> Floats:
 def _leapfrog(nuts: Nuts, walker: Walker, end: int, step: float, momentum: Floats) -> tuple[float, float]:
     """Advance one end and write its new momentum. Returns the log density and the energy there."""
     position, half_step = offset(nuts.positions, end), offset(nuts.half_steps, end)
+    origin, origin_momentum = nuts.refinement.origin, nuts.refinement.origin_momentum
+    if nuts.refinement.max_halvings:
+        for i in range(0, walker.width, LANES):
+            store(origin, i, load(position, i))
+            store(origin_momentum, i, load(half_step, i))
     displace(nuts.metric, position, step, half_step, position)
     log_density = evaluate(walker, position, nuts.gradient)
     force, squares = _whitened_gradient(nuts, nuts.gradient), zeros()
@@ -84,6 +97,32 @@ def _leapfrog(nuts: Nuts, walker: Walker, end: int, step: float, momentum: Float
         store(half_step, i, current + kick)
         squares += current * current
     return log_density, 0.5 * total(squares) - log_density
+
+
+@compiled
+def _refine(
+    nuts: Nuts, walker: Walker, end: int, step: float, momentum: Floats, log_density: float, energy: float
+) -> tuple[float, float, bool]:
+    """Take the last leapfrog step again, in parts. Returns what `_leapfrog` does, and whether it is reversible."""
+    state, width = nuts.refinement, walker.width
+    position, half_step = offset(nuts.positions, end), offset(nuts.half_steps, end)
+    halvings = fewest_halvings(state, nuts.metric, walker, step, 1, state.max_halvings)
+    state.tries += 1
+    if halvings > 0:
+        copy(state.position, position, width)
+        copy(state.momentum, momentum, width)
+        copy(state.gradient, nuts.gradient, walker.output_width)
+        add_scaled(momentum, 0.5 * step, state.force, half_step, width)
+        log_density, energy = state.log_density, state.energy
+    else:
+        state.failures += 1
+        if not energy - nuts.initial_energy < DIVERGENT_ENERGY:
+            return log_density, energy, True
+    copy(position, state.origin, width)
+    for i in range(0, width, LANES):
+        store(state.origin_momentum, i, 2.0 * load(momentum, i) - load(half_step, i))
+    most = halvings - 1 if halvings > 0 else state.max_halvings
+    return log_density, energy, fewest_halvings(state, nuts.metric, walker, -step, int(halvings < 0), most) < 0
 
 
 Span = tuple[Floats, Floats, Floats]
@@ -123,7 +162,7 @@ def _merge_leaves(old: Floats, new: Floats, merged_sum: Floats, width: int) -> b
 @inlined
 def _build_subtree(nuts: Nuts, walker: Walker, end: int, step: float, depth: int) -> float:
     """Add 2^depth leaves at one end, and draw one as the proposal. Returns their weight, or -1 if they are void."""
-    width, weight, stack, error = walker.width, 0.0, 0, 0.0
+    width, weight, stack = walker.width, 0.0, 0
     for leaf in range(1 << depth):
         height = 0
         while leaf >> height & 1:
@@ -132,14 +171,21 @@ def _build_subtree(nuts: Nuts, walker: Walker, end: int, step: float, depth: int
         log_density, energy = _leapfrog(nuts, walker, end, step, momentum)
         nuts.leaves += 1
         spend(walker.stream, 2 * nuts.metric.cost)
-        previous_error, error = error, energy - nuts.initial_energy
+        is_rough = nuts.refinement.max_halvings > 0 and not abs(energy - nuts.energies[end]) <= TOLERANCE
+        if is_rough:
+            log_density, energy, is_reversible = _refine(nuts, walker, end, step, momentum, log_density, energy)
+            if not is_reversible:
+                return -1.0
+        previous_error, error = nuts.energies[end] - nuts.initial_energy, energy - nuts.initial_energy
+        nuts.energies[end] = energy
         if not error < DIVERGENT_ENERGY:
             walker.diverging = True
             walker.walls += log_density == -math.inf and previous_error < ORDINARY_ENERGY
             return -1.0
 
         leaf_weight = math.exp(min(-error, 600.0))
-        nuts.acceptance += min(1.0, leaf_weight)
+        if not is_rough:  # The step size is tuned so that few steps need splitting.
+            nuts.acceptance += min(1.0, leaf_weight)
         weight += leaf_weight
         if uniform(walker.stream) * weight <= leaf_weight:
             copy(offset(nuts.positions, end), walker.proposal, walker.input_width)
@@ -172,6 +218,7 @@ def _start_trajectory(nuts: Nuts, walker: Walker, step: float) -> None:
         copy(momentum, offset(nuts.momenta, end), width)
         add_scaled(momentum, (side - 0.5) * step, force, offset(nuts.half_steps, end), width)
     nuts.initial_energy = walker.energy = 0.5 * dot(momentum, momentum, width) - walker.log_density
+    nuts.energies[0] = nuts.energies[nuts.stride] = walker.energy
     nuts.leaves, nuts.acceptance, walker.diverging = 0, 0.0, False
 
 
@@ -188,6 +235,8 @@ def _adapt(nuts: Nuts, walker: Walker, acceptance: float) -> None:
 def _transition(nuts: Nuts, walker: Walker) -> None:
     stream, width = walker.stream, walker.width
     step = nuts.step.value * (1.0 + JITTER * (2.0 * uniform(stream) - 1.0))
+    if nuts.refinement.max_halvings and not nuts.step.tuning and uniform(stream) < SHORT_SHARE:
+        step *= 0.5 ** (SHORT_OCTAVES * uniform(stream))
     _start_trajectory(nuts, walker, step)
     weight = 1.0
     for depth in range(nuts.max_depth):

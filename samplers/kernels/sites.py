@@ -63,6 +63,7 @@ class Enumeration(Update):
     """It acts on one sweep in this many."""
     sweeps: int
     chosen: Floats
+    chosen_log_masses: Floats
     highest: Floats
     totals: Floats
     """The masses so far, over exp(highest)."""
@@ -70,7 +71,12 @@ class Enumeration(Update):
     def __init__(self, sites: Sites, lows: Floats, values: int, period: int = 1) -> None:
         self.transition, self.sites, self.values, self.period = _enumerate.address, sites, values, period
         self.lows = np.array(lows, dtype=float)
-        self.chosen, self.highest, self.totals = np.zeros((3, sites.count))
+        self.chosen, self.chosen_log_masses, self.highest, self.totals = np.zeros((4, sites.count))
+
+    @property
+    def surprise(self) -> float:
+        """Minus the log chance of the values last drawn. On average it is the entropy of their conditionals."""
+        return float(np.sum(self.highest + np.log(self.totals) - self.chosen_log_masses))
 
 
 @inlined
@@ -80,7 +86,8 @@ def _offer(update: Enumeration, walker: Walker, site: int, value: float, log_mas
     if not (abs(log_mass) < math.inf and gap > -40.0):
         return
     if gap > 40.0:
-        update.highest[site], update.totals[site], update.chosen[site] = log_mass, 1.0, value
+        update.highest[site], update.totals[site] = log_mass, 1.0
+        update.chosen[site], update.chosen_log_masses[site] = value, log_mass
         return
     if gap > 0.0:
         update.highest[site] = log_mass
@@ -89,7 +96,7 @@ def _offer(update: Enumeration, walker: Walker, site: int, value: float, log_mas
         mass = math.exp(gap)
     update.totals[site] += mass
     if uniform(walker.stream) * update.totals[site] < mass:
-        update.chosen[site] = value
+        update.chosen[site], update.chosen_log_masses[site] = value, log_mass
 
 
 @Routine

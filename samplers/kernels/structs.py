@@ -65,6 +65,14 @@ def _pointer_type(annotation: Any) -> Any:
     return annotation.compiled_type
 
 
+def address_of(array: Any) -> int:
+    """`array.ctypes.data`, which takes three times as long, and is needed hundreds of times in the smallest job."""
+    try:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    except (TypeError, ValueError):  # It is empty or read-only.
+        return int(array.ctypes.data)
+
+
 class _Pointer:
     """Gives compiled code an address, and keeps the object alive for Python to read back."""
 
@@ -76,7 +84,7 @@ class _Pointer:
         if isinstance(value, list):
             value = (ctypes.c_void_p * len(value))(*map(ctypes.addressof, value))
             owner.__dict__[self._slot] = value
-        address = value.ctypes.data if isinstance(value, np.ndarray) else ctypes.addressof(value)
+        address = address_of(value) if isinstance(value, np.ndarray) else ctypes.addressof(value)
         setattr(owner, self._slot, address)
 
 

@@ -2,6 +2,7 @@
 
 from samplers.driver.conditionals import Conditionals
 from samplers.driver.methods.kernel import Kernel, Schedule, Setup
+from samplers.driver.notices import quoted
 from samplers.kernels.sites import Slice
 from samplers.kernels.sweep import Sweep
 
@@ -39,10 +40,6 @@ class GibbsKernel(Kernel):
         clauses = []
         for kind, words in _WORDS.items():
             if names := [name for name, move in self.moves.items() if move.startswith(kind)]:
-                clauses.append(words.format(_quoted(names)))
-        together = [f"{_quoted(names)} were drawn together." for names in self._conditionals.joint]
+                clauses.append(words.format(quoted(names)))
+        together = [f"{quoted(names)} were drawn together." for names in self._conditionals.joint]
         return [f"Each Gibbs sweep {'; '.join(clauses)}.", *together]
-
-
-def _quoted(names: list[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)

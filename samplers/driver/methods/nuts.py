@@ -14,6 +14,8 @@ from samplers.kernels.nuts import Nuts
 
 TARGET_ACCEPT = (0.8, 0.95, 0.99)
 """For the first try, and for each more cautious one."""
+MAX_HALVINGS = (0, 8, 10)
+"""Of one step, in those tries. The first splits none, so that its divergences show where more care is needed."""
 MAX_TREE_DEPTH = 10
 FIRST_WINDOW_DEPTH = 7
 """Until a metric is fitted, long trajectories teach less than they cost."""
@@ -62,6 +64,7 @@ class NutsKernel(Kernel):
             yield length
             leaves = (self._evaluations() - before) / (length * len(self.updates))
             settled = self._refit(number, leaves, is_last=number == len(windows) - 1)
+            self._split_steps()
             if settled and steps is None and number > 2 * self._setup.caution:
                 break
 
@@ -69,6 +72,16 @@ class NutsKernel(Kernel):
             nuts.learning_scale, nuts.max_depth = False, self._max_depth
         yield last
         self._fix_step_size()
+        self._split_steps()
+
+    def _split_steps(self) -> None:
+        """From here on, unless it has mostly failed, as it does at walls and jumps."""
+        tries = sum(nuts.refinement.tries for nuts in self.updates)
+        futile = sum(nuts.refinement.failures for nuts in self.updates) > 10 + tries / 2
+        # A lone coordinate has no neck or ridge for divergences to warn of, only a steep side.
+        halvings = MAX_HALVINGS[self._setup.caution or int(self._setup.size == 1)]
+        for nuts in self.updates:
+            nuts.refinement.max_halvings = 0 if futile else halvings
 
     def _evaluations(self) -> int:
         return sum(walker.stream.evaluations for walker in self._setup.walkers)

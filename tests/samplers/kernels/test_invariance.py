@@ -55,8 +55,8 @@ def metric(size, rank):
     return Metric(rng.uniform(0.6, 1.2, size), directions, rng.uniform(0.6, 2, rank))
 
 
-def nuts(walker, rank=0, step=0.35, max_depth=10):
-    return Nuts(walker, metric(walker.size, rank), StepSize(step), History(1, walker.size), max_depth)
+def nuts(walker, rank=0, step=0.35, max_depth=10, halvings=0):
+    return Nuts(walker, metric(walker.size, rank), StepSize(step), History(1, walker.size), max_depth, halvings)
 
 
 def walk(walker, rank=0, step=0.3):
@@ -81,6 +81,9 @@ def jumps(walker, volume_error=0.0):
         pytest.param(Bent, lambda walker: nuts(walker, step=0.55), 6, id="nuts-often-diverging"),
         pytest.param(Bent, lambda walker: nuts(walker, step=0.05), 2, id="nuts-deep-trees"),
         pytest.param(Bent, lambda walker: nuts(walker, max_depth=2), 6, id="nuts-cut-short"),
+        pytest.param(Bent, lambda walker: nuts(walker, step=0.9, halvings=5), 6, id="nuts-splitting-most-steps"),
+        pytest.param(Bent, lambda walker: nuts(walker, 11, step=0.8, halvings=1), 10, id="nuts-splitting-in-vain"),
+        pytest.param(TwoModes, lambda walker: nuts(walker, step=1.2, halvings=4), 20, id="nuts-splitting-in-one-mode"),
         pytest.param(Bent, walk, 30, id="random-walk"),
         pytest.param(Bent, lambda walker: walk(walker, rank=11), 30, id="random-walk-dense"),
         pytest.param(Bent, lambda walker: Sweep([walk(walker), nuts(walker)]), 3, id="sweep"),

@@ -1,0 +1,52 @@
+"""What `auto` tries next when a try has not converged."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from samplers.diagnostics.verdict import MAX_R_HAT
+from samplers.driver.attempt import Attempt, Run
+from samplers.driver.extension import AFFORDABLE_OPERATIONS
+from samplers.driver.leaves import can_be_drawn
+from samplers.driver.methods.choice import Strategy
+from samplers.driver.methods.nuts import TARGET_ACCEPT
+
+WALL_SHARE = 0.8
+TELLING_DRAWS, PATIENT_DRAWS = 500, 4000
+"""Per chain. With fewer than the first, a high R-hat says little. By the second, a sound sampler has mostly mixed."""
+SEPARATED_R_HAT, FAR_APART_R_HAT = 1.1, 1.3
+TEMPERING_COST = 10
+
+
+class Remedy(NamedTuple):
+    strategy: Strategy
+    reason: str
+
+
+def remedy(run: Run, attempt: Attempt, can_extend: bool) -> Remedy | None:
+    """With `can_extend`, only one that promises more than longer chains do."""
+    if run.settings.method != "auto" or attempt.diagnosis.converged or attempt.timed_out or attempt.is_improper:
+        return None
+    strategy, model = attempt.strategy, run.posterior.plan.model
+    r_hat = attempt.diagnosis.disagreement if attempt.draws >= TELLING_DRAWS else 0.0
+    is_troubled, has_waited = attempt.diverged or r_hat > MAX_R_HAT, attempt.draws >= PATIENT_DRAWS
+    if is_troubled and strategy.local != "gibbs" and not model.likelihood and all(map(can_be_drawn, model.parameters)):
+        return Remedy(Strategy("gibbs"), "That mixed poorly. As there are no data, exact draws took its place.")
+
+    divergences = sum(walker.divergences for walker in attempt.walkers)
+    if attempt.diverged and sum(walker.walls for walker in attempt.walkers) > WALL_SHARE * divergences:
+        reason = "NUTS kept hitting an edge where the density drops to zero, so a random walk took its place."
+        return Remedy(replace(strategy, local="random_walk"), reason)
+    if attempt.diverged or (divergences and is_troubled and has_waited and not strategy.caution):
+        if strategy.caution + 1 == len(TARGET_ACCEPT):
+            return None
+        reason = (
+            f"A try had {divergences:,} divergences, so it was repeated with a longer warm-up and smaller steps, "
+            "split further wherever the density is sharply curved."
+        )
+        return Remedy(replace(strategy, caution=strategy.caution + 1), reason)
+
+    is_separated = has_waited and r_hat > FAR_APART_R_HAT if can_extend else r_hat > SEPARATED_R_HAT
+    if is_separated and not strategy.tempered and TEMPERING_COST * attempt.operations < AFFORDABLE_OPERATIONS:
+        reason = "The chains settled in different places, so they were run again with tempering."
+        return Remedy(replace(strategy, tempered=True), reason)
+    return None
