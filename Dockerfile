@@ -13,8 +13,9 @@ RUN --mount=type=secret,id=ca_bundle \
     && /opt/drawbridge/bin/pip install --no-cache-dir --constraint /source/constraints.txt '/source[cluster]'
 
 FROM ${BASE_IMAGE}
+# Group 0 may write too, for platforms that run a container as a user of their own choosing.
 RUN useradd --uid 10001 --user-group --no-create-home drawbridge \
-    && install --directory --owner drawbridge --group drawbridge --mode 700 /data /shared /var/cache/drawbridge
+    && install --directory --owner drawbridge --group 0 --mode 2770 /data /shared /var/cache/drawbridge
 COPY --from=build /opt/drawbridge /opt/drawbridge
 ENV PATH=/opt/drawbridge/bin:$PATH \
     DRAWBRIDGE_HOST=0.0.0.0 \
@@ -26,7 +27,7 @@ RUN find /opt/drawbridge/lib/*/site-packages/samplers -name '*.py' -exec touch -
     && python -m compileall -q /opt/drawbridge/lib/*/site-packages/samplers
 USER 10001:10001
 # The kernels are compiled for the builder's processor. On another type, the first start compiles them again.
-RUN python -c "from samplers.driver.warm import warm_up; warm_up()"
+RUN python -c "from samplers.driver.warm import warm_up; warm_up()" && chmod -R g=u /var/cache/drawbridge
 
 VOLUME /data
 EXPOSE 8000

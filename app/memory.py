@@ -1,5 +1,6 @@
-"""How much memory a child process may use."""
+"""How much memory a process may use, and how soon it gives memory back."""
 
+import ctypes
 import resource
 import sys
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ LEAST_LIMIT_MB = 500
 """A slot needs most of this before its first job."""
 _USUAL_LIMIT_MB = 4000
 _REST_OF_SERVER_MB = 800
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def default_limit_mb(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
@@ -32,6 +34,13 @@ def limit_memory(megabytes: int) -> int:
         with suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text("1000")
     return megabytes
+
+
+def release_large_blocks() -> None:
+    """Have glibc return each freed block of 4 MB or more. It would keep those of up to 32 MB, in every thread."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 4 * MB)
+        mallopt(_M_TRIM_THRESHOLD, 32 * MB)
 
 
 def _caps(cgroups: Path) -> Iterator[int]:

@@ -21,7 +21,7 @@ from typing import Any, Self
 
 from app.cpus import use_one_blas_thread
 from app.logs import configure_logs, describe_exception, log
-from app.memory import limit_memory
+from app.memory import limit_memory, release_large_blocks
 from app.settings import Settings
 
 _SPAWN = multiprocessing.get_context("spawn")
@@ -183,6 +183,7 @@ def _answer_calls(program: str, settings: Settings, panel: Panel, connection: so
         signal.signal(number, signal.SIG_IGN)  # These reach a whole process group; the parent decides what to stop.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     configure_logs(settings.log_level)
+    release_large_blocks()
     settings = settings.model_copy(update={"max_memory_mb": limit_memory(settings.max_memory_mb)})
     answer = importlib.import_module(program).prepare(settings, panel)
     gc.freeze()

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import signal
 import socket
+import tempfile
 from collections.abc import Awaitable, Callable
 from importlib.util import find_spec
 from typing import Any
@@ -14,8 +15,10 @@ import uvloop
 from app.errors import CannotStart
 from app.jobs.messages import CHECKER_PROGRAM, SLOT_PROGRAM
 from app.logs import configure_logs, log
+from app.memory import release_large_blocks
 from app.processes import Pool
 from app.settings import Settings, load_settings, misspellings
+from samplers.cache import CACHE_ROOT
 
 CHECKERS = 2
 
@@ -37,6 +40,7 @@ def run_daemon(main: Callable[[Settings, asyncio.Event], Awaitable[None]], **opt
         configure_logs(settings.log_level)
         for warning in misspellings(settings):
             log(warning, logging.WARNING)
+        release_large_blocks()
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         uvloop.run(run(settings))
     except (CannotStart, OSError) as error:
@@ -46,7 +50,19 @@ def run_daemon(main: Callable[[Settings, asyncio.Event], Awaitable[None]], **opt
 
 def slot_pool(settings: Settings) -> Pool:
     """A slot for each worker, and one for the express lane."""
+    if settings.workers:
+        _require_writable_cache()
     return Pool(SLOT_PROGRAM, settings.workers + 1 if settings.workers else 0, settings)
+
+
+def _require_writable_cache() -> None:
+    """Numba will not even read a cache that it cannot write."""
+    try:
+        CACHE_ROOT.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=CACHE_ROOT).close()
+    except OSError as error:
+        advice = "Set DRAWBRIDGE_CACHE_DIR to a writable folder."
+        raise CannotStart(f"Compiled kernels cannot be kept in {CACHE_ROOT}: {error.strerror}. {advice}") from None
 
 
 async def serve_requests(settings: Settings, stop: asyncio.Event) -> None:

@@ -3,6 +3,7 @@
 import errno
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from app.jobs.messages import PHASES, Assignment, Failure, FitLocation, Success
 from app.jobs.parsing import parse_body
 from app.jobs.storage import Storage, StorageError, open_storage
 from app.logs import describe_exception, log
+from app.memory import MB
 from app.processes import Panel
 from app.settings import Settings
 from samplers.driver.run import run_plan
@@ -62,6 +64,8 @@ def _answer(settings: Settings, storage: Storage, monitor: Monitor, assignment: 
 
 def _fit(settings: Settings, storage: Storage, monitor: Monitor, assignment: Assignment) -> Success:
     plan = check_job(_as_assigned(parse_job(parse_body(assignment.body)), assignment, settings))
+    if settings.max_output_mb:  # Bounds how far the chains are extended.
+        plan = replace(plan, max_output_bytes=min(plan.max_output_bytes, int(settings.max_output_mb * MB)))
     with storage.create(assignment.key) as file:
         writer = DrawsWriter(file)
         return _success(run_plan(plan, writer, monitor), writer.finish(plan.observed_data))

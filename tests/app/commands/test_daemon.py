@@ -16,6 +16,7 @@ pytestmark = pytest.mark.usefixtures("embedded_only")
             {"DRAWBRIDGE_DATABASE_URL": "postgresql://me:secret%zz@127.0.0.1/db", "DRAWBRIDGE_STORAGE_URL": "draws"},
             "Percent-encode",
         ),
+        ("serve", {"DRAWBRIDGE_CACHE_DIR": "/dev/null/cache"}, "Set DRAWBRIDGE_CACHE_DIR to a writable folder"),
         ("worker", {}, "joins a cluster through DRAWBRIDGE_DATABASE_URL"),
     ],
 )

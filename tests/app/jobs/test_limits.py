@@ -12,6 +12,11 @@ def test_output_size(strict):
     assert "limit of 20 MB" in error["detail"]
 
 
+def test_output_size_bounds_the_extension_of_chains(strict):
+    job = {"target": NORMAL | {"size": 500}, "sampler": {"chains": 1, "min_ess": 100_000}, "seed": 1}
+    assert strict.run(job)["result"]["draws"] == 20e6 // (8 * 500)
+
+
 def test_inline_samples(strict):
     job = {"target": NORMAL, "sampler": {"draws": 1000}}
     assert "4,000 numbers, and at most 3,000" in problem(strict.post(job, include="samples"), 422)["detail"]
