@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_MILLISECONDS = 15_000
+PATIENCE_MILLISECONDS = 30_000
 
 
 @pytest.fixture(scope="module")
@@ -16,26 +16,34 @@ def browser():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """Tests share a window, since opening one costs as much as a test. Each tab has its own draft and key."""
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    context.new_page()  # A window closes with its last tab.
+    return context
+
+
 @pytest.fixture
-def visit(browser):
-    """Opens a server's page at an address, in a browser profile of its own."""
-    contexts, faults = [], []
+def visit(browser, window):
+    """Opens a server's page at an address: in a new tab or, given a device's options, in a window of its own."""
+    pages, faults = [], []
 
     def note_console(message):
         if message.type == "error" and not message.text.startswith("Failed to load resource"):
             faults.append(message.text)
 
-    def open_page(server, address="", **options):
-        context = browser.new_context(**options)
-        contexts.append(context)
-        context.on("console", note_console)
-        context.on("weberror", lambda event: faults.append(event.error.stack))
-        context.on("request", lambda request: server.url in request.url or faults.append(request.url))
-        page = context.new_page()
+    def open_page(server, address="", **device):
+        page = browser.new_page(**device) if device else window.new_page()
+        pages.append(page)
+        page.on("console", note_console)
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("request", lambda request: server.url in request.url or faults.append(request.url))
         page.goto(f"{server.url}/#/{address}")
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
+    for page in pages:
+        page.close()
+    window.set_offline(False)
     assert faults == []

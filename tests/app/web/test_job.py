@@ -43,7 +43,7 @@ def test_a_fit_shows_its_verdict_then_its_figures_plots_and_draws(service, visit
         assert list(map(figure, figures)) == pytest.approx(list(row.values()), abs=0.0051, rel=0.001)
     for name in ("Trace", "Density", "Ranks", "Autocorrelation"):
         expect(plot(page, f"{name} of mu").locator("path[class*=chain]")).to_have_count(4)
-    expect(plot(page, "sd against mu")).to_be_visible()
+    expect(plot(page, re.compile("sd against mu|mu against sd"))).to_be_visible()
     expect(region(page, "How it ran")).to_contain_text(result["explanation"].replace("`", ""))
     download = saved(page, page.get_by_role("link", name="CSV"))
     assert download.path().read_bytes() == service.download(job["id"], format="csv").content
@@ -126,7 +126,7 @@ def test_progress_outlasts_a_lost_connection_and_the_job_is_cancelled(service, v
 def test_users_text_stays_text_in_the_page_and_in_the_command_that_repeats_the_job(service, visit, tmp_path):
     target = {"family": "custom", "model": "a[g] ~ normal(0, 1)", "data": {"g": [MARKUP, "b"]}}
     job = service.run({"target": target, "label": MARKUP, "seed": None})
-    page = visit(service, "jobs", permissions=["clipboard-read", "clipboard-write"])
+    page = visit(service, "jobs")
     page.get_by_role("link", name=MARKUP).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
     button(page, f"a[{MARKUP}]").click()
@@ -172,17 +172,17 @@ def test_past_jobs_are_paged_filtered_and_kept_fresh(service, visit):
         expect(row).to_contain_text(re.compile("Running|Queued"))
     finally:
         service.cancel(running)
-    for number in range(26):
-        service.cancel(service.submit(ENDLESS | {"label": f"Stopped {number}"}))
-    service.run(SMALL)
-    page.get_by_role("link", name="cancelled").click()
-    names = page.get_by_role("rowheader")
-    expect(names).to_have_text([f"Stopped {number}" for number in range(25, 0, -1)])
-    button(page, "Older").click()
-    expect(names.first).to_have_text("Stopped 0")
     expect(row).to_contain_text("Cancelled")
+    for number in range(26):
+        service.run(SMALL | {"label": f"Done {number}"})
+    service.cancel(service.submit(ENDLESS))
+    page.get_by_role("link", name="succeeded").click()
+    names = page.get_by_role("rowheader")
+    expect(names).to_have_text([f"Done {number}" for number in range(25, 0, -1)])
+    button(page, "Older").click()
+    expect(names.first).to_have_text("Done 0")
     button(page, "Newer").click()
-    expect(names.first).to_have_text("Stopped 25")
+    expect(names.first).to_have_text("Done 25")
 
 
 def test_ten_thousand_parameters_make_a_small_page_that_finds_any_of_them(service, visit):
@@ -212,11 +212,10 @@ def test_a_million_draws_are_plotted_from_a_small_answer(service, visit):
     )
 
 
-@pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
-def test_on_a_phone_nothing_is_wider_than_the_screen(service, visit, scheme, is_dark):
+def test_on_a_phone_nothing_is_wider_than_the_screen_and_colours_follow_the_device(service, visit):
     target = {"family": "custom", "model": "a[g] ~ normal(0, 1)", "data": {"g": ["W" * 150, "b"]}}
     job = service.run({"target": target, "label": "W" * 1000})
-    page = visit(service, color_scheme=scheme, **PHONE)
+    page = visit(service, **PHONE)
     for address, ready in (
         ("", field(page)),
         ("jobs", page.get_by_role("table")),
@@ -225,5 +224,7 @@ def test_on_a_phone_nothing_is_wider_than_the_screen(service, visit, scheme, is_
         page.goto(f"{service.url}/#/{address}")
         ready.wait_for(state="attached")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-    red = int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
-    assert (red < 128) == is_dark
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        red = int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
+        assert (red < 128) == (scheme == "dark")

@@ -5,7 +5,7 @@ const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function count(value) {
-  return value === null ? MISSING : WHOLE.format(value);
+  return value === null ? MISSING : withMinus(WHOLE.format(value));
 }
 
 export function counted(value, noun) {

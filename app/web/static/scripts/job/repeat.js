@@ -19,7 +19,7 @@ export function repeatSection(job, signal) {
   async function copy() {
     getSelection().selectAllChildren(command);
     // `navigator.clipboard` is absent from a page served over plain HTTP, as on a private network.
-    if (!document.execCommand("copy")) throw new Error("The browser refused. The command is selected: copy it by hand.");
+    if (!document.execCommand("copy")) throw new Error("The browser refused. Copy the selected text by hand.");
     getSelection().removeAllRanges();
     fill(copyButton, "Copied");
     setTimeout(() => fill(copyButton, "Copy"), 2000);

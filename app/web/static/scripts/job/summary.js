@@ -25,7 +25,7 @@ const LEGEND =
 export function summarySection({ summary, converged }, onChoose) {
   const body = h("tbody");
   const pages = pager(PAGE_SIZE, show);
-  const filter = h("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter", oninput: arrange });
+  const filter = h("input", { type: "search", placeholder: "Filter names", "aria-label": "Filter", oninput: arrange });
   const headings = COLUMNS.map((column) =>
     h("th", { scope: "col" }, h("button.link", { onclick: () => sortBy(column) }, column.title)),
   );

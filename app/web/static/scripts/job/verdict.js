@@ -16,7 +16,7 @@ export function verdict(job) {
 }
 
 function judgement({ status, result, fit_id }) {
-  if (status === "cancelled") return ["neutral", "Cancelled", "The job was stopped before it ended, and kept no draws."];
+  if (status === "cancelled") return ["neutral", "Cancelled", "The job was stopped, and kept no draws."];
   if (status === "failed") return ["bad", "Failed: there are no results", "The job ended for this reason:"];
   if (!result.converged) {
     const reason = fit_id

@@ -26,7 +26,7 @@ export function ticks({ lower, upper, whole, logarithmic }, most) {
   return Array.from({ length }, (_, index) => {
     const value = (first + index) * step;
     if (logarithmic) return { value, label: figure(10 ** value, 10 ** value) };
-    return { value, label: step >= 1000 && Math.abs(value) < 1e7 ? count(value).replace("-", "−") : figure(value, step) };
+    return { value, label: step >= 1000 && Math.abs(value) < 1e7 ? count(value) : figure(value, step) };
   });
 }
 
