@@ -21,12 +21,13 @@ def check(program: Program) -> Model:
     """Raises `InvalidJob`."""
     checker = Checker(program)
     model = checker.run()
-    model.notices += check_data_use(model, checker.namespace.used_columns)
     if not model.parameters:
         pointer = program.sources[0].pointer if program.sources else "/target/model"
+        lacking = "parameter to sample" if model.statements else "statements"
         raise InvalidJob(
-            Problem(pointer, "The model has no parameter to sample. Declare one, as in: mu ~ normal(0, 1).")
+            Problem(pointer, f"The model has no {lacking}. Declare a parameter, as in: mu ~ normal(0, 1).")
         )
+    model.notices += check_data_use(model, checker.namespace.used_columns)
     return model
 
 

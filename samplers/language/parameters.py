@@ -100,7 +100,7 @@ def new_parameter(
     if ordered:
         domain = _ascending(domain, node)
         # Only among identical elements is every order equally likely.
-        is_normalised &= distribution.batch_shape[-1:] in ((), (1,))
+        is_normalised &= not distribution.event_shape and distribution.batch_shape[-1:] in ((), (1,))
         log_density = log_density + (math.lgamma(shape[-1] + 1) / shape[-1] if is_normalised else 0.0)
     if domain.whole:
         conditions = [*conditions, *domain.conditions(node, trust_intervals=False)]
@@ -110,8 +110,10 @@ def new_parameter(
 
 
 def _ascending(domain: Domain, node: Node) -> Domain:
-    if domain.whole or domain.rank or not node.shape:
+    if domain.whole or not node.shape:
         raise Fault("only a vector of continuous numbers can be ordered", argument="ordered")
+    if domain.structure:
+        raise Fault(f"{domain.description} cannot also be ordered. Order another parameter", argument="ordered")
     ends = []
     for bound in map(as_node, (domain.low, domain.high)):
         if bound.shape[-1:] not in ((), (1,)):

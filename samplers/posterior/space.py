@@ -11,14 +11,13 @@ import numpy as np
 from samplers.compiler import elementwise as ew
 from samplers.compiler.graph import Node, constant, placeholder, rewrite, substitute
 from samplers.compiler.indexing import broadcast_to
-from samplers.compiler.intervals import interval
 from samplers.compiler.noise import Noise
 from samplers.compiler.totals import total
 from samplers.language.model import Model, Parameter, Term
+from samplers.posterior.narrowing import narrowed_domains
 from samplers.posterior.transforms import Transform, transform_for
 from samplers.registry.composite import Mixture
 from samplers.registry.distribution import LocationScale, Scaled
-from samplers.registry.domains import Domain
 from samplers.registry.positive import LogNormal
 
 _totals: WeakKeyDictionary[Term, Node] = WeakKeyDictionary()
@@ -79,28 +78,11 @@ class Block:
         return self.value is self.coordinates
 
 
-def _narrowed_domains(model: Model) -> dict[Parameter, Domain]:
-    """A condition such as `data <= parameter` becomes a bound, so that no sampler runs into a wall there."""
-    by_node = {each.node: each for each in model.parameters if not each.is_discrete and each.domain.structure is None}
-    domains: dict[Parameter, Domain] = {}
-    for term in model.terms:
-        counts = term.frequency is None or np.all(term.frequency.value)
-        for holds in (condition.holds for condition in term.conditions if counts and 0 not in term.shape):
-            if holds.operation not in (ew.less, ew.less_equal):
-                continue
-            for side, (node, bound) in enumerate((holds.arguments[::-1], holds.arguments)):
-                if node in by_node and bound.value is not None and (not node.shape or bound.shape in ((), node.shape)):
-                    end = bound if node.shape else constant(interval(bound)[1 - side])
-                    domain = domains.get(by_node[node], by_node[node].domain)
-                    domains[by_node[node]] = domain.within(None, end) if side else domain.within(end, None)
-    return domains
-
-
 class Space:
     def __init__(self, model: Model, centrings: Mapping[Parameter, Centring] | None = None) -> None:
         self.model = model
         self._lowered: dict[Node, Node] = {}
-        narrowed = _narrowed_domains(model)
+        narrowed = narrowed_domains(model)
         transforms = {
             each: transform_for(narrowed.get(each, each.domain), each.node.shape) for each in model.parameters
         }

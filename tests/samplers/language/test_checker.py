@@ -73,9 +73,11 @@ def test_an_infinity_that_does_no_harm_is_allowed(mean):
     assert np.isfinite(log_likelihood(f"m ~ flat(); y ~ normal({mean}, 1)", DATA, m=1.0).gradient).all()
 
 
-@pytest.mark.parametrize("model", ["", "# nothing", "q = 1"])
-def test_a_model_needs_a_parameter(model):
-    assert_refused(model, None, "/target/model", "no parameter")
+@pytest.mark.parametrize(
+    ("model", "lacking"), [(None, "statements"), ("# nothing", "statements"), ("q = x", "parameter")]
+)
+def test_a_model_needs_a_parameter(model, lacking):
+    assert_refused(model, DATA, "/target/model", f"no {lacking}")
 
 
 @settings(max_examples=300)

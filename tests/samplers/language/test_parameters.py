@@ -68,6 +68,7 @@ LARGEST_OF_THREE = integrate.quad(lambda x: 3 * x * stats.norm.pdf(x) * stats.no
         ("x[3] ~ normal(0, 1, ordered=true)", {"x[1]": 0, "x[2]": LARGEST_OF_THREE}),
         ("x[3] ~ uniform(0, 4, ordered=true)", {"x[0]": 1, "x[1]": 2, "x[2]": 3}),
         ("x[2] ~ exponential(1, ordered=true)", {"x[0]": 1 / 2, "x[1]": 3 / 2}),
+        ("x ~ multivariate_normal(0, [[1, 0.5], [0.5, 1]], ordered=true)", {"x[1]": np.sqrt(0.5 / np.pi)}),
         ("w ~ dirichlet([1, 2, 5])", {"w[0]": 1 / 8, "w[2]": 5 / 8}),
         ("L ~ lkj_cholesky(3, 2); r = (L @ transpose(L))^2", {"r[0,1]": 1 / 6, "r[0,2]": 1 / 6, "r[1,2]": 1 / 6}),
         ("w ~ dirichlet(ones(1)); m[1] ~ normal(0, 1); 2 ~ mixture(w, normal(m, 1))", {"m[0]": 1}),
@@ -94,6 +95,7 @@ def test_constrained_parameters_have_their_known_means(model, truth):
         ("p ~ normal(0, 1, ordered=true)", ["only a vector"]),
         ("p[2] ~ poisson(1, ordered=true)", ["continuous"]),
         ("p ~ uniform([0, 1], 2, ordered=true)", ["share their bounds"]),
+        ("p ~ dirichlet([1, 1], ordered=true)", ["cannot also be ordered"]),
         ("p ~ hurdle(0.5, gamma(1, 1))", ["cannot be sampled"]),
     ],
 )

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from scipy import integrate, stats
+from scipy import stats
 
-from samplers.compiler.graph import constant, evaluate, evaluator
+from samplers.compiler.graph import constant, evaluate
 from samplers.compiler.native import compile_function
 from samplers.posterior.explain import split_position
 from samplers.posterior.space import Centring, Space
@@ -57,20 +57,6 @@ def test_a_tiny_scale_keeps_its_digits_when_non_centred():
     assert Compiled(space.inputs, space.log_prior, np.array([1e6, -60, 0.5])).value == pytest.approx(
         stats.norm.logpdf(0.5)
     )
-
-
-def test_data_that_bounds_a_parameter_narrows_its_domain_and_keeps_the_evidence():
-    space = space_of("t ~ uniform(0, 1000); y ~ uniform(0, t)", {"y": [480, 950]})
-    at = evaluator([space.blocks[0].value, space.log_prior + space.log_likelihood])
-    assert at({space.inputs[0]: np.array(-50.0)})[0] == 950
-    evidence, _ = integrate.quad(lambda u: np.exp(at({space.inputs[0]: np.array(u)})[1]), -40, 40, epsabs=0)
-    assert evidence == pytest.approx((1 / 950 - 1 / 1000) / 1000, rel=1e-6)
-
-
-@pytest.mark.parametrize("modifier", ["frequency=[1, 0]", "left_censored=[0, 1]"])
-def test_a_row_that_does_not_bind_narrows_nothing(modifier):
-    space = space_of(f"t ~ uniform(0, 1000); y ~ uniform(0, t, {modifier})", {"y": [480, 950]})
-    assert np.isfinite(Compiled(space.inputs, space.log_likelihood, position_of(space, {"t": 500})).value)
 
 
 def test_prior_draws_follow_the_prior():

@@ -57,7 +57,8 @@ def page() -> str:
     params = "".join(f"| `{param.name}` | {param.description} |\n" for param in GAUSSIAN_MIXTURE.params)
     mixture = (
         f"## `{GAUSSIAN_MIXTURE.name}`\n\n{GAUSSIAN_MIXTURE.summary} It is a family only: in a model, write `mixture`."
-        f"\n\n| Key of `params` | Meaning |\n|---|---|\n{params}\n```json\n{json.dumps(GAUSSIAN_MIXTURE.example)}\n```\n"
+        f"\n\n| Key of `params` | Meaning |\n|---|---|\n{params}"
+        f"\n```json\n{json.dumps(GAUSSIAN_MIXTURE.example)}\n```\n"
     )
     return "\n".join([INTRODUCTION, *sections, mixture])
 
