@@ -95,8 +95,8 @@ class Anchoring:
                 return anchors.name_for(expression, value, is_changed=use == "size")
             case Call(function="len", children=(Name(name=name),)) if use == "size" and name in anchors.data.absent:
                 return anchors.name_for(expression, Value.plain(constant(anchors.data.new_length(name) or 0)), True)
-            case Call() if (value := self._summary(expression, use)) is not None:
-                return anchors.name_for(expression, value, is_changed=False)
+            case Call() if (settled := self._summary(expression, use)) is not None:
+                return anchors.name_for(expression, settled, is_changed=False)
             case Call(function="by", children=(groups, values)):
                 return self._by(expression, groups, values)
             case Call():
@@ -153,7 +153,7 @@ class Anchoring:
                 cells |= _cells_by_group(self.evaluator, new)
             elif not fitted.keys() >= set(self.evaluator.axis_labels(groups)):
                 anchors.require(new)
-        is_changed = any(not np.array_equal(cell, fitted.get(label)) for label, cell in cells.items())
+        is_changed = any(label not in fitted or not np.array_equal(cell, fitted[label]) for label, cell in cells.items())
         columns = (np.array(list(cells), object), np.array(list(cells.values())))
         names = (
             anchors.name_for(each, column, is_changed) for each, column in zip(call.children, columns, strict=True)

@@ -133,10 +133,10 @@ class Latents:
         for axis, subscript in enumerate(statement.subscripts):
             if anchors.differs(written := anchoring.rewrite(subscript, "size")) and not anchors.failure(written):
                 asked[axis] = evaluator.axis_labels(written) if labels[axis] else evaluator.whole_number(written, 0)
-        if shape and not statement.subscripts:
-            if anchors.differs(prior := anchoring.rewrite(statement.right)) and not anchors.failure(prior):
-                axes = calls.distribution(evaluator, prior, ["ordered"]).axes
-                asked = {axis: axes.labels[axis] or length for axis, length in enumerate(axes.shape)}
+        prior = anchoring.rewrite(statement.right) if shape and not statement.subscripts else None
+        if prior and anchors.differs(prior) and not anchors.failure(prior):
+            axes = calls.distribution(evaluator, prior, ["ordered"]).axes
+            asked = {axis: axes.labels[axis] or length for axis, length in enumerate(axes.shape)}
         for axis, wanted in asked.items():
             if not isinstance(wanted, int):
                 labels[axis] = union = sort_labels((labels[axis] or ()) + wanted)

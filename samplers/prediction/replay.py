@@ -70,7 +70,7 @@ class _Replay:
         for name in (name for name in self._data if not name.startswith("`")):
             scope.table.add(renamed(self._data[name], RAW_PREFIX + name if name in observed_in else name))
             if name in observed_in and name not in scope.simulated:
-                advice = f"Write `{observed_in[name]}` in backticks for its simulation, or `{RAW_PREFIX}{name}` for the data."
+                advice = f"In backticks, `{observed_in[name]}` is simulated and `{RAW_PREFIX}{name}` is the data."
                 scope.failures[name] = InvalidJob(
                     Problem("/derive", f"'{name}' is not simulated as it stands. {advice}")
                 )

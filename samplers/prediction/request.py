@@ -19,7 +19,7 @@ class PredictionRequest(UserInput):
     keep: Annotated[list[str], Listed] | None = None
     """Variables to report. By default, the simulated outcomes, the mean response and all that `derive` defines."""
     draws: Annotated[int, Field(ge=1, le=MAX_STEPS), Number] | None = None
-    """Use at most this many of each chain's draws, evenly spaced. By default all, unless the output would pass 256 MB."""
+    """Use at most this many of each chain's draws, evenly spaced. By default all, or fewer for a large table."""
     seed: Annotated[int, Field(ge=0, le=MAX_SEED), Number] | None = None
     """The same fit, request and seed give the same draws. When absent, one is drawn and returned."""
     timeout: Annotated[float, Field(gt=0), Number] | None = None

@@ -13,7 +13,7 @@ from samplers.language.data import Table
 from samplers.language.source import excerpt
 from samplers.registry.family import Family, Param
 from samplers.registry.models.priors import POSITIVE, PRIORS, SHARE
-from samplers.registry.models.roles import Roles, columns_param, present, sent
+from samplers.registry.models.roles import Roles, columns_param, present, sent, unread
 from samplers.registry.models.rows import Categories, Rows, label_of, listed, refuse
 from samplers.registry.models.script import Symbol, figure, scale_of, spread
 from samplers.registry.models.template import WIDTH, Forecast, ReadyMade, Template, dispersion_prior, table_of
@@ -77,11 +77,14 @@ def _conversion(test: _Experiment) -> _Metric:
 def _count(test: _Experiment) -> _Metric:
     name, exposure_name = test.roles.required("count", "value"), test.roles.optional("exposure")
     rows, template = test.read(name, exposure_name), test.template
+    are_totals = rows.count == len(test.variants.levels)
+    if are_totals:  # Totals cannot be compared without their sizes.
+        test.roles.required("exposure")
     counts, exposure = rows.counts(name), rows.exposures(exposure_name)
     template.data(Symbol("exposure"), exposure)
     pooled = (counts.sum() + 0.5) / exposure.sum()
     template.labelled_parameter("rate", _VARIANTS, f"gamma(1, scale={figure(pooled)})", POSITIVE)
-    if rows.count == len(test.variants.levels):  # Totals show nothing of the spread between units.
+    if are_totals:  # They show nothing of the spread between units.
         return _Metric(test.outcome(name, counts), "poisson(exposure * rate[variant])", "exposure")
     template.labelled_parameter("dispersion", _VARIANTS, dispersion_prior(counts), POSITIVE)
     distribution = "negative_binomial(exposure * rate[variant], dispersion[variant])"
@@ -194,6 +197,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         forecast.simulate(metric.outcome, metric.distribution)
         return rows
 
+    test.template.notices += unread(test.rows)
     return test.template.finish(test.rows, forecaster)
 
 
@@ -206,8 +210,8 @@ AB_TEST = Family(
         Param(
             "metric",
             "choice",
-            "What is measured. Beside `variant`, `conversion` reads the columns `successes` and `trials`; `count` reads "
-            "`count` and `exposure`; `continuous` reads `value`, or `mean`, `sd` and `n`; `revenue` reads `revenue`.",
+            "What is measured, which sets the columns beside `variant`: `successes` and `trials` for `conversion`; "
+            "`count` and `exposure` for `count`; `value`, or `mean`, `sd` and `n`, for `continuous`; `revenue`.",
             default="conversion",
             choices=tuple(_METRICS),
         ),

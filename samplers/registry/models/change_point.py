@@ -12,7 +12,7 @@ from samplers.language.source import excerpt
 from samplers.language.values import Labels, number_text
 from samplers.registry.family import Family, Param
 from samplers.registry.models.priors import ANY, POSITIVE, PRIORS, SHARE
-from samplers.registry.models.roles import Roles, columns_param, present, sent
+from samplers.registry.models.roles import Roles, columns_param, present, sent, unread
 from samplers.registry.models.rows import Rows, refuse
 from samplers.registry.models.script import Symbol, figure, scale_of
 from samplers.registry.models.template import WIDTH, Forecast, ReadyMade, Template, table_of
@@ -59,7 +59,7 @@ def _declare_levels(
     else:
         values = rows.numbers(name)
         scale = scale_of(values)
-        template.noise("sigma", scale, is_exact=np.count_nonzero(np.diff(values[np.argsort(times)])) < 2)
+        template.noise("sigma", scale, is_exact=len(np.flatnonzero(np.diff(values[np.argsort(times)]))) < 2)
         prior, allowed = f"normal({figure(values.mean(), scale)}, {figure(WIDTH * scale)})", ANY
     template.parameter("before", prior, allowed)
     template.parameter("after", prior, allowed)
@@ -106,6 +106,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         forecast.simulate(outcome, distribution)
         return own
 
+    template.notices += unread(rows)
     return template.finish(rows, forecaster)
 
 
@@ -118,7 +119,7 @@ CHANGE_POINT = Family(
         Param(
             "likelihood",
             "choice",
-            "`normal` for measurements, `poisson` for counts over an `exposure`, or `binomial` for successes in `trials`.",
+            "`normal` for measurements, `poisson` for counts over `exposure`, `binomial` for successes in `trials`.",
             default="normal",
             choices=tuple(_DISTRIBUTIONS),
         ),

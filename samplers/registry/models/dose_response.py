@@ -9,7 +9,7 @@ from samplers.job import Target
 from samplers.language.data import Table
 from samplers.registry.family import Family, Param
 from samplers.registry.models.priors import POSITIVE, PRIORS, SHARE
-from samplers.registry.models.roles import Roles, columns_param, present, sent
+from samplers.registry.models.roles import Roles, columns_param, present, sent, unread
 from samplers.registry.models.rows import Rows, refuse
 from samplers.registry.models.script import Script, Symbol, figure, scale_of
 from samplers.registry.models.template import Forecast, ReadyMade, Template, table_of
@@ -76,6 +76,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         forecast.simulate(outcome, distribution)
         return own
 
+    template.notices += unread(rows)
     return template.finish(rows, forecaster)
 
 

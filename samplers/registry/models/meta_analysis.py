@@ -11,7 +11,7 @@ from samplers.language.data import Table
 from samplers.language.source import excerpt
 from samplers.registry.family import Family, Param
 from samplers.registry.models.priors import POSITIVE, PRIORS
-from samplers.registry.models.roles import Roles, columns_param, present, sent
+from samplers.registry.models.roles import Roles, columns_param, present, sent, unread
 from samplers.registry.models.rows import Categories, Rows
 from samplers.registry.models.script import Symbol, figure, spread
 from samplers.registry.models.template import WIDTH, Forecast, ReadyMade, Template, table_of
@@ -93,6 +93,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         forecast.simulate(outcome, f"normal({mean}, se)")
         return own
 
+    template.notices += unread(rows)
     return template.finish(rows, forecaster)
 
 

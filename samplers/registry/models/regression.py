@@ -51,10 +51,9 @@ REGRESSION = Family(
             "family": "regression",
             "params": {"formula": "rent ~ area + district"},
             "data": {
-                "rent": [820, 1010, 1340, 760, 1180, 1490, 900, 1260, 1620, 690, 1100, 1420],
-                "area": [38, 52, 74, 41, 58, 80, 49, 61, 88, 33, 66, 70],
-                "district": ["north", "north", "north", "south", "centre", "centre"]
-                + ["south", "centre", "centre", "south", "south", "centre"],
+                "rent": [820, 1010, 1340, 1180, 1490, 760, 900, 690, 1100, 1260],
+                "area": [38, 52, 74, 63, 80, 41, 49, 33, 66, 79],
+                "district": ["north"] * 5 + ["south"] * 5,
             },
         }
     },

@@ -157,7 +157,7 @@ class Poisson(Response):
         return Scale(centre, max(1.0, float((np.log(self.values + 0.5) - offset).std())), is_coarse=True)
 
     def declare(self, scale: Scale) -> None:
-        self.check_separation(0.5 * (self.values > 0))
+        self.check_separation(np.where(self.values, 0.5, 0.0))
 
 
 class NegativeBinomial(Poisson):

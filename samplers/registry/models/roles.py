@@ -6,7 +6,8 @@ from samplers.errors import json_pointer, suggestion
 from samplers.language.data import Table
 from samplers.language.source import clean, excerpt
 from samplers.registry.family import Param
-from samplers.registry.models.rows import find_column, no_such_column, refuse
+from samplers.registry.models.rows import Rows, find_column, listed, no_such_column, refuse
+from samplers.result import Notice
 
 
 def columns_param(example: str) -> Param:
@@ -41,6 +42,13 @@ class Roles:
     def required(self, *roles: str) -> str:
         advice = f'If it has another name, set params.columns to {{"{roles[0]}": "that name"}}.'
         return self.optional(*roles) or refuse(self.table.pointer, f"{no_such_column(self.table, roles[0])} {advice}")
+
+
+def unread(rows: Rows) -> list[Notice]:
+    """A warning of the columns without a role, since one may hold what a family takes for granted when it is absent."""
+    names = [name for name in rows.table if name not in rows.columns and rows.table.is_array(name)]
+    message = f"The model does not use {listed(names)}. If it should, give the column its role in params.columns."
+    return [Notice("unused_data", message)] if names else []
 
 
 def present(*names: str | None) -> list[str]:

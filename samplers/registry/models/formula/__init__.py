@@ -6,5 +6,5 @@ factors       what a term's factors hold on some rows: numbers, or categories
 design        terms to the columns of a matrix, with contrasts that new rows reuse
 geometry      the columns' scales, collinearity and separation
 predictor     the statements of the linear predictor
-groups        those of its group terms
+fixed, groups those of its coefficients' columns, and of its group terms
 """

@@ -39,6 +39,8 @@ class Block:
     labels: Labels | None
     """None for one column of numbers."""
     columns: slice
+    is_categorical: bool
+    """Whether all its factors are, so that a row has at most a single 1."""
 
     @property
     def name(self) -> str:
@@ -66,7 +68,8 @@ class Design:
             _check_size(self.width + count, reader.rows.count, term)
             if count:
                 labels = tuple(map(joined, product(*axes))) if axes else None
-                self.blocks.append(Block(term, contrasted, labels, slice(self.width, self.width + count)))
+                columns = slice(self.width, self.width + count)
+                self.blocks.append(Block(term, contrasted, labels, columns, len(categorical) == len(term)))
             else:
                 self.without_columns.append(term_name(term))
             self.width += count
@@ -91,6 +94,9 @@ class Design:
         values = {factor: reader.read(factor) for factor in self._factors}
         matrix = np.empty((rows.count, self.width), order="F")
         for block in self.blocks:
+            if block.is_categorical and len(block.term) == 1:
+                matrix[:, block.columns] = _columns(values[block.term[0]], bool(block.contrasted))
+                continue
             columns = np.ones((rows.count, 1))
             with np.errstate(all="ignore"):
                 for factor in block.term:
@@ -123,4 +129,4 @@ def _labels(value: Numeric | Categories, contrasted: bool) -> Labels | None:
 def _columns(value: Numeric | Categories, contrasted: bool) -> Floats:
     if isinstance(value, Numeric):
         return value.columns
-    return (value.codes[:, None] == np.arange(contrasted, len(value.levels))).astype(float)
+    return np.asarray(np.arange(contrasted, len(value.levels))[:, None] == value.codes, float).T

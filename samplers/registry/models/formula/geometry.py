@@ -57,7 +57,7 @@ class Geometry:
             curvature = (basis.T * (fitted * (1 - fitted))) @ basis + 1e-14 * np.eye(basis.shape[1])
             step = basis @ np.linalg.solve(curvature, (shares - fitted) @ basis)
             longest = np.abs(step).max()
-            if longest < 1e-3:
+            if longest < 0.25:  # Along such a direction, each step adds about 1 to a logit.
                 break
             if np.where(sides, -sides * step, np.abs(step)).max() < 1e-5 * longest:
                 return True

@@ -12,8 +12,9 @@ from samplers.language.source import Fault
 from samplers.language.syntax import Expression, Name, Statement
 from samplers.registry.models.formula.design import Block, Design
 from samplers.registry.models.formula.factors import FactorReader, Memory, columns_read, named_as_categories, short_name
+from samplers.registry.models.formula.fixed import FixedColumns
 from samplers.registry.models.formula.geometry import Geometry, column_size
-from samplers.registry.models.formula.groups import GroupEffects
+from samplers.registry.models.formula.groups import Base, GroupEffects
 from samplers.registry.models.formula.terms import Expander
 from samplers.registry.models.priors import Range
 from samplers.registry.models.rows import Rows, find_column, listed
@@ -66,6 +67,7 @@ class Predictor:
         has_intercept = self._terms.has_intercept
         self._design = design = Design(self._terms, self.reader)
         self._groups = [GroupEffects(term, self.reader) for term in self._terms.groups]
+        self._groups.sort(key=lambda group: len(group.groups.levels))
         if not (has_intercept or design.width or self._groups):
             raise Fault("it has no term to estimate")
         matrix = design.matrix(self.reader)
@@ -80,26 +82,23 @@ class Predictor:
             self._declare_block(template, block, symbol, widths[block.columns])
             for block, symbol in zip(design.blocks, self.coefficients, strict=True)
         ]
-        shift, self._fixed_terms = "", []
-        if vectors:
-            stacked = template.define("coefficients", f"concat({', '.join(vectors)})", hidden=True)
-            self._matrix = template.data("columns.centred" if has_intercept else "columns", matrix - geometry.means)
-            self._fixed_terms.append(f"{self._matrix} @ {stacked}")
-            shift = f"{template.data('columns.mean', geometry.means)} @ {stacked}" if has_intercept else ""
+        self._columns = FixedColumns(template, design.blocks, vectors, matrix, geometry.means)
+        self._fixed_terms, shift = self._columns.terms, self._columns.shift if geometry.means.any() else ""
         self.average = "0"
         """The linear predictor of an average row in an average group, before offsets."""
+        pairs = zip(design.blocks, self.coefficients, strict=True)
+        bases = {block.name: Base(symbol) for block, symbol in pairs if block.labels is None}
         if cutpoints:
             self.cutpoints = _declare_cutpoints(template, cutpoints, scale, shift)
         elif has_intercept:
-            self.average = str(_declare_intercept(template, scale, shift))
+            bases["Intercept"] = Base(_declare_intercept(template, scale, shift))
+            self.average = str(bases["Intercept"].symbol)
             self._fixed_terms.insert(0, self.average)
         if self._terms.offsets:
             self._offset_symbol = template.data("offset", self.offset)
             self._fixed_terms.append(str(self._offset_symbol))
         self._check(template)
-        varying = [
-            term for group in self._groups for term in group.declare(template, self.reader, spread, scale.is_coarse)
-        ]
+        varying = [term for group in self._groups for term in group.declare(template, bases, spread, scale.is_coarse)]
         template.hidden.add(LINEAR)
         template.add(f"{LINEAR} = {' + '.join(self._fixed_terms + varying) or 0}")
 
@@ -129,14 +128,13 @@ class Predictor:
         seen: set[tuple[str, str]] = set()
         for group in self._groups:
             if repeated := seen & (own := {(group.name, effect) for effect in group.effect_names}):
-                raise Fault(
-                    f"'{min(repeated)[1]}' varies by '{group.name}' twice. For a slope alone, write (0 + x | g)"
-                )
+                raise Fault(f"'{min(repeated)[1]}' varies by '{group.name}' twice. A slope alone is (0 + x | g)")
             seen |= own
             count = len(group.groups.levels)
-            if count == 1 or (count == self.reader.rows.count and "sigma" in template.fixed_names):
-                cause = "only one group" if count == 1 else "one row in every group"
-                template.warn("collinear_columns", f"'{group.name}' has {cause}, so its spread comes from the prior.")
+            if count == self.reader.rows.count and "sigma" in template.fixed_names and not template.has_prior("sigma"):
+                raise Fault(f"every group of '{group.name}' has one row, so its effects cannot be told from noise")
+            if count == 1:
+                template.warn("collinear_columns", f"'{group.name}' has one group, so its spread comes from the prior.")
 
     def forecast(self, forecast: Forecast, new: Table | None, also: Sequence[str] = ()) -> FactorReader:
         """Define `LINEAR` for other rows, which must also have the columns `also`."""
@@ -144,37 +142,36 @@ class Predictor:
         if new is not None:
             rows = Rows(new, [*self.columns, *also], self._categorical, are_new=True)
             reader = FactorReader(self._formula, rows, reader.memory)
-        if self._design.width:
-            forecast.data(self._matrix, self._design.matrix(reader) - self.geometry.means)
+        self._columns.bind(forecast, self._design.matrix(reader))
         if self._terms.offsets:
             forecast.data(self._offset_symbol, self._offset(reader))
         terms = self._fixed_terms + [term for group in self._groups for term in group.forecast(forecast, reader)]
         forecast.hidden.add(LINEAR)
-        forecast.add(
-            f"{LINEAR} = {' + '.join(terms + [f'zeros({reader.rows.count})'] * (not self.columns or not self._design.width))}"
-        )
+        if not (self._design.width or self._groups or self._terms.offsets):
+            terms.append(f"zeros({reader.rows.count})")
+        forecast.add(f"{LINEAR} = {' + '.join(terms)}")
         return reader
 
 
 def _declare_intercept(template: Template, scale: Scale, shift: str) -> Symbol:
     """Returns the intercept at the columns' means. The default prior is for that, and the user's for `Intercept`."""
     default = f"normal({figure(scale.centre, scale.spread)}, {figure(WIDTH * scale.spread)})"
-    return _declare_shifted(template, "Intercept", default, shift and f"({shift})", Range())
+    return _declare_shifted(template, "Intercept", default, shift, Range())
 
 
 def _declare_cutpoints(template: Template, count: int, scale: Scale, shift: str) -> Symbol:
     default = f"normal({figure(-scale.centre, 1)}, {figure(2 * WIDTH)}, ordered=true)"
     allowed = Range(shapes=((), (count,)), ordered=True)
-    return _declare_shifted(template, "cutpoints", default, shift and f"(-{shift})", allowed, count)
+    return _declare_shifted(template, "cutpoints", default, shift, allowed, count, "-+")
 
 
 def _declare_shifted(
-    template: Template, name: str, default: str, shift: str, allowed: Range, size: int | None = None
+    template: Template, name: str, default: str, shift: str, allowed: Range, size: int | None = None, signs: str = "+-"
 ) -> Symbol:
     if not shift or template.has_prior(name):
         template.parameter(name, default, allowed, size)
-        return template.define(f"{name}.centred", f"{name} + {shift}", hidden=True) if shift else Symbol(name)
+        return template.define(f"{name}.centred", f"{name} {signs[0]} {shift}", hidden=True) if shift else Symbol(name)
     centred = template.symbol(f"{name}.centred", hidden=True)
     template.parameter(centred, default, allowed, size, key=name)
-    template.add(f"{name} = {centred} - {shift}")
+    template.add(f"{name} = {centred} {signs[1]} {shift}")
     return centred
