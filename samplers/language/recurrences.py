@@ -6,20 +6,20 @@ Statements over the same range share one loop. Every read is checked against the
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from samplers.arrays import Floats, Integers
-from samplers.compiler.elementwise import Elementwise
-from samplers.compiler.graph import Node, constant, filled, placeholder, reserve, topological
-from samplers.compiler.indexing import Part, Take, assemble, broadcast_to, locate
+from samplers.compiler.graph import Node, constant, filled, placeholder, reserve
+from samplers.compiler.indexing import Part, assemble, broadcast_to, locate
 from samplers.compiler.loops import run_loop
 from samplers.errors import InvalidJob
 from samplers.language import subscripts
 from samplers.language.data import Column
 from samplers.language.expressions import Evaluator, Namespace
 from samplers.language.source import Fault
+from samplers.language.stages import Stage
 from samplers.language.syntax import Call, Expression, Index, Name, Slice, Statement
 from samplers.language.values import Axes, Value, align, first_true, number_text
 
@@ -38,49 +38,6 @@ class _Wider(Exception):
     """A row turned out larger than was assumed, so the work starts again."""
 
 
-@dataclass(eq=False)
-class _Stage:
-    """Statements that run together: over one range, or just once."""
-
-    steps: range | None
-    counter: Node
-    rows: dict[Statement, Node] = field(default_factory=dict)
-    """Which rows each statement writes, as a function of the counter."""
-
-    def tabulate(self, node: Node) -> Floats | None:
-        """The values of an index at every step, along a new first axis. None if it depends on a parameter."""
-        if node.value is not None or self.steps is None:
-            return node.value
-        reserve((len(self.steps), *node.shape), folded=False)
-        order = topological([node])
-        trailing = (1,) * max(each.ndim for each in order if each.value is None)
-        values: dict[Node, Floats] = {self.counter: np.array(self.steps, float).reshape(-1, *trailing)}
-        for each in order:
-            operation = each.operation
-            if each.value is not None:
-                values[each] = each.value
-            elif isinstance(operation, Elementwise):
-                with np.errstate(all="ignore"):
-                    values[each] = np.asarray(
-                        operation.fold((), *(values[argument] for argument in each.arguments)), float
-                    )
-            elif isinstance(operation, Take) and each.arguments[0].value is not None:
-                base, *indices = (values[argument] for argument in each.arguments)
-                values[each] = base[operation.access.positions(iter(indices))]
-            elif each is not self.counter:
-                return None
-        padded = (len(self.steps), *trailing[node.ndim :], *node.shape)
-        return np.broadcast_to(values[node], padded).reshape(len(self.steps), *node.shape)
-
-    def by_step(self, node: Node) -> Integers | None:
-        """Whole numbers, shaped (step, element)."""
-        known = self.tabulate(node)
-        if known is None:
-            return None
-        count = len(self.steps or [0])
-        return np.broadcast_to(known, (count, *node.shape)).reshape(count, -1).astype(np.int64)
-
-
 @dataclass
 class _Array:
     written_at: Integers
@@ -93,7 +50,7 @@ class _Reader(Evaluator):
     """Evaluates one statement of a stage."""
 
     def __init__(
-        self, namespace: Namespace, statement: Statement, stage: _Stage, builder: _Builder | None = None
+        self, namespace: Namespace, statement: Statement, stage: Stage, builder: _Builder | None = None
     ) -> None:
         super().__init__(namespace, statement)
         self.stage, self.builder = stage, builder
@@ -155,7 +112,7 @@ class _Builder:
         self.entered: set[Statement] = set()
         self.done: dict[Statement, Value] = {}
 
-    def row(self, statement: Statement, stage: _Stage) -> Value:
+    def row(self, statement: Statement, stage: Stage) -> Value:
         """What a statement writes at one step."""
         if statement in self.done:
             return self.done[statement]
@@ -189,7 +146,7 @@ class _Builder:
             )
         return self.done[statement]
 
-    def run(self, stage: _Stage) -> None:
+    def run(self, stage: Stage) -> None:
         """Raises `_NotYet`, and then leaves the arrays as they were."""
         before = dict(self.arrays)
         names = list(dict.fromkeys(statement.name or "" for statement in stage.rows))
@@ -260,19 +217,19 @@ def _written_rows(reader: _Reader) -> Node:
     return rows
 
 
-def _stages(namespace: Namespace, statements: Sequence[Statement]) -> list[_Stage]:
-    stages: dict[object, _Stage] = {}
+def _stages(namespace: Namespace, statements: Sequence[Statement]) -> list[Stage]:
+    stages: dict[object, Stage] = {}
     for statement in statements:
         with statement.place.blamed():
             steps = _steps(Evaluator(namespace, statement))
             if steps is None or steps:
                 ends = sorted((steps[0], steps[-1])) if steps else ()
-                stage = stages.setdefault(steps or statement, _Stage(steps, placeholder("counter", (), *ends)))
+                stage = stages.setdefault(steps or statement, Stage(steps, placeholder("counter", (), *ends)))
                 stage.rows[statement] = _written_rows(_Reader(namespace, statement, stage))
     return list(stages.values())
 
 
-def _lengths(stages: Sequence[_Stage], statements: Sequence[Statement]) -> dict[str, int]:
+def _lengths(stages: Sequence[Stage], statements: Sequence[Statement]) -> dict[str, int]:
     """Each array's number of rows, once each row is known to be written exactly once."""
     lengths = {}
     for name, last in {statement.name or "": statement for statement in statements}.items():
@@ -305,10 +262,10 @@ def define(namespace: Namespace, statements: Sequence[Statement]) -> dict[str, V
         return {name: Value(array.node, (None, *array.row.labels)) for name, array in builder.arrays.items()}
 
 
-def _run_in_order(builder: _Builder, pending: list[_Stage]) -> None:
+def _run_in_order(builder: _Builder, pending: list[Stage]) -> None:
     """Run each stage once the rows that it reads are there."""
     while pending:
-        blocked: list[tuple[_Stage, _NotYet]] = []
+        blocked: list[tuple[Stage, _NotYet]] = []
         for stage in pending:
             try:
                 with next(iter(stage.rows)).place.blamed():
