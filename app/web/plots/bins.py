@@ -54,7 +54,8 @@ def bin_numbers(scaled: Floats, bins: Bins) -> Integers:
     position -= bins.lower
     position /= bins.upper - bins.lower
     position *= bins.count
-    return np.minimum(position, bins.count - 1, out=position).astype(np.int64)
+    np.minimum(position, bins.count - 1, out=position)
+    return position.astype(np.int64)
 
 
 def within(scaled: Floats, bins: Bins) -> Flags:
