@@ -153,7 +153,9 @@ class Anchoring:
                 cells |= _cells_by_group(self.evaluator, new)
             elif not fitted.keys() >= set(self.evaluator.axis_labels(groups)):
                 anchors.require(new)
-        is_changed = any(label not in fitted or not np.array_equal(cell, fitted[label]) for label, cell in cells.items())
+        is_changed = any(
+            label not in fitted or not np.array_equal(cell, fitted[label]) for label, cell in cells.items()
+        )
         columns = (np.array(list(cells), object), np.array(list(cells.values())))
         names = (
             anchors.name_for(each, column, is_changed) for each, column in zip(call.children, columns, strict=True)

@@ -103,6 +103,8 @@ class _Replay:
         if parameter := self._parameters.get(group[0].place.number):
             value = self._latents.on_new_data(parameter, group[0], anchoring)
             return {} if value is None else {name: value}
+        if group[0].kind == "~":  # It can take only one value, and so is no parameter.
+            return {}
         fitted = self._model.names[name].node
         if fitted.value is not None and not fitted.shape:
             size = anchoring.rewrite(group[0].right, "size")

@@ -55,6 +55,12 @@ class _Experiment:
     def sums(self, values: Floats) -> Floats:
         return np.bincount(self.variants.codes, values).astype(float)
 
+    def require_users(self, advice: str = "") -> None:
+        """One value for each variant is a total or a mean, which shows nothing of how much users differ."""
+        if self.rows.count == len(self.variants.levels):
+            detail = f"Each variant has one row, but this metric needs a row for each user, those with 0 too{advice}."
+            refuse(self.rows.table.pointer, detail)
+
     def outcome(self, name: str, values: Floats) -> Symbol:
         return self.template.data(self.template.reported(name), values)
 
@@ -96,6 +102,7 @@ def _continuous(test: _Experiment) -> _Metric:
         return _summarised(test)
     name = test.roles.required("value")
     values = test.read(name).numbers(name)
+    test.require_users(", or the columns 'mean', 'sd' and 'n'")
     sizes = test.sums(np.ones(len(values)))
     residuals = values - (test.sums(values) / sizes)[test.variants.codes]
     total = scale_of(values)
@@ -134,6 +141,7 @@ def _revenue(test: _Experiment) -> _Metric:
     rows, template = test.read(name), test.template
     amounts = rows.numbers(name)
     rows.require(amounts >= 0, name, amounts, "be 0 or more", "With refunds, use the metric 'continuous'.")
+    test.require_users()
     bought = amounts > 0
     buyers = test.sums(bought.astype(float))
     typical = float(amounts[bought].mean()) if bought.any() else 1.0

@@ -48,6 +48,8 @@ class Response:
             raise Fault("this left side counts successes in trials, so set likelihood to 'binomial'", left.start)
         if isinstance(left, Call) and left.function == "surv":
             raise Fault("Surv(...) belongs to the family 'survival'", left.start)
+        if isinstance(left, Chain) and left.operators[0] == "+":
+            raise Fault("there can be only one outcome. For a sum, write I(...)", left.start)
         return [left]
 
     @property

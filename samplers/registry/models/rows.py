@@ -1,5 +1,6 @@
 """The user's table as a ready-made model reads it: a few columns, of one length, as numbers or as categories."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -20,6 +21,8 @@ Mask = NDArray[np.bool_]
 
 _TRUTHS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "success"), 1.0)
 _TRUTHS |= dict.fromkeys(("0", "0.0", "false", "f", "no", "n", "failure"), 0.0)
+_FORMATTED = re.compile(r"[-+]?[$€£¥]? ?\d[\d.,' \u00a0\u202f]* ?[%$€£]?")
+"""A number as a spreadsheet shows it. Its commas and points are ambiguous, and it is no category either."""
 _FEW_CODES = 10
 """A column with more distinct numbers than this, and some text, is taken for numbers with a slip in them."""
 
@@ -106,6 +109,8 @@ class _Field:
     def categories(self) -> Categories:
         """With the code -1 for a null."""
         labels = {cell: label_of(cell) for cell in dict.fromkeys(self.cells)}
+        if [cell for cell in labels if isinstance(cell, str)] == ["NA"] and len(labels) > 1:  # R's null among numbers.
+            labels["NA"] = ""
         distinct = [label for label in set(labels.values()) if label]
         levels = sort_labels(distinct)
         if all(map(_is_number, levels)):
@@ -213,9 +218,14 @@ class Rows:
         field = self._fields[name]
         if field.numbers is not None:
             return False
-        numeric = [level for level in field.categories.levels if _is_number(level)]
+        levels = field.categories.levels
+        numeric = [level for level in levels if _is_number(level)]
         many = len(numeric) > _FEW_CODES or not all(float(level).is_integer() for level in numeric)
-        if field.types & {int, float} or (many and 2 * len(numeric) > len(field.categories.levels)):
+        if (
+            field.types & {int, float}
+            or (many and 2 * len(numeric) > len(levels))
+            or all(map(_FORMATTED.fullmatch, levels))
+        ):
             self.numbers(name, f"If it holds categories, write factor({name}).")
         return True
 

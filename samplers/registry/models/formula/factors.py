@@ -80,6 +80,8 @@ def _function(call: Call) -> str:
 
 def _check_function(call: Call) -> None:
     known = [*ELEMENTWISE, *_R_NAMES, *_OWN, *_CATEGORICAL, "poly"]
+    if _is_categorical_call(call) and not call.children:
+        raise Fault("the form is factor(column)", call.start)
     if _function(call) not in known:
         advice = "offset(...) is a term of its own." if call.function == "offset" else suggestion(call.function, known)
         raise Fault(f"'{excerpt(call.function)}' cannot be called here. {advice.strip()}".strip(), call.start)
@@ -106,6 +108,8 @@ class FactorReader(Evaluator):
         return Value.plain(constant(self.rows.numbers(name) if name in self.rows else _CONSTANTS[name]))
 
     def labels(self, expression: Expression) -> Coded:
+        if isinstance(expression, String):
+            return super().labels(expression)
         codes, levels = self.categories(expression)
         return Coded(Value.plain(constant(codes)), levels)
 

@@ -40,6 +40,8 @@ class Predictor:
     ) -> None:
         """`outcomes` are what the family reads from the same rows. Raises `Fault`."""
         self._formula, outcome_columns = formula, columns_read(outcomes, table)
+        if not columns_read(outcomes[:1], table):
+            raise Fault("the outcome, before '~', must be made from a column", formula.left.start)
         taken = {find_column(table, name) for name in outcome_columns}
         terms = Expander(formula, [name for name in table if name not in taken and table.is_array(name)]).right_side()
         for factor in (factor for term in terms.terms for factor in term):
@@ -47,7 +49,7 @@ class Predictor:
                 raise Fault(
                     f"'{factor.text}' is the outcome, so it cannot also be a predictor", factor.expression.start
                 )
-        self._terms, expressions = terms, [factor.expression for factor in terms.factors()]
+        self.terms, expressions = terms, [factor.expression for factor in terms.factors()]
         self.columns = columns_read(expressions, table)
         groupings = (factor.expression for group in terms.groups for factor in group.by)
         self._categorical = {*categorical, *(each.name for each in groupings if isinstance(each, Name))}
@@ -58,15 +60,15 @@ class Predictor:
         self.coefficients: list[Symbol] = []
 
     def _offset(self, reader: FactorReader) -> Floats:
-        return sum((reader.numbers(factor) for factor in self._terms.offsets), np.zeros(reader.rows.count))
+        return sum((reader.numbers(factor) for factor in self.terms.offsets), np.zeros(reader.rows.count))
 
     def declare(self, template: Template, scale: Scale, cutpoints: int = 0) -> None:
         """Define `LINEAR`. An ordinal outcome has `cutpoints` in place of an intercept."""
         if cutpoints:
-            self._terms.intercept = True
-        has_intercept = self._terms.has_intercept
-        self._design = design = Design(self._terms, self.reader)
-        self._groups = [GroupEffects(term, self.reader) for term in self._terms.groups]
+            self.terms.intercept = True
+        has_intercept = self.terms.has_intercept
+        self._design = design = Design(self.terms, self.reader)
+        self._groups = [GroupEffects(term, self.reader) for term in self.terms.groups]
         self._groups.sort(key=lambda group: len(group.groups.levels))
         if not (has_intercept or design.width or self._groups):
             raise Fault("it has no term to estimate")
@@ -94,7 +96,7 @@ class Predictor:
             bases["Intercept"] = Base(_declare_intercept(template, scale, shift))
             self.average = str(bases["Intercept"].symbol)
             self._fixed_terms.insert(0, self.average)
-        if self._terms.offsets:
+        if self.terms.offsets:
             self._offset_symbol = template.data("offset", self.offset)
             self._fixed_terms.append(str(self._offset_symbol))
         self._check(template)
@@ -143,11 +145,11 @@ class Predictor:
             rows = Rows(new, [*self.columns, *also], self._categorical, are_new=True)
             reader = FactorReader(self._formula, rows, reader.memory)
         self._columns.bind(forecast, self._design.matrix(reader))
-        if self._terms.offsets:
+        if self.terms.offsets:
             forecast.data(self._offset_symbol, self._offset(reader))
         terms = self._fixed_terms + [term for group in self._groups for term in group.forecast(forecast, reader)]
         forecast.hidden.add(LINEAR)
-        if not (self._design.width or self._groups or self._terms.offsets):
+        if not (self._design.width or self._groups or self.terms.offsets):
             terms.append(f"zeros({reader.rows.count})")
         forecast.add(f"{LINEAR} = {' + '.join(terms)}")
         return reader

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import integrate, stats
+
+from tests.fits import Fitted, refusal
+
+RNG = np.random.default_rng(1)
+TOTALS = {"variant": ["старый", "B", 7], "trials": [100, 120, 50], "successes": [12, 21, 0]}
+EXACT = [stats.beta(13, 89), stats.beta(22, 100), stats.beta(1, 51)]
+VARIANT = np.array(["A", "B"])[np.arange(2000) % 2]
+IS_B = VARIANT == "B"
+
+
+def test_conversion_follows_the_closed_form():
+    fit, (a, b, c) = Fitted("ab_test", TOTALS), EXACT
+    for label, exact in zip(TOTALS["variant"], EXACT, strict=True):
+        fit.matches(f"rate[{label}]", exact.mean(), exact.std())
+    fit.matches("best[B]", integrate.quad(lambda x: b.pdf(x) * a.cdf(x) * c.cdf(x), 0, 1)[0])
+    fit.matches("loss[B]", integrate.quad(lambda x: 1 - a.cdf(x) * b.cdf(x) * c.cdf(x), 0, 1)[0] - b.mean())
+    fit.matches("lift[B]", b.mean() * 101 / 12 - 1)
+    predicted, exact = fit.predict({"variant": "B", "trials": 1000}), stats.betabinom(1000, 22, 100)
+    predicted.matches("successes[0]", exact.mean(), exact.std())
+    assert_allclose(predicted["successes_mean"][:, 0], 1000 * fit["rate"][:, 1])
+    assert fit.refuses({"variant": ["B", "C"]}).pointer == "/data/variant/1"
+
+
+def test_a_row_for_each_user_with_own_names_a_control_a_goal_and_priors():
+    rows = [{"arm": arm, "left": left} for arm, left in [("A", True)] * 3 + [("A", False)] * 7 + [("B", "no")] * 10]
+    priors, columns = {"rate": "beta(2, 8)", "rate[B]": "beta(1, 4)"}, {"variant": "arm", "converted": "left"}
+    fit = Fitted("ab_test", rows, columns=columns, control="B", goal="lower", priors=priors)
+    fit.matches("rate[A]", 5 / 20)
+    fit.matches("rate[B]", 1 / 15)
+    a, b = fit["rate"].T
+    assert_allclose([fit["lift"][:, 0], fit["best"][:, 0], fit["loss"][:, 0]], [a / b - 1, a < b, np.maximum(a - b, 0)])
+
+
+def test_total_counts_follow_the_closed_form():
+    data = {"variant": ["A", "B"], "count": [0, 30], "exposure": [10, 12]}
+    fit = Fitted("ab_test", data, metric="count", priors={"rate": "gamma(2, 1)"})
+    fit.matches("rate[A]", 2 / 11, 2**0.5 / 11)
+    fit.matches("rate[B]", 32 / 13, 32**0.5 / 13)
+
+
+@pytest.mark.parametrize(
+    ("metric", "values", "means"),
+    [
+        ("count", RNG.poisson((3 + IS_B) * RNG.gamma(0.5, 2, 2000)), (3, 4)),
+        ("continuous", RNG.normal(-5e-9 + 1e-9 * IS_B, 1e-9 + 4e-9 * IS_B), (-5e-9, -4e-9)),
+        (
+            "revenue",
+            (RNG.random(2000) < 0.2 + 0.2 * IS_B) * RNG.lognormal(3, 1, 2000),
+            np.array([0.2, 0.4]) * np.exp(3.5),
+        ),
+        ("revenue", RNG.choice([0, 4.99, 99.99], 2000, p=[0.7, 0.27, 0.03]), (4.347, 4.347)),
+    ],
+)
+def test_a_rate_has_the_mean_and_standard_error_of_its_rows(metric, values, means):
+    fit = Fitted("ab_test", {"variant": VARIANT, "value": values}, metric=metric)
+    fit.recovers({"rate[A]": means[0], "rate[B]": means[1]})
+    error = stats.sem(values[IS_B])
+    assert fit.rows["rate[B]"].mean == pytest.approx(values[IS_B].mean(), abs=0.3 * error)
+    assert fit.rows["rate[B]"].sd == pytest.approx(error, rel=0.15)
+    assert (np.sign(fit["lift"]) == np.sign(fit["difference"])).all()
+    fit.predict({"variant": ["B"]}).matches("value[0]", fit.rows["rate[B]"].mean)
+
+
+def test_summaries_say_what_their_rows_would():
+    values = RNG.normal(10, 3, (2, 12))
+    data = {"variant": ["A", "B"], "mean": values.mean(axis=1), "sd": values.std(axis=1, ddof=1), "n": 12}
+    fit = Fitted("ab_test", data, metric="continuous", priors={"rate": "flat()", "sigma": "lognormal(0, 100)"})
+    fit.matches("rate[B]", values[1].mean(), stats.sem(values[1]) * stats.t(11).std())
+
+
+def test_a_variant_with_no_buyers_loses():
+    revenue = ~IS_B * (RNG.random(2000) < 0.05) * RNG.gamma(2, 20, 2000)
+    fit = Fitted("ab_test", {"variant": VARIANT, "revenue": revenue}, metric="revenue")
+    assert fit.result.converged
+    fit.matches("conversion[B]", 1 / 1002)
+    assert fit.rows["best[A]"].mean > 0.99
+
+
+@pytest.mark.parametrize(
+    ("data", "params", "pointer", "words"),
+    [
+        ({"successes": [12, 121, 0]}, {}, "/data/successes/1", "at most 'trials'"),
+        ({"successes": [0.12, 0.2, 0]}, {}, "/data/successes/0", "whole number"),
+        ({"variant": ["A"] * 3}, {}, "/data", "two or more"),
+        ({}, {"control": "b"}, "/params/control", "Did you mean 'B'"),
+        ({}, {"columns": {"trials": "trails"}}, "/params/columns/trials", "Did you mean 'trials'"),
+        ({}, {"columns": {"trails": "trials"}}, "/params/columns/trails", "Did you mean 'trials'"),
+        ({"count": [1, 2, 3]}, {"metric": "count"}, "/data", "'exposure'"),
+        ({"revenue": [1, -2, 3]}, {"metric": "revenue"}, "/data/revenue/1", "refunds"),
+        ({"revenue": [100, 200, 300]}, {"metric": "revenue"}, "/data", "a row for each user"),
+        ({"value": [100, 200, 300]}, {"metric": "continuous"}, "/data", "a row for each user"),
+    ],
+)
+def test_a_refusal_points_at_the_users_own_input(data, params, pointer, words):
+    problem = refusal("ab_test", TOTALS | data, **params)
+    assert problem.pointer == "/target" + pointer
+    assert words in problem.detail

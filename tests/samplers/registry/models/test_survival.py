@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special, stats
+
+from tests.fits import Fitted, checked, refusal
+
+RNG = np.random.default_rng(1)
+X, STOP = RNG.normal(1, 1, 400), RNG.uniform(0, 60, 400)
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "law", "own"),
+    [
+        ("weibull", lambda fit, scale: stats.weibull_min(fit["shape"], scale=scale), {"shape": 1.5}),
+        ("lognormal", lambda fit, scale: stats.lognorm(fit["sigma"], scale=scale), {"sigma": 0.7}),
+        ("exponential", lambda fit, scale: stats.expon(scale=scale), {}),
+    ],
+)
+def test_censored_times_recover_their_values_and_predict(likelihood, law, own):
+    times = law(own, np.exp(2.5 + 0.5 * X)).rvs(random_state=1)
+    data = {"days": np.minimum(times, STOP), "died": times < STOP, "x": X}
+    fit = Fitted("survival", data, formula="Surv(days, died) ~ x", likelihood=likelihood)
+    fit.recovers({"Intercept": 2.5, "x": 0.5, "x_time_ratio": np.exp(0.5), **own})
+    if likelihood != "lognormal":
+        fit.recovers({"x_hazard_ratio": np.exp(-0.5 * own.get("shape", 1))})
+    assert_allclose(fit["median"], law(fit, np.exp(fit["Intercept"] + fit["x"] * X.mean())).median())
+    predicted, exact = fit.predict({"x": 2, "days": [0, 30]}), law(fit, np.exp(fit["Intercept"] + 2 * fit["x"]))
+    for name, values in (("days_mean", exact.mean()), ("days_median", exact.median()), ("survival", exact.sf(30))):
+        assert_allclose(predicted[name][:, 1], values)
+    assert (predicted["survival"][:, 0] == 1).all()
+    assert stats.kstest(exact.cdf(fit.predict({"x": 2})["days"][:, 0]), "uniform").pvalue > 1e-3
+
+
+@pytest.mark.parametrize(
+    ("flags", "formula"),
+    [
+        ({"event": [1, 0, 1, 1, 0, 1]}, None),
+        ({"Censored": ["no", "yes", "no", "no", "yes", "no"]}, None),
+        ({"status": [2, 1, 2, 2, 1, 2]}, "Surv(time, status == 2) ~ 1"),
+        ({"open": [False, True, False, False, True, False]}, "time | cens(open) ~ 1"),
+    ],
+)
+def test_the_exponential_follows_the_closed_form(flags, formula):
+    data = {"time": [3, 9, 1, 4, 0, 7]} | flags
+    fit = Fitted("survival", data, formula=formula, likelihood="exponential", priors={"Intercept": "flat()"})
+    fit.matches("Intercept", np.log(24) - special.digamma(4), np.sqrt(special.polygamma(1, 4)))
+
+
+def test_a_level_with_no_event_is_warned_of():
+    data = {"time": [3, 9, 1, 4, 5, 7], "event": [1, 1, 0, 0, 0, 0], "g": list("aaabbb")}
+    assert [notice.code for notice in checked("survival", data, formula="time ~ g").notices] == ["separation"]
+
+
+@pytest.mark.parametrize(
+    ("data", "formula", "pointer", "words"),
+    [
+        ({"time": [1, 2], "status": [1, 0]}, None, "/params/formula", "Surv(time, event)"),
+        ({"time": [1, 2], "status": [1, 2]}, "Surv(time, status) ~ 1", "/data/status/1", "status == 2"),
+        ({"time": [1, 0], "event": [1, 1]}, None, "/data/time/1", "above 0"),
+        ({"days": [1, 2]}, None, "/data", "params.formula"),
+        ({"a": [1, 2], "b": [2, 3], "e": [1, 1]}, "Surv(a, b, e) ~ 1", "/params/formula", "right censoring"),
+    ],
+)
+def test_a_refusal_points_at_the_users_own_input(data, formula, pointer, words):
+    problem = refusal("survival", data, formula=formula)
+    assert problem.pointer == "/target" + pointer
+    assert words in problem.detail
