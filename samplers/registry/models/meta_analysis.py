@@ -38,7 +38,7 @@ def _read_studies(rows: Rows, name: str | None) -> Categories:
 
 def _declare_random_effects(template: Template, outcome: Symbol, errors: Floats, scale: float) -> None:
     """The studies' own effects are summed out of the likelihood, and then drawn exactly given `mu` and `tau`."""
-    template.parameter("tau", f"half_normal({figure(scale)})", POSITIVE)
+    template.parameter("tau", f"exponential(scale={figure(scale)})", POSITIVE)
     template.hidden.add("weight")
     template.add(
         f"{outcome} ~ normal(mu, sqrt(tau^2 + se^2))",

@@ -280,14 +280,7 @@ class Rows:
         """With the levels that these rows hold, sorted."""
         codes, levels = self._fields[name].categories
         present, codes = np.unique(self._kept(codes), return_inverse=True)
-        levels = tuple(levels[code] for code in present)
-        spellings: dict[str, str] = {}
-        for level in () if self.are_new else levels:
-            if (other := spellings.setdefault(level.casefold(), level)) != level and self._fields[name].numbers is None:
-                message = f"'{name}' holds both {listed([other])} and {listed([level])}, which count as different."
-                self.notices.append(Notice("similar_labels", f"{message} If they are one, spell them alike."))
-                break
-        return Categories(codes, levels)
+        return Categories(codes, tuple(levels[code] for code in present))
 
     def recode(self, name: str, found: Categories, levels: Labels, among: str = "The fit saw") -> Integers:
         """Each row's position in `levels`, which must hold them all."""

@@ -127,6 +127,9 @@ class Predictor:
             template.warn(
                 "collinear_columns", f"Every row has the same level, so there is no effect of {listed(names)}."
             )
+        for factor, levels in self.reader.memory.levels.items():  # The language checks all but a reference level.
+            if levels and (alike := [level for level in levels if level.casefold() == levels[0].casefold()])[1:]:
+                template.warn("doubtful_labels", f"'{short_name(factor)}' has the separate levels {listed(alike)}.")
         seen: set[tuple[str, str]] = set()
         for group in self._groups:
             if repeated := seen & (own := {(group.name, effect) for effect in group.effect_names}):

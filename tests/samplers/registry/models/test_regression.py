@@ -111,6 +111,8 @@ def test_a_factor_of_many_levels_matches_least_squares():
         ("y ~ x + w", {"w": 2 * X + 1}, "normal", "collinear_columns"),
         ("y ~ x + w", {"w": np.full(400, 0.1)}, "normal", "collinear_columns"),
         ("y ~ x + w", {"w": ["same"] * 400}, "normal", "collinear_columns"),
+        ("y ~ x + w", {"w": ["Oslo", "oslo"] * 200}, "normal", "doubtful_labels"),
+        ("y ~ x + factor(w)", {"w": [1, 2, 3, "NA"] * 100}, "normal", "missing_data"),
         ("y ~ x", {"y": 2 * X + 1}, "normal", "perfect_fit"),
     ],
 )
