@@ -164,10 +164,15 @@ def list_of(evaluator: Evaluator, expression: ListOf) -> Value:
     return Value(node, (None, *align(*map(evaluator.axes, expression.children, values)).labels))
 
 
+def parts_of(concat: Call) -> list[Expression]:
+    """`concat(a, b)` and NumPy's `concat([a, b])` are alike."""
+    written = arguments_of(concat, 1, math.inf, named="axis")
+    is_list = len(written) == 1 and isinstance(written[0], ListOf) and written[0].children
+    return list(written[0].children) if is_list else written
+
+
 def _concat(evaluator: Evaluator, expression: Call) -> Value:
-    written = arguments_of(expression, 1, math.inf, named="axis")
-    if len(written) == 1 and isinstance(written[0], ListOf) and written[0].children:
-        written = list(written[0].children)
+    written = parts_of(expression)
     values = [evaluator.value(argument).with_axes(1) for argument in written]
     axis = _axis(evaluator, expression, values[0].node.ndim) or 0
     node = concatenate([value.node for value in values], axis)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from samplers.compiler.graph import Node, constant
-from samplers.compiler.indexing import concatenate
+from samplers.compiler.indexing import concatenate, stack
 from samplers.language import functions, subscripts
 from samplers.language.data import Column, as_label
 from samplers.language.source import Fault, excerpt
@@ -29,8 +29,10 @@ def read(evaluator: Evaluator, expression: Expression) -> Coded:
     if isinstance(expression, Call) and expression.function == "by" and len(expression.children) == 2:
         inner = evaluator.labels(expression.children[1])
         return Coded(functions.by(evaluator, *expression.children, inner.codes), inner.distinct)
-    if is_text(evaluator, expression):
-        return _joined([evaluator.labels(part) for part in expression.children])
+    if isinstance(expression, ListOf) and is_text(evaluator, expression):
+        return _joined(evaluator, expression.children, stack)
+    if isinstance(expression, Call) and expression.function == "concat" and not any(expression.keywords):
+        return _joined(evaluator, functions.parts_of(expression), _end_to_end)
     value = evaluator.value(expression)
     if value.node.value is None:
         raise Fault(f"'{evaluator.text(expression)}' is used as a label, so it must come from data alone")
@@ -56,12 +58,16 @@ def _recoded(coded: Coded, labels: Labels) -> Node:
     return constant([positions.get(label, -1) for label in coded.distinct])[coded.codes.node]
 
 
-def _joined(parts: Sequence[Coded]) -> Coded:
-    if any(part.codes.node.ndim > 1 or any(part.codes.labels) for part in parts):
-        raise Fault("only single labels and columns of labels can be joined")
+def _end_to_end(parts: Sequence[Node]) -> Node:
+    return concatenate([part if part.shape else part[None] for part in parts], 0)
+
+
+def _joined(evaluator: Evaluator, written: Sequence[Expression], join: Callable[[Sequence[Node]], Node]) -> Coded:
+    parts = [evaluator.labels(each) for each in written]
+    if any(any(part.codes.labels) for part in parts):
+        raise Fault("an axis that goes by label cannot be joined to another")
     distinct = sort_labels([label for part in parts for label in part.distinct])
-    codes = [Value.plain(_recoded(part, distinct)).with_axes(1).node for part in parts]
-    return Coded(Value.plain(concatenate(codes, 0)), distinct)
+    return Coded(Value.plain(join([_recoded(part, distinct) for part in parts])), distinct)
 
 
 def distinct_in(coded: Coded) -> Labels:

@@ -129,6 +129,12 @@ class _Builder:
             finally:
                 self.entered.remove(statement)
             assumed, own = self.row_axes[name], reader.axes(statement.right, value)
+            if written.shape and 0 < value.node.ndim <= len(assumed.shape):
+                raise Fault(
+                    f"'{reader.text(statement.right)}' could be one row, or a value for each row. "
+                    f"Give it the shape {list(written.shape + assumed.shape)}, or define the rows one by one",
+                    statement.right.start,
+                )
             if written.shape and value.shape:
                 align(
                     Axes(reader.text(statement.left), written.shape, (None,)),
@@ -139,8 +145,6 @@ class _Builder:
             if wider != assumed:
                 self.row_axes[name] = wider
                 raise _Wider
-            if written.shape and value.shape:
-                value = Value.plain(value.node[(slice(None), *[None] * (len(assumed.shape) - len(own.shape)))])
             self.done[statement] = Value(
                 broadcast_to(value.node, written.shape + assumed.shape), (None,) * written.ndim + assumed.labels
             )

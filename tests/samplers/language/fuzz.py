@@ -41,7 +41,7 @@ PREAMBLE = [
     "z ~ bernoulli(0.5)",
 ]
 NUMBERS = ["0", "1", "2", "3", "-1", "0.5", "1e9", "1e400", "inf", "[0.5, 0.5]", "[]", '"u"', "true", "None"]
-ATOMS = [*NUMBERS, *DATA, "s", "v", "a", "z", "t", "t - 1", "h", "h[t - 1]", "p", "q"]
+ATOMS = [*NUMBERS, *DATA, "s", "v", "a", "z", "concat(g, word)", "[g, g]", "t", "t - 1", "h", "h[t - 1]", "p", "q"]
 OPERATORS = ["+", "-", "*", "/", "^", "@", "<", "==", "and", "or"]
 
 

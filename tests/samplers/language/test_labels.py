@@ -8,6 +8,7 @@ DATA = {
     "rival": ["a", "d", "c", "a"],
     "city": ["x", "y", "x", "x"],
     "year": [10, 2, 2, 10],
+    "code": ["02", "10"],
     "area": [5, 7, 9, 5],
 }
 ARRAYS = ["a = by(shop, area) * m", "b = by(year, year) * m", "c = by(city, city == 'y')"]
@@ -22,6 +23,8 @@ SHOPS, YEARS = ("a", "b", "c"), ("2", "10")
         ("a['c'] - a[\"a\"]", 2, ()),
         ("a[['c', 'a']]", [9, 7], (None,)),
         ("a[shop[1:3]]", [7, 9], (None,)),
+        ("a[[shop[:2], shop[2:]]]", [[5, 7], [9, 5]], (None, None)),
+        ("a[concat([shop[:1], 'c'])]", [5, 9], (None,)),
         ("b[10] - b['2']", 8, ()),
         ("b[year]", [10, 2, 2, 10], (None,)),
         ("2 * a - mean(a) + (a == max(a))", [7, 3, 12], (SHOPS,)),
@@ -35,7 +38,7 @@ SHOPS, YEARS = ("a", "b", "c"), ("2", "10")
     ],
 )
 def test_labels_pick_elements_and_are_kept(text, truth, labels):
-    np.testing.assert_allclose(expression(text, DATA, ARRAYS, m=1.0).value, truth)
+    np.testing.assert_allclose(expression(text, DATA, ARRAYS, m=1.0).value, np.array(truth, float), strict=True)
     assert plan_of(["m ~ flat()", *ARRAYS, f"q = {text}"], DATA).model.names["q"].labels == labels
 
 
@@ -61,6 +64,7 @@ def test_text_is_compared(text, truth):
         ("concat(shop, rival)", ((*SHOPS, "d"),)),
         ("concat(year, year + 1)", (("2", "3", "10", "11"),)),
         ("concat(shop, 'new')", ((*SHOPS, "new"),)),
+        ("concat(code, year)", (("02", "2", "10"),)),
         ("shop[:2]", (("a", "b"),)),
     ],
 )

@@ -55,6 +55,9 @@ TRUTHS = {
     "h[0] = [a, b]; h[t] = [h[t - 1, 1], a * sum(h[t - 1])] for t in range(1, T)": loop(
         [[a, b]], lambda h, t: [h[t - 1][1], a * sum(h[t - 1])]
     ),
+    "h[:2] = [[1, a], [b, 2]]; h[t] = [a, b] * h[t - 2] + h[t - 1] for t in range(2, T)": loop(
+        np.array([[1, a], [b, 2]]), lambda h, t: np.array([a, b]) * h[t - 2] + h[t - 1]
+    ),
     "h[0] = eye(2); h[t] = cholesky(h[t - 1] @ transpose(h[t - 1]) + [[1, b], [b, a]]) for t in range(1, T)": np.array(
         [np.linalg.cholesky(np.eye(2) + t * np.array([[1, b], [b, a]])) for t in range(T)]
     ),
@@ -113,6 +116,7 @@ def test_rows_keep_their_labels():
         ("h[0] = a; s = sqrt(h); h[t] = s[t - 1] for t in range(1, T)", ["cycle", "row by row"]),
         ("h[0] = [a, a]; h[t] = x for t in range(1, T)", ["[2]", "[13]"]),
         ("h[0] = a; h[t] = h[t - 1]", ["for t in range(1, T)"]),
+        ("h[:2] = [1, a]; h[t] = [a, 1] * h[t - 2] for t in range(2, T)", ["could be one row", "[2, 2]"]),
         ("h[0, 0] = a", ["whole rows"]),
         ("h[-1] = a", ["0 or more", "-1"]),
         ("h[t] = a for t in x", ["range(start, stop)"]),
