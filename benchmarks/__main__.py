@@ -11,7 +11,7 @@ from benchmarks import engine, report
 from benchmarks.contest import Contest
 from benchmarks.peers import CONFIGURATIONS
 from benchmarks.peers.process import peer_process
-from benchmarks.suites import growth, likelihoods, methods, parts, sampling, service, transfers
+from benchmarks.suites import families, growth, likelihoods, methods, parts, sampling, service, transfers
 from benchmarks.workloads import PEERS, WORKLOADS
 from samplers.driver.warm import warm_up
 from samplers.errors import DrawbridgeError
@@ -26,6 +26,7 @@ SOLO_SUITES = {
     "scaling": growth.scaling,
     "likelihoods": likelihoods.likelihoods,
     "methods": methods.methods,
+    "families": families.families,
     "loo": methods.loo,
     "validation": transfers.validation,
     "downloads": transfers.downloads,

@@ -12,9 +12,20 @@ from typing import Any
 import numpy as np
 import scipy.special
 
+from samplers import limits
 from samplers.arrays import Floats, Shape
 from samplers.compiler.elementwise import copy, detach, exp, is_finite, log, square, where
-from samplers.compiler.graph import GraphError, Node, Operation, broadcast_shapes, constant, filled, make, shape_text
+from samplers.compiler.graph import (
+    GraphError,
+    Node,
+    Operation,
+    broadcast_shapes,
+    constant,
+    filled,
+    make,
+    shape_text,
+    spend,
+)
 from samplers.compiler.indexing import broadcast_to, diagonal, is_view, swap_axes
 from samplers.compiler.reductions import reduce_max, reduce_sum, split_factor
 
@@ -62,6 +73,8 @@ class RoutineOutput(Operation):
 
     def fold(self, shape: Shape, *values: Floats) -> Floats:
         assert self.output == 0, "further outputs serve gradients, which constants do not have"
+        cost = self.routine.cost(*self.routine.sizes(*map(np.shape, values)))
+        spend("multiplications in matrix operations on data", cost, limits.MAX_FOLDED_MULTIPLICATIONS)
         return np.asarray(self.routine.twin(*values))
 
     def build(self, shape: Shape, *arguments: Node) -> Node:
@@ -248,6 +261,7 @@ def inverse_form(matrices: Node, vectors: Node) -> Node:
 
 
 def _hmm_twin(initial: Floats, transition: Floats, log_emissions: Floats, scaled: Floats, shifts: Floats) -> Any:
+    spend("steps in recurrences of data", log_emissions.shape[1], limits.MAX_FOLDED_STEPS)
     log_transition = np.log(transition)
     forward = np.log(initial) + log_emissions[:, 0]
     for emission in log_emissions.T[1:]:

@@ -135,11 +135,13 @@ def run_loop(
     closed = with_body(updates, substitute(roots, captured))
     loop = Loop(counter, steps, states, list(captured.values()), closed, accumulates)
     is_random = not all(node.operation.foldable for node in order if node in varying)
-    final = RandomLoopState if is_random else LoopState
+    final = UnfoldedLoopState if is_random or accumulates else LoopState
     return [make(final(loop, index), (*initial, *captured), state.shape) for index, state in enumerate(states)]
 
 
-class RandomLoopState(LoopState):
+class UnfoldedLoopState(LoopState):
+    """Of a loop that draws, or of a reverse sweep: folding that would make compile time grow with its length."""
+
     foldable = False
 
 

@@ -20,6 +20,7 @@ PAST = {
     "MAX_OPERATIONS": {"model": "q = m" + "^2 - m" * 300, "lowered": 200},
     "MAX_TOTAL_ELEMENTS": {"model": "z[5000] ~ flat(); q = z[:, None] * z" + " + m" * 50},
     "MAX_FOLDED_ELEMENTS": {"model": "q = exp(sin(arange(200)))", "lowered": 500},
+    "MAX_FOLDED_MULTIPLICATIONS": {"model": "A = eye(4000); B = A @ A"},
     "MAX_FOLDED_STEPS": {"model": "h[0] = 1; h[t] = 1" + " + h[t - 1] * t" * 20 + " for t in range(1, 1e5)"},
     "MAX_PARAMETER_ELEMENTS": {"model": "a[600000] ~ flat(); b[600000] ~ flat()"},
     "MAX_COLUMNS": {"model": "q = m * ones(3e6)", "sampler": {"draws": 1}},

@@ -19,6 +19,7 @@ VALUES = {"a": 0.7, "z": np.cos(np.arange(12))}
         "h[0] = a; h[t] = h[t - 1] * h[0] + sum(z * h[t - 1]) for t in range(1, 12)",
         "h[0] = a; h[t] = a * h[t - 1] + z[t] * h[floor(t / 2)] for t in range(1, 12)",
         "h[0] = a; h[t] = z[t] * h[t - 1] for t in range(1, 2)",
+        "h[0] = a; h[t] = 0.9 * h[t - 1] + z[t] for t in range(1, 12)",
         "h[0] = a; g[0] = z[0]; g[t] = a * g[t - 1] + z[t] for t in range(1, 12);"
         "h[t] = tanh(h[t - 1]) + g[t] * g[t - 1] for t in range(1, 12)",
         "h[0:2] = z[0:2]; h[t] = a * h[t - 2] + h[t - 1] for t in range(2, 12, 2);"

@@ -43,6 +43,11 @@ def both_ways(statement, data=DATA, values=VALUES):
         pytest.param("y ~ normal(a * x - s * flag / 3, 2)", 30, id="least squares by columns"),
         pytest.param("y ~ normal(u[group] + X @ b, s)", 50, id="least squares within groups"),
         pytest.param("y ~ normal(a + X @ b, s * exp(x), frequency=times)", 50, id="weighted least squares"),
+        pytest.param("y ~ normal(X @ b + u[group] + tanh(u)[group] * x, s)", 30, id="slopes by group"),
+        pytest.param("y ~ normal(a + u[group] * flag * (group > 2), s)", 30, id="slopes that some groups lack"),
+        pytest.param("y ~ normal(u[group] + a * x, exp(u[group]))", 30, id="a spread by group"),
+        pytest.param("y ~ normal(X @ b, s + flag, frequency=times * (flag < 1))", 10, id="a group of no weight"),
+        pytest.param("y ~ normal(u[group] * (1 + group) + b[flag] + a * x, s)", 30, id="crossed groups"),
         pytest.param("x ~ normal(a, s / sqrt(count + 1))", 30, id="means of several"),
         pytest.param("y ~ lognormal(tanh(u[group]) + a * x, s)", 50, id="a nonlinear group effect"),
         pytest.param("count ~ poisson(exp(u[group] + a * flag))", 30, id="repeated rows"),
@@ -68,3 +73,13 @@ def test_least_squares_stays_exact_on_ill_conditioned_data():
     residuals = data["y"] - 2 * (year - 1e9)
     expected = -0.5 * np.sum((residuals / 0.01) ** 2) - ROWS * np.log(0.01 * np.sqrt(2 * np.pi))
     assert rewritten.value == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("spread", ["s", "exp(u[group])"])
+def test_least_squares_takes_groups_with_fewer_rows_than_columns(spread):
+    group = np.concatenate([[0, 1, 1, 2, 2, 2], np.full(ROWS - 6, 5)])
+    data = {**DATA, "group": group, "x": np.where(group == 2, 0.1, DATA["x"])}
+    rewritten, plain, by_numpy = both_ways(f"y ~ normal(X @ b + u[group] + sin(u)[group] * x, {spread})", data)
+    assert rewritten.value == pytest.approx(by_numpy, rel=1e-12)
+    np.testing.assert_allclose(rewritten.gradient, plain.gradient, rtol=1e-10, atol=1e-9)
+    assert rewritten.function.cost * 10 < plain.function.cost
