@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-MAX_DRAWS = 256_000
-"""Per chain, unless `min_ess` asks for more than a tenth of that."""
+MAX_DRAWS, DRAWS_PER_ESS = 256_000, 10
+"""The cap per chain is the first, unless the second times `min_ess` is more."""
 MAX_GROWTH = 4
 AFFORDABLE_OPERATIONS = 3e12
 """About a minute."""
@@ -20,7 +20,7 @@ class Extension:
 
     @property
     def cap(self) -> int:
-        return min(self.most_draws, max(MAX_DRAWS, math.ceil(10 * self.min_ess / self.chains)))
+        return min(self.most_draws, max(MAX_DRAWS, math.ceil(DRAWS_PER_ESS * self.min_ess / self.chains)))
 
     def next_total(self, draws: int, ess: float | None, operations: float) -> int | None:
         """The draws per chain to have next, or None if convergence is out of reach. `operations` bought `draws`."""

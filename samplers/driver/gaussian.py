@@ -11,6 +11,8 @@ from samplers.kernels.metric import Metric, stretch_cost
 
 MAX_DENSE_SIZE = 400
 """No matrix of more rows is decomposed, since that could outlast the sampling, and cannot be interrupted."""
+MAX_SUBSPACE = 240
+"""Past `MAX_DENSE_SIZE`, a metric is fitted in the span of at most this many draws and gradients."""
 _RIDGE = 1e-5
 
 
@@ -102,7 +104,7 @@ def from_scores(previous: Gaussian, positions: Floats, gradients: Floats, step_c
 
     positions, gradients, basis = positions / scale, gradients * scale, None
     if size > min(MAX_DENSE_SIZE, 2 * draws):
-        stride = math.ceil(2 * draws / min(MAX_DENSE_SIZE, math.sqrt(1e9 / size)))
+        stride = math.ceil(2 * draws / min(MAX_SUBSPACE, math.sqrt(1e9 / size)))
         positions, gradients = positions[::stride], gradients[::stride]
         basis = np.linalg.qr(np.concatenate((positions, gradients)).T)[0]
         positions, gradients = positions @ basis, gradients @ basis

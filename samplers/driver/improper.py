@@ -98,7 +98,7 @@ def _flattest(walker: Walker, peak: Gaussian, coordinates: Integers) -> Floats:
 
 def escaped_coordinates(posterior: Posterior, blocks: Sequence[Block]) -> Integers:
     """Those in which a chain ran so far that only the limits of floating point can have held it."""
-    if not posterior.open_ended.any():
+    if not posterior.flat.any():
         return np.empty(0, np.int64)
     reach = np.max([np.maximum(block.highest, -block.lowest)[: posterior.size] for block in blocks], axis=0)
-    return np.flatnonzero(posterior.open_ended & (reach > np.where(posterior.bounded, FAR_LOGARITHM, FAR_VALUE)))
+    return np.flatnonzero(posterior.flat & (reach > np.where(posterior.bounded, FAR_LOGARITHM, FAR_VALUE)))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 
 import numpy as np
 
@@ -148,7 +149,9 @@ def _from_modes(
             fits |= dict.fromkeys(members, mode.approximation)
         else:
             origins = mode.starts if mode and len(homes) > 1 else candidates
-            fits |= zip(members, _bulk_fits(walker, origins, len(members)), strict=True)
+            # Where the climbs all met, further ones would only meet again.
+            climbed = _bulk_fits(walker, origins, min(2, len(members)) if mode else len(members))
+            fits |= zip(members, cycle(climbed), strict=False)
             found.points[members] = [fits[chain].typical_points(chains)[chain] for chain in members]
     best = max([*fits.values(), *(mode.approximation for mode in modes[:1])], key=lambda fit: fit.log_mass)
     found.improper.extend(posterior.names(open_coordinates(posterior, walker, best.gaussian)))
@@ -162,14 +165,14 @@ def _without_necks(walker: Walker, modes: list[Mode], origin: Floats) -> list[Mo
 
 
 def _bulk_fits(walker: Walker, origins: Floats, count: int) -> list[Approximation]:
-    """From different origins, passing over those whose climb never came near the bulk."""
+    """Up to `count`, from different origins, passing over those whose climb never came near the bulk."""
     fits: list[Approximation] = []
     for origin in origins[: count + SPARE_ORIGINS]:
         fits.append(approach_bulk(walker, origin))
         floor = max(fit.log_mass for fit in fits) - negligible_gap(walker.size) / 2
         if len(worthy := [fit for fit in fits if fit.log_mass >= floor]) == count:
             break
-    return [worthy[index % len(worthy)] for index in range(count)]
+    return worthy
 
 
 def _stay(posterior: Posterior, walker: Walker, points: Floats, starts: Starts) -> Starts:

@@ -81,7 +81,8 @@ SLICED = "a[3] ~ student_t(3, 0, 1); s ~ half_normal(1); y[6] ~ logistic(a[" + G
         ),
         (f"m ~ normal(0, 1); a[20] ~ normal(m, 2); y ~ lognormal(2 * a[{GROUPS}] - 1, 1)", "normal normal"),
         (
-            "m ~ multivariate_normal([0, 1], [[1, 0.5], [0.5, 2]]); y[3, 2] ~ multivariate_normal(m, [[2, -1], [-1, 1]])",
+            "m ~ multivariate_normal([0, 1], [[1, 0.5], [0.5, 2]]);"
+            "y[3, 2] ~ multivariate_normal(m, [[2, -1], [-1, 1]])",
             "normal",
         ),
         (f"b ~ gamma(3, 1); r[3] ~ gamma(2, b); y ~ poisson(r[{GROUPS}] * [1, 2, 3, 1, 2, 3])", "gamma gamma"),
