@@ -37,7 +37,8 @@ format: $(VENV)/.dev
 chaos: $(VENV)/.dev  ## 1,000 jobs through each mode under random kills.
 	$(BIN)/python -m tests.app.chaos $(ARGS)
 
-scale: $(VENV)/.dev  ## Memory and responsiveness under a 2 GB result and a 50 MB upload.
+scale: $(VENV)/.dev  ## Memory and responsiveness under a 2 GB result and a 50 MB upload, and the time to cancel.
+	$(BIN)/python -m tests.app.cancelling
 	$(BIN)/python -m tests.app.scale $(ARGS)
 
 fuzz: $(VENV)/.dev  ## Schemathesis against the OpenAPI document, at length.

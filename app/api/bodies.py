@@ -1,5 +1,6 @@
 """Receives a JSON body within the limits, without parsing it."""
 
+import asyncio
 import codecs
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -14,6 +15,8 @@ from app.settings import Settings
 
 FULL_BODIES_AT_ONCE = 4
 """The bodies in memory may together be this many times the limit on one."""
+SILENCE_SECONDS = 60
+"""After this long with no bytes, an upload is given up, or vanished clients would hold that room for ever."""
 
 
 class Bodies:
@@ -32,7 +35,8 @@ class Bodies:
         parts: Body = []
         pending, size = bytearray(), 0
         try:
-            async for chunk in request.stream():
+            chunks = request.stream()
+            while chunk := await _next_chunk(chunks):
                 size += len(chunk)
                 self._held_bytes += len(chunk)
                 self._check_size(size)
@@ -57,6 +61,16 @@ class Bodies:
         if self._held_bytes > FULL_BODIES_AT_ONCE * self._limit_mb * MB:
             detail = "The server is busy with other large uploads. Try again shortly."
             raise Refused(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": "2"})
+
+
+async def _next_chunk(chunks: AsyncIterator[bytes]) -> bytes:
+    """Empty at the end."""
+    try:
+        async with asyncio.timeout(SILENCE_SECONDS):
+            return await anext(chunks)
+    except TimeoutError:
+        detail = f"The body stopped arriving for {SILENCE_SECONDS} s. Check that Content-Length counts its bytes."
+        raise Refused(HTTPStatus.REQUEST_TIMEOUT, detail, {"Connection": "close"}) from None
 
 
 def _require_json(request: Request) -> None:

@@ -26,6 +26,7 @@ _MEANINGS = {
     401: "The API key is missing or unknown.",
     403: "A server with no keys refuses other hosts and other sites.",
     404: "There is no such resource, or it belongs to another key.",
+    408: "The body stopped arriving.",
     409: "The request conflicts with the job's state or with an earlier request.",
     413: "The body is over the server's limit.",
     415: "The body is not declared as JSON.",

@@ -25,7 +25,7 @@ _LOCATION = {"Location": {"description": "The job's path.", "schema": {"type": "
 RESPONSES: dict[int | str, dict[str, Any]] = {
     200: {"description": "The job finished within `wait`.", "headers": _LOCATION},
     202: {"description": "The job is stored, and will run.", "headers": _LOCATION, "model": JobState},
-    **documented(409, 413, 415, 422, 429, 503, 507),
+    **documented(408, 409, 413, 415, 422, 429, 503, 507),
 }
 
 

@@ -23,7 +23,9 @@ from samplers.errors import Cancelled, DrawbridgeError
 from samplers.job import Job, parse_job
 from samplers.monitor import Monitor, Phase
 from samplers.plan import check_job
+from samplers.prediction.plan import check_prediction
 from samplers.prediction.request import PredictionRequest, parse_prediction
+from samplers.prediction.run import StoredFit, run_prediction
 from samplers.result import Result
 
 Request = TypeVar("Request", Job, PredictionRequest)
@@ -74,9 +76,6 @@ def _fit(settings: Settings, storage: Storage, monitor: Monitor, assignment: Ass
 def _predict(
     settings: Settings, storage: Storage, monitor: Monitor, assignment: Assignment, fit: FitLocation
 ) -> Success:
-    from samplers.prediction.plan import check_prediction
-    from samplers.prediction.run import StoredFit, run_prediction
-
     request = _as_assigned(parse_prediction(parse_body(assignment.body)), assignment, settings)
     stored = storage.open_draws(fit.key)
     plan = check_prediction(parse_job(parse_body(fit.body)), request, stored.chains, stored.draws)

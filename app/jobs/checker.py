@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import orjson
+
 from app.jobs.messages import Check, Checked, Failure, FitOutline
 from app.jobs.parsing import parse_body
 from app.memory import MB
@@ -15,6 +17,7 @@ from samplers.draws import Variable
 from samplers.errors import InvalidJob, Problem
 from samplers.job import parse_job
 from samplers.plan import FIRST_DRAWS, check_job
+from samplers.prediction.plan import check_prediction
 from samplers.prediction.request import parse_prediction
 from schemas.validation import Validation
 
@@ -65,8 +68,6 @@ def _check_fit(request: Check, document: object) -> Checked:
 
 
 def _check_prediction(request: Check, fit: FitOutline, document: object) -> Checked:
-    from samplers.prediction.plan import check_prediction
-
     prediction = parse_prediction(document)
     plan = check_prediction(parse_job(parse_body(fit.body)), prediction, fit.chains, fit.draws)
     return Checked(
@@ -88,4 +89,8 @@ def _cost(steps: int, columns: int, request: Check) -> int:
 
 
 def _fingerprint(document: object) -> str:
-    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
+    try:
+        text = orjson.dumps(document, option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:  # An integer past 64 bits. The standard library takes it, at a tenth of the speed.
+        text = json.dumps(document, sort_keys=True).encode()
+    return hashlib.sha256(text).hexdigest()

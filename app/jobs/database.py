@@ -24,7 +24,7 @@ Unavailable = sa.exc.OperationalError
 
 _THREADS = 4
 _MIGRATION_LOCK = 0x44524157  # Any number that every process agrees on.
-_SQLITE_PRAGMAS = ("auto_vacuum = FULL", "journal_mode = WAL", "journal_size_limit = 8000000")
+_WRITER_PRAGMAS = ("auto_vacuum = FULL", "journal_mode = WAL", "journal_size_limit = 8000000")
 
 
 class Database:
@@ -32,7 +32,11 @@ class Database:
         if settings.database_url:
             self._reading = self._writing = _postgres_engine(settings.database_url.get_secret_value())
         else:
-            self._reading, self._writing = (_sqlite_engine(settings.data_dir / "jobs.sqlite3") for _ in range(2))
+            path = settings.data_dir / "jobs.sqlite3"
+            self._reading, self._writing = (
+                _sqlite_engine(path, "query_only = ON"),
+                _sqlite_engine(path, *_WRITER_PRAGMAS),
+            )
         self._readers = ThreadPoolExecutor(_THREADS, "database-read")
         # SQLite has one writer, so none ever waits on a lock.
         self._writers = ThreadPoolExecutor(_THREADS if settings.database_url else 1, "database-write")
@@ -84,10 +88,10 @@ def migrate(connection: sa.Connection) -> None:
         raise CannotStart(f"The database is from a later release of Drawbridge than this one ({error}).") from None
 
 
-def _sqlite_engine(path: Path) -> sa.Engine:
+def _sqlite_engine(path: Path, *pragmas: str) -> sa.Engine:
     def connect() -> sqlite3.Connection:
         connection = sqlite3.connect(path, check_same_thread=False)
-        for pragma in _SQLITE_PRAGMAS:
+        for pragma in pragmas:
             connection.execute(f"PRAGMA {pragma}")
         return connection
 

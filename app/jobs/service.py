@@ -20,7 +20,7 @@ from app.jobs.draws_file import DrawsReader
 from app.jobs.intake import Intake
 from app.jobs.messages import PART_BYTES, Body, Check, Checked, FitOutline
 from app.jobs.runner import Runner
-from app.jobs.storage import draws_key
+from app.jobs.storage import FolderStorage, draws_key
 from app.jobs.table import UNFINISHED, Row
 from app.logs import log
 from app.memory import MB
@@ -163,6 +163,8 @@ class JobService:
         if table.count(connection, "queued") >= self.settings.max_queued:
             detail = f"The queue is full, at {self.settings.max_queued} jobs. Try again shortly."
             raise Refused(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": "5"})
+        if not (self.settings.workers or isinstance(self.backend.storage, FolderStorage)):
+            return  # The job will not touch this machine's disk.
         spare_bytes = self.backend.storage.free_bytes() - self.settings.min_free_disk_mb * MB
         if needed_bytes > spare_bytes:
             sizes = f"the job needs {needed_bytes / MB:,.1f} MB, and {max(0, spare_bytes) / MB:,.1f} MB can be spared"

@@ -12,7 +12,10 @@ router = APIRouter(tags=["Jobs"])
 
 
 @router.post(
-    "/v1/validate", response_model=Validation, responses=documented(413, 415, 422, 429, 503), openapi_extra=JOB_BODY
+    "/v1/validate",
+    response_model=Validation,
+    responses=documented(408, 413, 415, 422, 429, 503),
+    openapi_extra=JOB_BODY,
 )
 async def validate_job(request: Request, service: Service, uploads: Uploads) -> Response:
     """Check a job as submitting would, and describe its variables. Nothing is stored or run."""

@@ -1,8 +1,13 @@
+import asyncio
 import codecs
 import json
 
 import pytest
+from fastapi import Request
 
+from app.api import bodies
+from app.errors import Refused
+from app.settings import Settings
 from tests.app.harness import SMALL, problem
 
 JSON = {"Content-Type": "application/json"}
@@ -60,3 +65,21 @@ def test_a_body_that_is_no_job_is_refused_with_its_cause(service, content, words
 def test_the_size_limit_holds_with_or_without_a_length(strict, chunked):
     chunks = [b" " * 100_000] * 21
     assert "2 MB" in problem(post(strict, iter(chunks) if chunked else b"".join(chunks)), 413)["detail"]
+
+
+def test_stalled_uploads_fill_the_room_only_until_they_are_given_up(monkeypatch):
+    monkeypatch.setattr(bodies, "SILENCE_SECONDS", 0.05)
+    uploads = bodies.Bodies(Settings(max_body_mb=2))
+
+    async def stall():
+        messages = asyncio.Queue()
+        messages.put_nowait({"type": "http.request", "body": bytes(2_000_000), "more_body": True})
+        request = Request({"type": "http", "headers": [(b"content-type", b"application/json")]}, messages.get)
+        with pytest.raises(Refused) as refusal:
+            await uploads.receive(request).__aenter__()
+        return refusal.value.status
+
+    async def five_at_once():
+        return await asyncio.gather(*(stall() for _ in range(5)))
+
+    assert asyncio.run(five_at_once()) == asyncio.run(five_at_once()) == [408, 408, 408, 408, 429]

@@ -150,6 +150,13 @@ def test_an_idempotency_key_makes_one_job(service):
     assert error["pointer"] == "/header/Idempotency-Key"
 
 
+def test_an_idempotency_key_covers_numbers_of_any_size(service):
+    key = {"Idempotency-Key": "wide"}
+    wide, wider = ({"target": NORMAL | {"params": {"mean": 0, "sd": 10**20 + extra}}} for extra in (0, 1))
+    assert service.post(wide, key, wait=60).json()["id"] == service.post(wide, key).json()["id"]
+    problem(service.post(wider, key), 409)
+
+
 def test_unknown_ids_routes_and_methods_are_problems(service):
     for path in ("/v1/jobs/" + "0" * 32, "/v1/jobs/%00", "/v1/jobs/x/samples", "/v1/jobs/x/events", "/v2/jobs"):
         problem(service.client.get(path), 404)
