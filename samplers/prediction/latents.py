@@ -40,7 +40,7 @@ def _row_level(model: Model) -> set[Node]:
 
     def enter(distribution: Distribution, shape: tuple[int, ...]) -> None:
         for node in _arguments(distribution):
-            if node.ndim >= len(shape) > 0 and node.shape[0] == shape[0]:
+            if node.ndim >= len(shape) > len(distribution.event_shape) and node.shape[0] == shape[0]:
                 found.update(row_graph(node))
 
     for observation in model.observations:
@@ -115,7 +115,7 @@ class Latents:
     def _for_new_rows(self, parameter: Parameter, statement: Statement, anchoring: Anchoring) -> Value | None:
         name, (length, *rest) = parameter.name, parameter.node.shape
         count, is_joint = self._anchors.data.lengths[length], parameter.domain.rank > len(rest)
-        if not is_joint and self._is_group_effect(parameter):
+        if not is_joint and (parameter.is_discrete or self._is_group_effect(parameter)):
             message = f"'{name}' has an element for each row, so each new row gets a fresh one. To predict for a unit "
             self.notices.append(Notice("new_groups", f"{message}that was fitted, label it: {name}[unit] ~ ..."))
             return self._fresh(statement, anchoring, Axes(name, (count, *rest), parameter.labels))

@@ -49,7 +49,7 @@ def _declare_random_effects(template: Template, outcome: Symbol, errors: Floats,
     if len(errors) > _MOST_LISTED_STUDIES:
         template.hidden.add("theta")
     if len(errors) > 1:  # The typical within-study variance of Higgins and Thompson (2002).
-        weights = (errors.min() / errors) ** 2
+        weights = np.maximum(errors.min() / errors, 1e-100) ** 2
         typical = (len(weights) - 1) * weights.sum() / (2 * weights[1:] @ np.cumsum(weights)[:-1])
         template.add(f"i_squared = tau^2 / (tau^2 + {figure(errors.min() * math.sqrt(typical))}^2)")
 

@@ -1,6 +1,7 @@
 """The user's table as a ready-made model reads it: a few columns, of one length, as numbers or as categories."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -70,6 +71,16 @@ def label_of(cell: Any) -> str:
     if isinstance(cell, int):
         return str(cell)
     return "" if cell is None or cell != cell else number_text(cell)
+
+
+def look_alike(levels: Labels) -> list[str]:
+    """Two labels that differ only in case, width, spacing or a final point, if there are any."""
+    spellings: dict[str, str] = {}
+    for level in levels:
+        folded = "".join(unicodedata.normalize("NFKC", level).casefold().rstrip(".").split())
+        if spellings.setdefault(folded, level) != level:
+            return [spellings[folded], level]
+    return []
 
 
 def _is_number(text: str) -> bool:

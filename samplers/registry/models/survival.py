@@ -17,9 +17,10 @@ from samplers.registry.models.priors import POSITIVE, PRIORS
 from samplers.registry.models.regression import fit_response
 from samplers.registry.models.responses import Response
 from samplers.registry.models.rows import find_column, listed, no_such_column, refuse
-from samplers.registry.models.script import spread
+from samplers.registry.models.script import figure, spread
 from samplers.registry.models.template import Forecast, ReadyMade, table_of
 
+_FEWEST_TIMES = 5
 _FORMS = "Write Surv(time, event) ~ ..., or Surv(time) ~ ... if no row is censored"
 
 
@@ -85,6 +86,11 @@ class _Exponential(Response):
         centre = float(np.log(times.sum() / max((1 - self._censored).sum(), 0.5)))
         return Scale(centre, max(spread(np.log(times)), 1.0), is_coarse=True)
 
+    def _log_spread(self) -> float:
+        """Of the logarithms of the events' times, or 0 if they are too few to tell."""
+        times = self.values[self._censored == 0]
+        return float(np.log(spread(np.log(times)) or 1.0)) if len(np.unique(times)) >= _FEWEST_TIMES else 0.0
+
     def declare(self, scale: Scale) -> None:
         template = self.template
         if self.predictor.geometry.separates(0.5 * (1 - self._censored)):
@@ -121,7 +127,7 @@ class _Weibull(_Exponential):
     log_hazard_ratio = "-shape * {}"
 
     def declare(self, scale: Scale) -> None:
-        self.template.parameter("shape", "lognormal(0, 1)", POSITIVE)
+        self.template.parameter("shape", f"lognormal({figure(-self._log_spread(), 1)}, 1)", POSITIVE)
         super().declare(scale)
 
 
@@ -133,7 +139,7 @@ class _LogNormal(_Exponential):
     log_hazard_ratio = None
 
     def declare(self, scale: Scale) -> None:
-        self.template.parameter("sigma", "lognormal(0, 1)", POSITIVE)
+        self.template.parameter("sigma", f"lognormal({figure(self._log_spread(), 1)}, 1)", POSITIVE)
         super().declare(scale)
 
 

@@ -89,6 +89,11 @@ def test_a_latent_for_each_row_is_drawn_afresh():
     assert is_standard_normal((new - fit["m"][:, None]) / np.hypot(fit["t"][:, None], [1, 4]))
 
 
+def test_a_new_row_draws_its_own_class():
+    fit = fitted("b ~ normal(0, 9); z[24] ~ bernoulli(0.3); y ~ normal(b * x + 100 * z, 1)", x=X, y=Y)
+    assert (fit.predict({"x": np.zeros(24)})["y"] > 50).mean() == pytest.approx(0.3, abs=0.01)
+
+
 @pytest.mark.parametrize(
     "latent", ["f ~ multivariate_normal(zeros(len(x)), K)", "z[len(x)] ~ normal(0, 1); f = cholesky(K) @ z"]
 )

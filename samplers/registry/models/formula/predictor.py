@@ -17,7 +17,7 @@ from samplers.registry.models.formula.geometry import Geometry, column_size
 from samplers.registry.models.formula.groups import Base, GroupEffects
 from samplers.registry.models.formula.terms import Expander
 from samplers.registry.models.priors import Range
-from samplers.registry.models.rows import Rows, find_column, listed
+from samplers.registry.models.rows import Rows, find_column, listed, look_alike
 from samplers.registry.models.script import Symbol, figure
 from samplers.registry.models.template import WIDTH, Forecast, Template
 
@@ -78,6 +78,8 @@ class Predictor:
         # No least-squares coefficient exceeds the outcome's spread over that of its column's own, unshared part.
         spread = scale.spread if has_intercept else math.hypot(scale.centre, scale.spread)
         sizes = np.array([column_size(column, has_intercept, scale.is_coarse) for column in matrix.T])
+        if names := design.block_names(np.flatnonzero(np.abs(np.log10(sizes) - math.log10(spread)) > 150).tolist()):
+            raise Fault(f"the outcome and {listed(names)} differ in scale by over 1e150. Use other units")
         widths = WIDTH * spread * geometry.inflation / sizes
         self.coefficients = [template.reported(block.name) for block in design.blocks]
         vectors = [
@@ -127,8 +129,8 @@ class Predictor:
             template.warn(
                 "collinear_columns", f"Every row has the same level, so there is no effect of {listed(names)}."
             )
-        for factor, levels in self.reader.memory.levels.items():  # The language checks all but a reference level.
-            if levels and (alike := [level for level in levels if level.casefold() == levels[0].casefold()])[1:]:
+        for factor, levels in self.reader.memory.levels.items():
+            if alike := look_alike(levels or ()):
                 template.warn("doubtful_labels", f"'{short_name(factor)}' has the separate levels {listed(alike)}.")
         seen: set[tuple[str, str]] = set()
         for group in self._groups:

@@ -69,6 +69,17 @@ def test_flat_priors_give_the_closed_form_for_the_fit_and_for_a_new_row():
     fit.predict({"x": 2005}).matches("y[0]", line.intercept + 2005 * line.slope, widening * np.sqrt(variance))
 
 
+def test_loo_is_that_of_the_same_model_written_by_hand():
+    options, priors = {"loo": True}, {"Intercept": "normal(0, 9)", "x": "normal(0, 9)", "sigma": "half_normal(2)"}
+    model = "a ~ normal(0, 9); b ~ normal(0, 9); s ~ half_normal(2); log(n) ~ normal(a + b * x, s)"
+    ours, theirs = (
+        regression("log(n) ~ x", options=options, priors=priors),
+        Fitted("custom", DATA, None, options, model=model),
+    )
+    assert ours.result.loo.elpd == pytest.approx(theirs.result.loo.elpd, abs=0.3)
+    assert (ours.store.pointwise.sides, ours.store.pointwise.digest) == (["log(n)"], theirs.store.pointwise.digest)
+
+
 def test_a_prior_applies_to_the_coefficient_as_reported():
     fit = regression("y ~ x + g", priors={"Intercept": "normal(5, 1e-4)", "g[北京]": "normal(-3, 1e-4)"})
     assert (fit.rows["Intercept"].mean, fit.rows["g[北京]"].mean) == pytest.approx((5, -3), abs=1e-4)
@@ -209,6 +220,7 @@ def test_a_column_named_like_a_parameter_is_renamed_with_a_warning():
         ({"x": {"0": 1, "1": 2}}, {}, "/data/x", "object"),
         ({"x": [None] * 4}, {}, "/data", "Every row"),
         ({"x": [1, 0, 2, 3]}, {"formula": "y ~ log(x)"}, "/data/x/1", "infinite"),
+        ({"x": [1e-200, 0, 2e-200, 3e-200]}, {}, "/params/formula", "other units"),
         ({"y": list("abab")}, {}, "/data/y/0", "bernoulli"),
         ({"y": [0, 1, 2, 1]}, {"likelihood": "bernoulli"}, "/data/y/2", "0 or 1"),
         ({"y": [0, 1.5, 2, 1]}, {"likelihood": "poisson"}, "/data/y/1", "whole number"),

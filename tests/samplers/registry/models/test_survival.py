@@ -47,6 +47,12 @@ def test_the_exponential_follows_the_closed_form(flags, formula):
     fit.matches("Intercept", np.log(24) - special.digamma(4), np.sqrt(special.polygamma(1, 4)))
 
 
+def test_default_priors_allow_times_that_hardly_vary():
+    times = np.exp(RNG.normal(20, 0.001, 20))
+    fit = Fitted("survival", {"time": times}, likelihood="lognormal")
+    assert fit.rows["sigma"].q50 == pytest.approx(np.log(times).std(ddof=1), rel=0.05)
+
+
 def test_a_level_with_no_event_is_warned_of():
     data = {"time": [3, 9, 1, 4, 5, 7], "event": [1, 1, 0, 0, 0, 0], "g": list("aaabbb")}
     assert [notice.code for notice in checked("survival", data, formula="time ~ g").notices] == ["separation"]
