@@ -38,6 +38,8 @@ class Anchors:
         self.changed = data.sent | data.absent
         self.namespace = Namespace(data, {name: each for name, each in model.names.items() if name not in self.changed})
         self.failures = {name: data.lacking(name) for name in data.absent}
+        self.predictors = {name for name in self.changed if not data.fitted[name].holds_text}
+        self.predictors -= {each.name for each in model.observations}
         self.sizes: dict[str, Value] = {}
         """The single numbers that count the rows, as they are now."""
         for name in data.fitted:
@@ -107,6 +109,8 @@ class Anchoring:
                     raise refusal
             case Chain(operators=operators) if use == "value":
                 uses[1:] = ["divisor" if operator == "/" else use for operator in operators]
+            case Index() if use != "size" and self._is_origin(expression):
+                return anchors.name_for(expression, self._fitted.value(expression), is_changed=False)
             case Index():
                 uses[1:] = ["size"] * (len(children) - 1)
             case Slice():
@@ -142,6 +146,13 @@ class Anchoring:
         # A total of parameters over rows, such as a softmax's normaliser, belongs to the rows that it runs over.
         is_settled = operand.node.value is not None or operand.labels[0] is not None or call.function in ("mean", "sd")
         return self._fitted.value(call) if is_settled else None
+
+    def _is_origin(self, index: Index) -> bool:
+        """Whether it is one fixed row of a predictor, as in `t - t[0]`, and not a statement's own row."""
+        column, *subscripts = index.children
+        is_predictor = isinstance(column, Name) and column.name in self._anchors.predictors
+        is_fixed = is_predictor and not names_in(*subscripts) and not self._written.subscripts
+        return is_fixed and not self._fitted.value(index).shape
 
     def _by(self, call: Call, groups: Expression, values: Expression) -> Call:
         anchors = self._anchors

@@ -34,6 +34,11 @@ def test_one_new_row_is_scaled_as_the_fitted_ones_were(line, data):
     assert_allclose(line.predict(data, keep="mu")["mu"][:, 0], line["a"] + line["b"] * (9 - X.mean()) / X.std(ddof=1))
 
 
+def test_an_origin_in_the_first_row_stays_the_fits():
+    fit = fitted(LINE + "mu = a + b * (x - x[0]) / max(x); y ~ normal(mu, 1)", x=X, y=Y)
+    assert_allclose(fit.predict({"x": 9}, keep="mu")["mu"][:, 0], fit["a"] + fit["b"] * (9 - X[0]) / X.max())
+
+
 @pytest.mark.parametrize("count", ["len(x)", "n", "N"])
 def test_a_count_of_rows_is_the_fits_in_a_mean_and_the_new_one_in_a_size(count):
     model = f"n = len(y); mu = a * ones({count}) + b * (x - sum(x) / {count}); y ~ normal(mu, 1)"
