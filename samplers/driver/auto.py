@@ -45,11 +45,7 @@ def sample(run: Run) -> Attempt:
 def _improper_in_a_neck(run: Run) -> list[str]:
     """Infinite mass where a hierarchy's scale vanishes (Hobert and Casella 1996) shows only when it is non-centred."""
     posterior = run.posterior
-    if (
-        len(posterior.hierarchy)
-        or not posterior.flat.any()
-        or not any(each.hierarchy for each in posterior.space.blocks)
-    ):
+    if len(posterior.hierarchy) or not (posterior.has_hierarchy and posterior.flat.any()):
         return []
     non_centred = Posterior(posterior.plan, recentres=True)
     names = find_starts(non_centred, run.settings, run.scout).improper if len(non_centred.hierarchy) else []

@@ -8,10 +8,10 @@ from samplers.arrays import Floats
 from samplers.driver.chains import Chain, evaluate_at
 from samplers.driver.conditionals import finite_range
 from samplers.driver.posterior import RADIUS, Posterior
-from samplers.kernels.walker import CALL_COST, Walker
+from samplers.kernels.walker import CALL_COST, COORDINATE_COST, Walker
 from samplers.posterior.space import Block
 
-ROUNDS = 40
+ROUNDS = 100
 ENOUGH = 8
 SCREENED, SCREENING_OPERATIONS, MAX_SCREENED_SIZE, HIGHEST = 2048, 2e7, 3, 4
 FLAT_DECADES = 7
@@ -24,6 +24,8 @@ class Dispersal:
     def __init__(self, posterior: Posterior, scout: Chain, walker: Walker) -> None:
         self._posterior, self._walker, self._generator = posterior, walker, scout.generator
         self._prior = scout.bind(posterior.scattered_draw, random=True)
+        cost = walker.density.cost + CALL_COST + 10 * COORDINATE_COST * walker.coordinates
+        self._affordable = min(SCREENED, int(SCREENING_OPERATIONS / cost))
         self.rejected: Floats | None = None
         """The first point whose density was not finite."""
 
@@ -31,7 +33,8 @@ class Dispersal:
         """Up to `count`, shaped (point, coordinate). If few are finite it looks further out, but may find none."""
         found = np.empty((0, self._walker.coordinates))
         for attempt in range(ROUNDS):
-            candidates = self._candidates(max(count, ENOUGH), attempt)
+            is_scarce = attempt >= 4 and not len(found)
+            candidates = self._candidates(max(count, ENOUGH, is_scarce * self._affordable), attempt)
             values, outputs = evaluate_at(self._walker, candidates)
             finite = (values > -math.inf) & np.isfinite(outputs).all(axis=1)
             if self.rejected is None and not finite.all():
@@ -44,10 +47,9 @@ class Dispersal:
     def highest_points(self) -> Floats:
         """The best of a great many, where they are cheap and the space small enough for one to hit a narrow peak."""
         walker = self._walker
-        count = min(SCREENED, int(SCREENING_OPERATIONS / (walker.density.cost + CALL_COST)))
-        if walker.size > MAX_SCREENED_SIZE or count < 100:
+        if walker.size > MAX_SCREENED_SIZE or self._affordable < 100:
             return np.empty((0, walker.coordinates))
-        candidates = self._candidates(count, 0)
+        candidates = self._candidates(self._affordable, 0)
         values = evaluate_at(walker, candidates)[0]
         best = np.argpartition(-values, HIGHEST)[:HIGHEST]
         return candidates[best[values[best] > -math.inf]]

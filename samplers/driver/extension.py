@@ -9,6 +9,8 @@ MAX_GROWTH = 4
 AFFORDABLE_OPERATIONS = 3e12
 """About a minute."""
 AFFORDABLE_GROWTH = 20
+PATIENT_DRAWS = 4000
+"""Per chain. By then a sound sampler has mostly mixed."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ class Extension:
         # Where the ESS is well measured, the work is what the user's `min_ess` asked for.
         is_mixing = ess is not None and ess > 25 * self.chains
         too_costly = shortfall > AFFORDABLE_GROWTH and shortfall * operations > AFFORDABLE_OPERATIONS
+        is_spent = draws >= PATIENT_DRAWS and operations > AFFORDABLE_OPERATIONS
+        if is_spent and not (is_mixing and shortfall > 1):
+            return None
         if draws >= self.cap or (not is_mixing and (shortfall * draws > 2 * self.cap or too_costly)):
             return None
         return min(self.cap, draws * (2 if shortfall < 1.8 else MAX_GROWTH))

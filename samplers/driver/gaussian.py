@@ -13,6 +13,7 @@ MAX_DENSE_SIZE = 400
 """No matrix of more rows is decomposed, since that could outlast the sampling, and cannot be interrupted."""
 MAX_SUBSPACE = 240
 """Past `MAX_DENSE_SIZE`, a metric is fitted in the span of at most this many draws and gradients."""
+MANY_COORDINATES, FEW_CONSTRAINTS = 60, 8
 _RIDGE = 1e-5
 
 
@@ -96,12 +97,24 @@ def from_scores(previous: Gaussian, positions: Floats, gradients: Floats, step_c
     poorly they have mixed. A coordinate that has not moved keeps its previous scale.
     """
     draws, size = positions.shape
-    spreads, slopes = np.einsum("ij,ij->j", positions, positions), np.einsum("ij,ij->j", gradients, gradients)
-    scale = np.sqrt(np.sqrt(spreads) / np.sqrt(slopes))
+    scale = _fisher_scale(positions, gradients)
     usable = (scale > SMALLEST_SCALE) & (scale < LARGEST_SCALE)
     if size == 1 or not usable.all():
         return Gaussian(previous.centre, np.where(usable, scale, previous.scale))
+    fitted = _fit_directions(previous.centre, scale, positions, gradients)
+    if size > MANY_COORDINATES and (rescaled := _scale_across_constraints(fitted, positions, gradients)) is not None:
+        fitted = _fit_directions(previous.centre, rescaled, positions, gradients)
+    return fitted.pruned(step_cost, noise=min(math.log(2), 2 * math.sqrt(size / draws)))
 
+
+def _fisher_scale(positions: Floats, gradients: Floats) -> Floats:
+    spreads, slopes = np.einsum("ij,ij->j", positions, positions), np.einsum("ij,ij->j", gradients, gradients)
+    scale: Floats = np.sqrt(np.sqrt(spreads) / np.sqrt(slopes))
+    return scale
+
+
+def _fit_directions(centre: Floats, scale: Floats, positions: Floats, gradients: Floats) -> Gaussian:
+    draws, size = positions.shape
     positions, gradients, basis = positions / scale, gradients * scale, None
     if size > min(MAX_DENSE_SIZE, 2 * draws):
         stride = math.ceil(2 * draws / min(MAX_SUBSPACE, math.sqrt(1e9 / size)))
@@ -110,8 +123,23 @@ def from_scores(previous: Gaussian, positions: Floats, gradients: Floats, step_c
         positions, gradients = positions @ basis, gradients @ basis
     values, vectors = np.linalg.eigh(_geometric_mean(positions, gradients))
     directions = vectors.T if basis is None else vectors.T @ basis.T
-    fitted = Gaussian(previous.centre, scale, directions, np.sqrt(np.maximum(values, 1e-14)))
-    return fitted.pruned(step_cost, noise=min(math.log(2), 2 * math.sqrt(size / draws)))
+    return Gaussian(centre, scale, directions, np.sqrt(np.maximum(values, 1e-14)))
+
+
+def _scale_across_constraints(fitted: Gaussian, positions: Floats, gradients: Floats) -> Floats | None:
+    """The scale without the few stiffest directions, if those make most of the gradient.
+
+    One tight constraint, as that many effects sum to nearly zero, would shrink the scale of all that it involves, and
+    leave more long directions than a low rank can hold.
+    """
+    stiffest, scaled = fitted.directions[:FEW_CONSTRAINTS], gradients * fitted.scale
+    along = scaled @ stiffest.T
+    along *= np.square(along).sum(axis=0) > 0.02 * np.square(scaled).sum()
+    across = scaled - along @ stiffest
+    if not np.square(across).sum() < 0.1 * np.square(scaled).sum():
+        return None
+    scale = _fisher_scale(positions, across / fitted.scale)
+    return scale if (scale < LARGEST_SCALE).all() else None
 
 
 def _geometric_mean(positions: Floats, gradients: Floats) -> Floats:

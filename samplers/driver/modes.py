@@ -22,6 +22,9 @@ CLOSE_MISFIT, USABLE_MISFIT = 0.4, 3.0
 FLAT_SCALE = 1e30
 VISIBLE_SHARE, LEAST_VISIBLE_SHARE, VISIBLE_VARIANCE = 0.01, 5e-4, 0.05
 """Between the two shares, a mode is visible if it adds this much to a variance."""
+SHALLOW = 0.01
+_WAYPOINTS = np.array([0, 0.02, 0.11, 0.24, 0.38, 0.53, 0.71, 0.87, 0.97, 1])
+"""Uneven, so that they miss evenly spaced peaks."""
 MAX_RAY_SIZE = 8
 _WIDTHS = 2.0 ** np.arange(-24, 25)
 
@@ -37,6 +40,10 @@ class Mode:
     @property
     def is_nearly_gaussian(self) -> bool:
         return self.approximation.misfit < CLOSE_MISFIT
+
+    @property
+    def generous_log_mass(self) -> float:
+        return max(self.log_mass, self.approximation.log_mass)
 
 
 class Survey:
@@ -82,12 +89,12 @@ class Survey:
         floor = -math.inf
         if len(modes) > 1 and modes[0].approximation.misfit > USABLE_MISFIT:  # They may all be necks of one funnel.
             floor = approach_bulk(self._walker, modes[0].starts[0]).log_mass
-        return modes[:1] + [
-            mode
-            for mode in modes[1:]
-            if max(mode.log_mass - by_laplace, mode.approximation.log_mass - weighed) > -NEGLIGIBLE
-            and max(mode.log_mass, mode.approximation.log_mass) > floor - NEGLIGIBLE
-        ]
+        kept = modes[:1]
+        for mode in modes[1:]:
+            matters = max(mode.log_mass - by_laplace, mode.approximation.log_mass - weighed) > -NEGLIGIBLE
+            if matters and mode.generous_log_mass > floor - NEGLIGIBLE and _is_apart(self._walker, mode, kept):
+                kept.append(mode)
+        return kept if len(kept) > 1 else _with_other_width(self._walker, kept[0])
 
     def _mode(self, peak: int) -> Mode:
         size, height = self._walker.size, float(self._climbs.log_densities[peak])
@@ -96,6 +103,20 @@ class Survey:
             self._assessed[peak, height] = assess(self._walker, laplace(self._walker, position, scale))
         approximation = self._assessed[peak, height]
         return Mode(approximation, height + approximation.gaussian.log_volume, self._starts[self._outcomes == peak])
+
+
+def _is_apart(walker: Walker, mode: Mode, others: Sequence[Mode]) -> bool:
+    """Whether a valley lies on the way to each of the others. A climb can stall in a heavy tail, or along a ridge."""
+    here, ends = mode.approximation.gaussian.centre, np.array([each.approximation.gaussian.centre for each in others])
+    path = here + np.multiply.outer(_WAYPOINTS, ends - here)
+    heights = evaluate_at(walker, path.reshape(-1, walker.size))[0].reshape(len(_WAYPOINTS), -1)
+    return bool((_valley_depths(heights).max(axis=0) > SHALLOW).all())
+
+
+def _valley_depths(heights: Floats) -> Floats:
+    """Along the first axis, how far each lies under the lower of the highest before it and the highest after it."""
+    rims = np.minimum(np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1])
+    return np.where(rims > heights, rims - heights, 0.0)
 
 
 def _with_other_width(walker: Walker, mode: Mode) -> list[Mode]:
@@ -109,8 +130,8 @@ def _with_other_width(walker: Walker, mode: Mode) -> list[Mode]:
     rays = np.multiply.outer(_WIDTHS, (gaussian.scale, -gaussian.scale))
     heights = evaluate_at(walker, (gaussian.centre + rays).reshape(-1, size))[0].reshape(-1, 2).min(axis=1)
     masses = heights + size * np.log(_WIDTHS)
-    depths = np.minimum(np.maximum.accumulate(masses), np.maximum.accumulate(masses[::-1])[::-1]) - masses
-    valley = int(np.where(masses > -math.inf, depths, 0.0).argmax())
+    depths = _valley_depths(masses)
+    valley = int(depths.argmax())
     humps = [int(masses[: valley + 1].argmax()), valley + int(masses[valley:].argmax())]
     if not (depths[valley] > 1 and np.ptp(masses[humps]) < NEGLIGIBLE / 2):
         return [mode]

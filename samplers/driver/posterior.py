@@ -78,6 +78,8 @@ class Posterior:
         self.size, self.coordinates = self.space.continuous_size, self.space.size
         self.discrete = [block for block in self.space.blocks if block.parameter.is_discrete]
         self._conditionals: dict[tuple[Node | Block, ...], Conditionals] = {}
+        self.has_hierarchy = any(block.hierarchy for block in self.space.blocks)
+        """Whether or not it can be recentred."""
         self.hierarchy: Integers = np.empty(0, np.int64)
         """The coordinates that have a centring weight, in the weights' order."""
         self.hierarchy_parameters: dict[str, slice] = {}

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from samplers.diagnostics.verdict import MAX_R_HAT
 from samplers.driver.attempt import Attempt, Run
-from samplers.driver.extension import AFFORDABLE_OPERATIONS
+from samplers.driver.extension import AFFORDABLE_OPERATIONS, PATIENT_DRAWS
 from samplers.driver.leaves import can_be_drawn
 from samplers.driver.methods.choice import Strategy
 from samplers.driver.methods.nuts import TARGET_ACCEPT
 
 WALL_SHARE = 0.8
-TELLING_DRAWS, PATIENT_DRAWS = 500, 4000
-"""Per chain. With fewer than the first, a high R-hat says little. By the second, a sound sampler has mostly mixed."""
+TELLING_DRAWS = 500
+"""Per chain. With fewer, a high R-hat says little."""
 SEPARATED_R_HAT, FAR_APART_R_HAT = 1.1, 1.3
 TEMPERING_COST = 10
 
@@ -45,7 +45,10 @@ def remedy(run: Run, attempt: Attempt, can_extend: bool) -> Remedy | None:
         )
         return Remedy(replace(strategy, caution=strategy.caution + 1), reason)
 
-    is_separated = has_waited and r_hat > FAR_APART_R_HAT if can_extend else r_hat > SEPARATED_R_HAT
+    if can_extend:
+        is_separated = has_waited and r_hat > FAR_APART_R_HAT
+    else:
+        is_separated = r_hat > (SEPARATED_R_HAT if run.settings.draws else MAX_R_HAT)
     if is_separated and not strategy.tempered and TEMPERING_COST * attempt.operations < AFFORDABLE_OPERATIONS:
         reason = "The chains settled in different places, so they were run again with tempering."
         return Remedy(replace(strategy, tempered=True), reason)

@@ -36,8 +36,10 @@ class _Settled(NamedTuple):
 
 
 class _Settler:
-    def __init__(self, posterior: Posterior, scout: Chain, walker: Walker) -> None:
+    def __init__(self, posterior: Posterior, scout: Chain, walker: Walker, spreads: Floats) -> None:
         self._walker, self._sweeps = walker, DiscreteSweeps(posterior, scout, walker)
+        # A slice about halves the distance to a peak.
+        self._sweeps_per_round = max(SWEEPS, round(math.log2(self._sweeps.widen(spreads))) - 5)
         self._leg = Leg(ascent=Ascent(walker.size), reach=vector(walker.size), iterations=ITERATIONS)
 
     def run(self, point: Floats, scale: Floats, sweep_first: bool = False) -> _Settled:
@@ -50,14 +52,14 @@ class _Settler:
         for _ in range(ROUNDS):
             if size:
                 walker.stream.run(climb_leg, self._leg, walker)
-            log_states, variance = self._sweeps.run(SWEEPS)
+            log_states, variance = self._sweeps.run(self._sweeps_per_round)
         point, scale = walker.position[: walker.coordinates].copy(), self._leg.ascent.scale[:size].copy()
         return _Settled(point, scale, walker.log_density + log_states, size + variance)
 
 
 def settle(posterior: Posterior, scout: Chain, walker: Walker, candidates: Floats, chains: int) -> tuple[Floats, int]:
     """A point for each chain, and how many candidates were tried."""
-    settler, first = _Settler(posterior, scout, walker), walker.stream.evaluations
+    settler, first = _Settler(posterior, scout, walker, candidates.std(axis=0)), walker.stream.evaluations
     found: list[_Settled] = []
     for index, candidate in enumerate(candidates):
         found.append(settler.run(candidate, np.ones(walker.size), sweep_first=index % 3 > 0))

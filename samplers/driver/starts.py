@@ -126,7 +126,8 @@ def _from_modes(
             dispersal.points(min(THOROUGH * CLIMBS, START_VALUES // walker.size + 1)), THOROUGH**2 * EVALUATIONS
         )
         modes = survey.modes()
-    if modes and modes[0].approximation.misfit < USABLE_MISFIT and (len(posterior.hierarchy) or posterior.flat.any()):
+    may_have_necks = posterior.has_hierarchy or posterior.flat.any()
+    if may_have_necks and modes and (len(modes) > 1 or modes[0].approximation.misfit < USABLE_MISFIT):
         modes = _without_necks(walker, modes, candidates[0])
     singletons = sum(len(mode.starts) == 1 for mode in modes)
     found = Starts(
@@ -161,7 +162,7 @@ def _from_modes(
 def _without_necks(walker: Walker, modes: list[Mode], origin: Floats) -> list[Mode]:
     """Far down a funnel a climb stalls on what looks like a peak, but has less mass than is met on the way there."""
     floor = approach_bulk(walker, origin, legs=(8,)).log_mass - negligible_gap(walker.size)
-    return [mode for mode in modes if max(mode.log_mass, mode.approximation.log_mass) > floor]
+    return [mode for mode in modes if mode.generous_log_mass > floor]
 
 
 def _bulk_fits(walker: Walker, origins: Floats, count: int) -> list[Approximation]:

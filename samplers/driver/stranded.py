@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from samplers.arrays import Floats
 from samplers.driver.approximation import approach_bulk, place
 from samplers.driver.chains import Chain
 from samplers.driver.conditionals import spread_of
 from samplers.driver.posterior import Posterior
 from samplers.kernels.block import Block, advance
+from samplers.kernels.sites import Slice
 from samplers.kernels.walker import Walker
 
 
@@ -24,6 +26,13 @@ class DiscreteSweeps:
     def __init__(self, posterior: Posterior, chain: Chain, walker: Walker) -> None:
         self._sweep, self._walker = posterior.conditionals(posterior.discrete).sweep(chain, np.empty(0)), walker
         self._block = Block(self._sweep, walker.density, False, walker.size)
+
+    def widen(self, spreads: Floats) -> float:
+        """Let slices reach as far as each coordinate's spread. Returns the widest."""
+        slices = [part for part in self._sweep.parts if isinstance(part, Slice) and part.sites.length == 1]
+        for part in slices:
+            part.widths = np.maximum(part.widths, spreads[part.sites.start :][: part.sites.count])
+        return max((float(part.widths.max()) for part in slices), default=1.0)
 
     def run(self, sweeps: int) -> tuple[float, float]:
         """Returns `spread_of` the state reached."""

@@ -129,7 +129,7 @@ class Canceller(Monitor):
 
 
 @pytest.mark.parametrize(
-    ("phase", "patience"), [("compiling", 0), ("starting", 1), ("warmup", 1), ("sampling", 0), ("diagnostics", 1)]
+    ("phase", "patience"), [("compiling", 0), ("starting", 1), ("warmup", 0), ("sampling", 0), ("diagnostics", 1)]
 )
 def test_cancellation_ends_any_phase(phase, patience):
     rows = np.random.default_rng(0).normal(size=50_000)
