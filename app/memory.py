@@ -1,6 +1,7 @@
 """How much memory a process may use, and how soon it gives memory back."""
 
 import ctypes
+import os
 import resource
 import sys
 from collections.abc import Iterator
@@ -31,6 +32,7 @@ def limit_memory(megabytes: int) -> int:
         if soft != resource.RLIM_INFINITY:
             megabytes = min(megabytes, soft // MB)
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes * MB, hard))
+        os.environ["RUST_BACKTRACE"] = "0"  # With no memory left, the JSON parser would hang in printing one.
         with suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text("1000")
     return megabytes

@@ -15,6 +15,7 @@ import signal
 import socket
 import struct
 import threading
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
@@ -27,6 +28,7 @@ from app.settings import Settings
 _SPAWN = multiprocessing.get_context("spawn")
 _LENGTH = struct.Struct("<Q")
 _RESTART_PAUSE_SECONDS = 2
+_LONG_CALL_SECONDS = 0.1
 
 
 class Panel(ctypes.Structure):
@@ -188,13 +190,18 @@ def _answer_calls(program: str, settings: Settings, panel: Panel, connection: so
     answer = importlib.import_module(program).prepare(settings, panel)
     gc.freeze()
 
-    incoming, reply = connection.makefile("rb"), None
+    def send(reply: object) -> None:
+        for frame in _Frames(reply):
+            connection.sendall(frame)
+
+    incoming = connection.makefile("rb")
     with suppress(ConnectionError, EOFError):
-        while True:
-            for frame in _Frames(reply):
-                connection.sendall(frame)
-            incoming.read(_LENGTH.size)
-            reply = answer(pickle.load(incoming))
+        send(None)
+        while incoming.read(_LENGTH.size):
+            started = time.process_time()
+            send(answer(pickle.load(incoming)))
+            if time.process_time() - started > _LONG_CALL_SECONDS:
+                gc.collect()  # Cycles may hold its arrays, which would count against the next call's memory.
 
 
 def _exit_with_parent() -> None:

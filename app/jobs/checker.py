@@ -35,7 +35,8 @@ def _answer(settings: Settings, request: Check) -> Checked | InvalidJob | Failur
     except InvalidJob as refusal:
         return InvalidJob(*refusal.problems)  # A copy, since the traceback holds the data.
     except MemoryError:
-        return InvalidJob(Problem("", f"Checking this job takes over {settings.max_memory_mb} MB, the server's limit."))
+        limit = f"{settings.max_memory_mb} MB, the server's limit"
+        return InvalidJob(Problem("", f"Checking this job takes more memory than {limit}."))
     except Exception as error:
         return Failure.internal(error)
 

@@ -26,20 +26,24 @@ class Intake:
     async def check(self, request: Check) -> Checked:
         """Raises `InvalidJob`."""
         turn = self._one_large_body if request.body_bytes > PART_BYTES else nullcontext()
-        async with turn, self._checkers.take() as checker:
-            try:
-                async with asyncio.timeout(MAX_CHECK_SECONDS):
-                    reply: Checked | InvalidJob | Failure = await checker.call(request)
-            except TimeoutError:
-                raise InvalidJob(
-                    Problem("", f"Checking this job takes over {MAX_CHECK_SECONDS} s, the limit.")
-                ) from None
-            except ChildDied:
-                detail = "The process that was checking the job died, perhaps for lack of memory. Nothing was queued."
-                raise Refused(HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "1"}) from None
+        async with turn:
+            reply = await self._ask(request)
         if isinstance(reply, InvalidJob):
             raise reply
         if isinstance(reply, Failure):
             log("A check failed", logging.ERROR, exception=reply.trace)
             raise Refused(HTTPStatus.INTERNAL_SERVER_ERROR, reply.message)
         return reply
+
+    async def _ask(self, request: Check) -> Checked | InvalidJob | Failure:
+        """One death may be chance. Two are the job's doing: the JSON parser aborts when it runs out of memory."""
+        for _ in range(2):
+            try:
+                async with self._checkers.take() as checker, asyncio.timeout(MAX_CHECK_SECONDS):
+                    reply: Checked | InvalidJob | Failure = await checker.call(request)
+                    return reply
+            except TimeoutError:
+                return InvalidJob(Problem("", f"Checking this job takes over {MAX_CHECK_SECONDS} s, the limit."))
+            except ChildDied:
+                continue
+        return InvalidJob(Problem("", "Checking this job takes more memory than the server allows. Send less data."))

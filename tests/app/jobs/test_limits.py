@@ -63,6 +63,20 @@ def test_memory_fails_the_job_and_not_the_server(strict):
 
 
 @pytest.mark.usefixtures("embedded_only")
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory limit needs Linux")
+def test_a_body_too_large_to_parse_is_refused_and_leaves_the_memory_to_the_next(new_service):
+    service = new_service(max_memory_mb=500).start()
+
+    def validate(element, count):
+        target = b'{"family": "custom", "model": "m ~ normal(0, 1); y ~ normal(m, 1)", "data": {"y": [%b]}}'
+        body = b'{"target": %b}' % (target % (element + (b"," + element) * (count - 1)))
+        return service.client.post("/v1/validate", content=body, headers={"Content-Type": "application/json"})
+
+    assert "memory" in problem(validate(b"[]", 8_000_000), 422)["detail"]
+    assert [validate(b"1.5", 2_500_000).status_code for _ in range(5)] == [200] * 5
+
+
+@pytest.mark.usefixtures("embedded_only")
 @pytest.mark.skipif(not can_run("unshare", "--map-root-user", "--mount", "true"), reason="needs a mount namespace")
 def test_a_full_disk_fails_the_job_and_the_service_lives_on(new_service, tmp_path):
     mount = 'mkdir "$DRAWBRIDGE_DATA_DIR" && mount -t tmpfs -o size=40m small "$DRAWBRIDGE_DATA_DIR" && exec "$@"'
