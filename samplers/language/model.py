@@ -28,6 +28,8 @@ class Program:
     hidden: frozenset[str] = frozenset()
     """Names that a family uses as scaffolding, and that are reported only when `keep` asks."""
     notices: tuple[Notice, ...] = ()
+    listing: tuple[str, ...] = ()
+    """Names that the summary lists first, in this order."""
 
 
 @dataclass(frozen=True, eq=False)
