@@ -172,6 +172,7 @@ def _decide(test: _Experiment, control: str | None, goal: str) -> None:
     if label not in levels:
         advice = f"{suggestion(label, levels)} The variants are {listed(levels)}."
         refuse("/target/params/control", f"'{excerpt(label)}' is not a variant.{advice}")
+    test.template.listing += ["rate", "best", "difference", "lift", "loss"]
     test.template.labels(Symbol("control"), Categories(np.array(0), (label,)))
     test.template.add(
         f"best = rate == {'max' if goal == 'higher' else 'min'}(rate)",

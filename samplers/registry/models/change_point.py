@@ -83,6 +83,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     template.data(Symbol("position"), positions)
     template.data(Symbol("times"), distinct)
     template.hidden.add("level")
+    template.listing += ["change_point", "before", "after", "shift"]
     template.add(f"index ~ discrete_uniform(1, {len(distinct) - 1})", _LEVEL, f"{outcome} ~ {distribution}")
     template.add("change_point = times[index]", "shift = after - before")
     if len(distinct) <= _MOST_LISTED_TIMES:

@@ -78,6 +78,8 @@ class Template(Script):
         self.fixed_names = frozenset(fixed_names)
         super().__init__("/target/params", self.fixed_names)
         self._priors = Priors(priors)
+        self.listing: list[str] = []
+        """The names that the summary starts with."""
 
     def has_prior(self, name: str) -> bool:
         return self._priors.key_for(name, self.taken) is not None
@@ -140,5 +142,6 @@ class Template(Script):
             table=PreparedTable(self.columns.values(), rows, self.taken),
             hidden=frozenset(self.hidden),
             notices=tuple(dict.fromkeys([*rows.notices, *self.notices])),
+            listing=tuple(self.listing),
             forecaster=forecaster,
         )

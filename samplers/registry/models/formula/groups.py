@@ -69,6 +69,7 @@ class GroupEffects:
         reported = [template.reported(f"{self.name}_{effect}") for effect in self.effect_names]
         sds = [template.reported(f"{symbol.name}_sd") for symbol in reported]
         self.by, self._cholesky = template.symbol(self.name), template.symbol(f"{self.name}_cholesky", hidden=True)
+        template.listing += [sd.name for sd in sds]
         slopes = self.effect_names[self._has_intercept :]
         columns = [template.symbol(f"{self.name}.{name}") for name in slopes]
         self._effects = list(map(_Effect, self.effect_names, reported, sds, [None] * self._has_intercept + columns))
@@ -155,7 +156,9 @@ class GroupEffects:
             template.add(f"{intercept_sd} = sqrt({row} @ {row})")
             rows[0] = f"({row} / {intercept_sd})"
         for (a, row_a), (b, row_b) in combinations(zip(self.effect_names, rows, strict=True), 2):
-            template.add(f"{template.reported(f'{self.name}_{a}_{b}_cor')} = {row_a} @ {row_b}")
+            correlation = template.reported(f"{self.name}_{a}_{b}_cor")
+            template.listing.append(correlation.name)
+            template.add(f"{correlation} = {row_a} @ {row_b}")
 
     def forecast(self, forecast: Forecast, reader: FactorReader) -> list[str]:
         """Its terms for other rows. The rows of one unseen group share one fresh draw."""

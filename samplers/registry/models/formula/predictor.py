@@ -101,6 +101,9 @@ class Predictor:
         if self.terms.offsets:
             self._offset_symbol = template.data("offset", self.offset)
             self._fixed_terms.append(str(self._offset_symbol))
+        leading = ["cutpoints"] if cutpoints else ["Intercept"] * has_intercept
+        template.listing += [*leading, *(symbol.name for symbol in self.coefficients)]
+        template.listing += sorted(template.fixed_names - {"Intercept", "cutpoints", LINEAR})
         self._check(template)
         varying = [term for group in self._groups for term in group.declare(template, bases, spread, scale.is_coarse)]
         template.hidden.add(LINEAR)
