@@ -58,7 +58,9 @@ def recentre(
     elements = _Elements(setup, first, placement, np.concatenate(positions))
     gain = _precision_gain(elements, np.concatenate(gradients)[:, elements.indexes], setup.caution)
     weights = 1 - 1 / gain
-    if not (np.abs(weights - elements.weights) * np.sqrt(gain)).max() > WORTH_CHANGING:
+    # Among many elements, some always seem worth changing by chance.
+    changes = np.sort(np.abs(weights - elements.weights) * np.sqrt(gain))
+    if not changes[-1 - len(changes) // 20] > WORTH_CHANGING:
         return None
     shifts = weights * np.median(elements.locations, axis=0)
     draws = elements.moved(weights, shifts)

@@ -115,15 +115,18 @@ def _fisher_scale(positions: Floats, gradients: Floats) -> Floats:
 
 def _fit_directions(centre: Floats, scale: Floats, positions: Floats, gradients: Floats) -> Gaussian:
     draws, size = positions.shape
-    positions, gradients, basis = positions / scale, gradients * scale, None
-    if size > min(MAX_DENSE_SIZE, 2 * draws):
-        stride = math.ceil(2 * draws / min(MAX_SUBSPACE, math.sqrt(1e9 / size)))
-        positions, gradients = positions[::stride], gradients[::stride]
-        basis = np.linalg.qr(np.concatenate((positions, gradients)).T)[0]
-        positions, gradients = positions @ basis, gradients @ basis
-    values, vectors = np.linalg.eigh(_geometric_mean(positions, gradients))
-    directions = vectors.T if basis is None else vectors.T @ basis.T
-    return Gaussian(centre, scale, directions, np.sqrt(np.maximum(values, 1e-14)))
+    positions, gradients = positions / scale, gradients * scale
+    if size <= min(MAX_DENSE_SIZE, 2 * draws):
+        values, vectors = np.linalg.eigh(_geometric_mean(positions, gradients))
+        return Gaussian(centre, scale, vectors.T, np.sqrt(np.maximum(values, 1e-14)))
+
+    # In the span of a few draws, noise passes for structure. So half of them find directions, and half measure those.
+    half = draws // 2
+    fitting = slice(0, half, math.ceil(2 * half / min(MAX_SUBSPACE, math.sqrt(1e9 / size))))
+    basis = np.linalg.qr(np.concatenate((positions[fitting], gradients[fitting])).T)[0]
+    directions = (basis @ np.linalg.eigh(_geometric_mean(positions[fitting] @ basis, gradients[fitting] @ basis))[1]).T
+    stretches = _fisher_scale(positions[half:] @ directions.T, gradients[half:] @ directions.T)
+    return Gaussian(centre, scale, directions, np.where((stretches > 0) & (stretches < math.inf), stretches, 1.0))
 
 
 def _scale_across_constraints(fitted: Gaussian, positions: Floats, gradients: Floats) -> Floats | None:

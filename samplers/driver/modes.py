@@ -12,12 +12,12 @@ from samplers.driver.chains import evaluate_at
 from samplers.driver.gaussian import Gaussian
 from samplers.kernels.climbs import NO_PEAK, Climbs, climb_all
 from samplers.kernels.lanes import vectors
-from samplers.kernels.walker import Walker
+from samplers.kernels.walker import CALL_COST, Walker
 
 NEGLIGIBLE = 12.0
 """A mode whose log mass is this far under the largest holds a few millionths of the posterior."""
 MAX_MODES = 32
-MIN_CLIMBS = 8
+MIN_CLIMBS, MAX_OVERRUN, OVERRUN_OPERATIONS = 8, 20_000, 2e10
 CLOSE_MISFIT, USABLE_MISFIT = 0.4, 3.0
 FLAT_SCALE = 1e30
 VISIBLE_SHARE, LEAST_VISIBLE_SHARE, VISIBLE_VARIANCE = 0.01, 5e-4, 0.05
@@ -60,14 +60,15 @@ class Survey:
         return int(np.count_nonzero(self._outcomes >= NO_PEAK))
 
     def climb(self, starts: Floats, evaluations: int) -> None:
-        """From as many of `starts` as the budget allows, and from the first few whatever it is."""
-        for part, budget in ((starts[:MIN_CLIMBS], 2**62), (starts[MIN_CLIMBS:], evaluations)):
-            climbs, walker = self._climbs, self._walker
+        """From as many of `starts` as the budget allows. The first few may overrun it, unless they are costly."""
+        climbs, walker = self._climbs, self._walker
+        overrun = min(MAX_OVERRUN, int(OVERRUN_OPERATIONS / (walker.density.cost + CALL_COST)))
+        for part, extra in ((starts[:MIN_CLIMBS], overrun), (starts[MIN_CLIMBS:], 0)):
             climbs.count, climbs.outcomes = len(part), np.empty(len(part), np.int64)
             climbs.starts = vectors(len(part), walker.size)
             climbs.starts[:, : walker.size] = part
             before = walker.stream.evaluations
-            climbs.last_evaluation = before + min(budget, max(evaluations, 0) + 20_000)
+            climbs.last_evaluation = before + evaluations + extra
             walker.stream.run(climb_all, climbs, walker)
             evaluations -= walker.stream.evaluations - before
             self._outcomes = np.append(self._outcomes, climbs.outcomes)

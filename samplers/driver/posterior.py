@@ -198,7 +198,8 @@ class Posterior:
         """A Gibbs sweep over these blocks."""
         with self.compiling():
             value = tempered.log_density if tempered else self.space.log_prior + self.space.log_likelihood
-            if (key := (value, *blocks)) not in self._conditionals:
+            key: tuple[Node | Block, ...] = (value, *blocks)
+            if key not in self._conditionals:
                 inputs = tempered.inputs if tempered else self.inputs
                 self._conditionals[key] = Conditionals(Scheme(self.space, value, blocks), inputs)
             return self._conditionals[key]

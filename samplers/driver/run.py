@@ -1,6 +1,7 @@
 """Runs a checked job."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from samplers.driver.cross_validation import cross_validate
 from samplers.driver.posterior import Posterior
 from samplers.monitor import Monitor
 from samplers.plan import FIRST_DRAWS, Plan
-from samplers.result import Result, Seconds, VariableUpdate
+from samplers.result import Result, Seconds, SummaryRow, VariableUpdate
 
 
 @np.errstate(all="ignore")  # Infinite and undefined densities are part of the work, and each is tested for.
@@ -43,7 +44,7 @@ def run_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
         converged=diagnosis.converged,
         r_hat=diagnosis.r_hat,
         warnings=warnings,
-        summary=diagnosis.summary,
+        summary=_in_listed_order(diagnosis.summary, plan.model.program.listing),
         e_bfmi=diagnosis.e_bfmi,
         chains=job.sampler.chains,
         seed=job.seed,
@@ -52,6 +53,12 @@ def run_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
         seconds=Seconds(posterior.compile_seconds, sampling_seconds, run.diagnostics_seconds),
         **fields,
     )
+
+
+def _in_listed_order(summary: list[SummaryRow], listing: Sequence[str]) -> list[SummaryRow]:
+    """The variables that a family lists come first, in its order."""
+    places = {name: place for place, name in enumerate(listing)}
+    return sorted(summary, key=lambda row: places.get(row.name, places.get(row.name.partition("[")[0], len(places))))
 
 
 def _describe(run: Run, attempt: Attempt) -> dict[str, Any]:

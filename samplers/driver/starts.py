@@ -66,16 +66,16 @@ def find_starts(posterior: Posterior, settings: SamplerSettings, scout: Chain, p
     hints += [point for values in given if _is_inside(walker, point := posterior.locate(values, base, centring))]
     candidates = np.array([*hints, *scattered])
     if not len(candidates):
-        point = posterior.locate(given[0], base, centring) if given else dispersal.rejected
-        assert point is not None
+        tried = posterior.locate(given[0], base, centring) if given else dispersal.rejected
+        assert tried is not None
         raise SamplingFailed(
-            f"No starting point with a finite density was found. At one of them, {posterior.explain(point, centring)}. "
+            f"No starting point with a finite density was found. At one of them, {posterior.explain(tried, centring)}. "
             "Check that the model can produce these data, or give a start in `sampler.init`."
         )
 
     if posterior.discrete or not posterior.size:
-        origins, tried = settle(posterior, scout, walker, candidates, settings.chains)
-        starts = replace(_approach(walker, origins, centring), climbs=tried)
+        origins, climbs = settle(posterior, scout, walker, candidates, settings.chains)
+        starts = replace(_approach(walker, origins, centring), climbs=climbs)
         if posterior.size:
             place(walker, starts.points[0])
             starts.improper.extend(posterior.names(open_coordinates(posterior, walker, starts.gaussians[0])))

@@ -102,7 +102,7 @@ class NutsKernel(Kernel):
         drift = np.abs(np.log(fitted.deviations() / previous.deviations()))
         improving = leaves > 12 * setup.size**0.1 and (leaves < 0.7 * self._leaves or fitted.rank > 2 * previous.rank)
         self._leaves = leaves
-        return not (recentred or improving) and np.count_nonzero(drift > math.log(2)) <= setup.size // 100
+        return not (recentred or improving) and int(np.count_nonzero(drift > math.log(2))) <= setup.size // 100
 
     def _use(self, gaussian: Gaussian) -> None:
         self._gaussian = gaussian

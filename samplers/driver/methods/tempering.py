@@ -35,7 +35,8 @@ class TemperingKernel(Kernel):
         self._cold = JumpKernel(setup, local, modes) if len(modes) > 1 else local(setup)
         self.hamiltonian = self._cold.hamiltonian
         self._warmth = self._warmth_that_matters()
-        self._betas = self._to_betas(np.linspace(*self._to_heights(np.array([0.0, 1.0])), FIRST_RUNGS))
+        hottest, coldest = self._to_heights(np.array([0.0, 1.0]))
+        self._betas = self._to_betas(np.linspace(hottest, coldest, FIRST_RUNGS))
         self._rungs: list[Sequence[Walker]] = []
         self._build([setup.walkers] * FIRST_RUNGS)
 
