@@ -1,6 +1,7 @@
 """How much memory a process may use, and how soon it gives memory back."""
 
 import ctypes
+import gc
 import os
 import resource
 import sys
@@ -43,6 +44,13 @@ def release_large_blocks() -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, 4 * MB)
         mallopt(_M_TRIM_THRESHOLD, 32 * MB)
+
+
+def give_back() -> None:
+    """Free the arrays that only cycles hold, and return the heap's holes to the system."""
+    gc.collect()
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)
 
 
 def _caps(cgroups: Path) -> Iterator[int]:

@@ -22,7 +22,7 @@ from typing import Any, Self
 
 from app.cpus import use_one_blas_thread
 from app.logs import configure_logs, describe_exception, log
-from app.memory import limit_memory, release_large_blocks
+from app.memory import give_back, limit_memory, release_large_blocks
 from app.settings import Settings
 
 _SPAWN = multiprocessing.get_context("spawn")
@@ -201,7 +201,7 @@ def _answer_calls(program: str, settings: Settings, panel: Panel, connection: so
             started = time.process_time()
             send(answer(pickle.load(incoming)))
             if time.process_time() - started > _LONG_CALL_SECONDS:
-                gc.collect()  # Cycles may hold its arrays, which would count against the next call's memory.
+                give_back()  # Or its leavings would count against the next call's memory.
 
 
 def _exit_with_parent() -> None:

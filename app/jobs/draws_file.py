@@ -23,7 +23,7 @@ from samplers.draws import Pointwise, Variable
 
 MAGIC = b"DRAWBRDG"
 VERSION = 1
-BUFFER_BYTES = 32 * 2**20
+BUFFER_BYTES = 16 * 2**20
 """What a writer holds back, over all chains, to make tiles of."""
 MAX_TILE_BYTES = 8 * 2**20
 

@@ -4,9 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from schemas.jobs import JobState
+from tests.app.jobs.record_stored import KEY, PREDICTION
 
 FOLDERS = sorted((Path(__file__).parent / "stored").iterdir())
 
@@ -16,7 +18,18 @@ FOLDERS = sorted((Path(__file__).parent / "stored").iterdir())
 def test_finished_jobs_are_intact_and_unfinished_ones_run(new_service, folder):
     expected, service = json.loads((folder / "expected.json").read_text()), new_service()
     shutil.copytree(folder / "data", service.api.data_dir)
-    job = service.start().get(expected["finished"]["id"], include="samples")
-    assert job.items() >= expected["finished"].items()
-    JobState.model_validate(job)  # So a field that is added to the result needs a default.
+    service.start()
+    fit, prediction = expected["fit"], expected["prediction"]
+    for recorded in (fit, prediction):
+        job = service.get(recorded["id"], include="samples")
+        assert job.items() >= recorded.items()
+        JobState.model_validate(job)  # So a field that is added to the result needs a default.
     assert service.finish(expected["unfinished"])["status"] == "succeeded"
+
+    ranking = service.client.get("/v1/compare", params={"jobs": [each["id"] for each in expected["ranking"]]}).json()
+    for now, then in zip(ranking["fits"], expected["ranking"], strict=True):
+        assert (now["elpd_diff"], now["se_diff"]) == pytest.approx((then["elpd_diff"], then["se_diff"]))
+
+    assert service.predict(fit["id"], PREDICTION, KEY).json()["id"] == prediction["id"]
+    anew = service.predict(fit["id"], PREDICTION, wait=60, include="samples").json()
+    assert anew["result"]["samples"]["twice"] == pytest.approx(2 * np.array(fit["result"]["samples"]["gap"]))
