@@ -1,6 +1,6 @@
 """The model as samplers see it: compiled functions of one flat vector, each made when it is first needed.
 
-The vector holds the continuous coordinates, the discrete ones, the hierarchies' centring weights and shifts, and
+The vector holds the continuous coordinates, the discrete ones, the hierarchies' centring settings, and
 under tempering the inverse temperature. A function reads as much of it as it needs.
 """
 
@@ -81,7 +81,7 @@ class Posterior:
         self.has_hierarchy = any(block.hierarchy for block in self.space.blocks)
         """Whether or not it can be recentred."""
         self.hierarchy: Integers = np.empty(0, np.int64)
-        """The coordinates that have a centring weight, in the weights' order."""
+        """The coordinates that can be recentred, in the order of their settings."""
         self.hierarchy_parameters: dict[str, slice] = {}
         for block in self._nested:
             first = len(self.hierarchy)

@@ -34,7 +34,7 @@ class Starts:
     points: Floats
     """Shaped (chain, coordinate)."""
     centring: Floats
-    """The weights and shifts under which `points` and `modes` are expressed."""
+    """The settings under which `points` and `modes` are expressed."""
     gaussians: Sequence[Gaussian]
     nearly_gaussian: bool = False
     climbs: int = 0

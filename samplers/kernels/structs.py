@@ -40,7 +40,8 @@ def struct(cls: StructClass) -> StructClass:
 
     A field is an int, float, bool or np.uint64, a contiguous `Floats` or `Integers`, a struct, or a list of structs.
     """
-    layout, compiled = [], {}
+    layout: list[tuple[str, Any]] = []
+    compiled = {}
     for name, annotation in inspect.get_annotations(cls).items():
         if annotation in _SCALARS:
             c_type, compiled_type = _SCALARS[annotation]

@@ -33,14 +33,25 @@ def term_total(term: Term) -> Node:
 
 
 class Centring(NamedTuple):
-    """Makes the unconstrained value `shift + (1 - weight) * location + scale^(1 - weight) * coordinate`.
+    """A normal stand-in for what the data say of the unconstrained value. Any gives the same posterior.
 
-    Weight 1 and shift 0 is the model as written; weight 0 is non-centred (Gorinova, Moore and Hoffman 2020).
+    The coordinate is the value, standardised as if its prior were normal and the data were this one `estimate` with
+    this `precision`. So it is non-centred where the prior's scale is small, and centred where it is large.
     Each is a constant or an extra input, and broadcasts to the parameter's shape.
     """
 
-    weight: Node
-    shift: Node
+    precision: Node
+    estimate: Node
+
+    def gain(self, scale: Node) -> Node:
+        """The factor by which the data multiply the prior's precision."""
+        return 1 + ew.weighted(self.precision, ew.square(scale))
+
+    def standardised(self, coordinates: Node, location: Node, scale: Node) -> Node:
+        """(value - location) / scale. Taking the location off the value would lose a small scale's digits."""
+        shrinkage = 1 / ew.sqrt(self.gain(scale))
+        pull = ew.weighted(self.precision, scale * (self.estimate - location))
+        return shrinkage * (coordinates + shrinkage * pull)
 
 
 class Hierarchy(NamedTuple):
@@ -135,13 +146,11 @@ class Space:
         unconstrained, stretch, stable = coordinates, constant(0), {}
         if centring is not None:
             assert placement is not None
-            (weight, shift), (location, scale) = centring, placement
-            stretch = ew.weighted(1 - weight, ew.log(scale))
-            unconstrained = (shift + ew.weighted(1 - weight, location)) + _power(scale, 1 - weight) * coordinates
+            location, scale = placement
+            offset = centring.standardised(coordinates, location, scale)
+            unconstrained, stretch = location + scale * offset, ew.log(scale) - 0.5 * ew.log(centring.gain(scale))
             if (standardised := _standardised(parameter)) is not None:
-                # Adding the location and taking it off again would lose a small scale's digits.
-                offset = ew.weighted(shift - ew.weighted(weight, location), 1 / scale)
-                stable[standardised] = offset + _power(1 / scale, weight) * coordinates
+                stable[standardised] = offset
         value, log_jacobian = transform.constrain(unconstrained)
         value, log_jacobian = self.lower([value, log_jacobian + total(stretch, shape)])
         self._lowered[parameter.node] = value
@@ -160,8 +169,9 @@ class Space:
         placement = block.centring and block.parameter.distribution.location_and_scale(unconstrained)
         if block.centring is None or not placement:
             return unconstrained
-        (weight, shift), (location, scale) = block.centring, placement
-        return (unconstrained - shift - ew.weighted(1 - weight, location)) * _power(1 / scale, 1 - weight)
+        location, scale = placement
+        at_zero = block.centring.standardised(constant(0), location, scale)
+        return ((unconstrained - location) / scale - at_zero) * ew.sqrt(block.centring.gain(scale))
 
     def prior_draw(self, block: Block, equal_weights: bool = False) -> Node | None:
         """A new exact draw of the block's coordinates given its parents' inputs, or None where there is none.
@@ -176,13 +186,6 @@ class Space:
             distribution = Mixture(distribution.dist, weights=constant(np.full(count, 1 / count)))
         draw = broadcast_to(distribution.draw(Noise(parameter.prior.shape)), parameter.node.shape)
         return self.lower([self.coordinates_of(block, draw)])[0]
-
-
-def _power(scale: Node, exponent: Node) -> Node:
-    """Of a positive number. It costs nothing where every exponent is 0, or every one is 1."""
-    if exponent.value is not None and np.isin(exponent.value, (0, 1)).all():
-        return ew.where(exponent, scale, 1.0)
-    return ew.exp(exponent * ew.log(scale))
 
 
 def _standardised(parameter: Parameter) -> Node | None:

@@ -107,6 +107,15 @@ def test_a_hierarchy_that_the_data_pin_down_stays_centred_and_is_not_taken_for_m
     assert "`a` was sampled centred" in fit.result.explanation
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_hierarchy_with_a_funnel_at_each_end_needs_no_retry(seed):
+    """With three well-measured groups the scale ranges from nothing to far above their errors."""
+    group = np.arange(30) % 3
+    model = "mu ~ normal(0, 5); tau ~ half_student_t(3, 2); a[g] ~ normal(mu, tau); y ~ normal(a[g], 1)"
+    result = run(custom(model, y=np.random.default_rng(1).normal(0.4 * group), g=group), seed, method="nuts").result
+    assert (result.converged, result.draws) == (True, 1000)
+
+
 def test_a_funnel_that_cannot_be_rewritten_is_retried_with_care():
     fit = run(custom("v ~ normal(0, 3); x ~ flat(); target += -v / 2 - x^2 * exp(-v) / 2"))
     assert_right(fit, "v", 0, 3)

@@ -49,3 +49,17 @@ def test_directions_are_kept_only_where_they_save_more_than_they_cost():
     gaussian = Gaussian(np.zeros(200), np.ones(200), directions, stretches)
     assert gaussian.pruned(step_cost=5000).stretches.tolist() == [30.0]
     assert gaussian.pruned(step_cost=COSTLY_STEP).rank > 100
+
+
+def test_noise_in_a_few_draws_of_many_coordinates_is_not_taken_for_correlation():
+    positions = np.random.default_rng(0).logistic(size=(200, 1500))
+    assert from_scores(Gaussian(np.zeros(1500), np.ones(1500)), positions, -np.tanh(positions / 2), 10**7).rank == 0
+
+
+def test_one_tight_constraint_does_not_shrink_every_scale():
+    noise, across = np.random.default_rng(0).normal(size=(200, 500)), np.full(500, 500**-0.5)
+    along = np.outer(noise @ across, across)
+    positions, gradients = noise - along + along / 1000, along - noise - 1000 * along
+    fitted = from_scores(Gaussian(np.zeros(500), np.ones(500)), positions, gradients, 10**4)
+    np.testing.assert_allclose(fitted.scale, 1, rtol=0.1)
+    assert fitted.stretches.min() < 0.01

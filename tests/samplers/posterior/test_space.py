@@ -39,14 +39,14 @@ def test_a_prior_integrates_to_one_over_its_coordinates(model):
 
 
 @pytest.mark.parametrize("prior", ["normal(m, s)", "lognormal(m, s)", "student_t(4, m, s)", "half_normal(s)"])
-@pytest.mark.parametrize("weight", [0, 0.3, [0, 1]])
-def test_centring_changes_only_the_coordinates(prior, weight):
+@pytest.mark.parametrize("precision", [0, 3, [0, 1e4]])
+def test_centring_changes_only_the_coordinates(prior, precision):
     model = plan_of(f"m ~ normal(0, 1); s ~ half_normal(1); x[2] ~ {prior}").model
-    written, centred = Space(model), Space(model, {model.parameters[2]: Centring(constant(weight), constant(0.2))})
+    written, centred = Space(model), Space(model, {model.parameters[2]: Centring(constant(precision), constant(0.2))})
     values = {"m": 0.4, "s": 0.3, "x": [0.7, 1.9]}
     position = position_of(centred, values)
     np.testing.assert_allclose(evaluate([centred.blocks[2].value], split_position(centred, position))[0], values["x"])
-    stretch = 0 if prior.startswith("half") else np.sum((np.ones(2) - weight) * np.log(0.3))
+    stretch = -0.5 * np.log(np.ones(2) * precision + (1 if prior.startswith("half") else 0.3**-2)).sum()
     truth = Compiled(written.inputs, written.log_prior, position_of(written, values)).value + stretch
     assert_density(Compiled(centred.inputs, centred.log_prior, position), truth)
 
