@@ -75,7 +75,7 @@ def _span(first: Token | Expression, last: Token | Expression) -> tuple[int, int
 
 
 @v_args(inline=True)
-class _TreeBuilder(Transformer[Token, Any]):
+class TreeBuilder(Transformer[Token, Any]):
     def statement(self, *parts: Any) -> tuple[Any, ...]:
         return parts
 
@@ -129,7 +129,7 @@ class _TreeBuilder(Transformer[Token, Any]):
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", start=["statement", "expression"], transformer=_TreeBuilder())
+    return Lark(_GRAMMAR, parser="lalr", start=["statement", "expression"], transformer=TreeBuilder())
 
 
 def _parse(text: str, start: Literal["statement", "expression"]) -> Any:

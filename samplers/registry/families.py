@@ -33,6 +33,14 @@ CUSTOM = Family(
 
 FAMILIES = {family.name: family for family in (*DISTRIBUTION_FAMILIES, *MODEL_FAMILIES, CUSTOM)}
 
+_ELSEWHERE = {
+    "gaussian": "normal",
+    **dict.fromkeys(("logistic", "logit", "binary"), "bernoulli"),
+    **dict.fromkeys(("negbinomial", "negbin", "nbinom", "quasipoisson"), "negative_binomial"),
+    "cumulative": "ordinal",
+}
+"""Other programs' names for likelihoods, where the nearest spelling would be the wrong advice."""
+
 
 def _refuse(pointer: str, detail: str) -> NoReturn:
     raise InvalidJob(Problem(pointer, detail))
@@ -47,6 +55,14 @@ def _read_labels(param: Param, raw: Any, pointer: str) -> str | tuple[str, ...]:
     if len(set(labels)) < len(labels) or "" in labels:
         _refuse(pointer, f"'{param.name}' cannot hold an empty value, or the same value twice.")
     return labels if param.kind == "labels" else labels[0]
+
+
+def _read_choice(param: Param, text: str, pointer: str) -> str:
+    choice = text.strip().lower()
+    if choice not in param.choices:
+        advice = suggestion(_ELSEWHERE.get(choice, choice), param.choices)
+        _refuse(pointer, f"'{excerpt(text)}' is unknown.{advice} The choices are {', '.join(param.choices)}.")
+    return choice
 
 
 def _read(param: Param, raw: Any, pointer: str) -> Any:
@@ -68,10 +84,7 @@ def _read(param: Param, raw: Any, pointer: str) -> Any:
     text = unbox(raw)
     if not isinstance(text, str):
         _refuse(pointer, f"'{param.name}' must be a string.")
-    if param.kind == "choice" and text.strip().lower() not in param.choices:
-        advice = suggestion(text, param.choices)
-        _refuse(pointer, f"'{excerpt(text)}' is unknown.{advice} The choices are {', '.join(param.choices)}.")
-    return text.strip().lower() if param.kind == "choice" else text
+    return _read_choice(param, text, pointer) if param.kind == "choice" else text
 
 
 def _read_params(family: Family, given: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`change_point`: a series whose level changes once, at an unknown time."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,9 @@ import numpy as np
 from samplers.arrays import Floats
 from samplers.job import Target
 from samplers.language.data import Table
-from samplers.language.source import excerpt
 from samplers.language.values import Labels, number_text
 from samplers.registry.family import Family, Param
+from samplers.registry.models.dates import seconds_since_1970
 from samplers.registry.models.priors import ANY, POSITIVE, PRIORS, SHARE
 from samplers.registry.models.roles import Roles, columns_param, present, sent, unread
 from samplers.registry.models.rows import Rows, refuse
@@ -32,16 +31,7 @@ def _read_times(rows: Rows, name: str) -> tuple[Floats, Labels | None]:
     if not rows.holds_text(name):
         return rows.numbers(name), None
     codes, levels = rows.categories(name)
-    seconds = np.empty(len(levels))
-    for code, level in enumerate(levels):
-        try:
-            moment = datetime.fromisoformat(f"{level}-01" if len(level) == len("2024-01") else level)
-        except ValueError:
-            row = int((codes == code).argmax())
-            found = f"at row {rows.positions[row]} it is '{excerpt(level)}'"
-            rows.refuse_row(name, row, f"'{name}' must be a number or an ISO date such as 2024-03-31, but {found}.")
-        seconds[code] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return seconds[codes], tuple(levels[code] for code in codes)
+    return seconds_since_1970(rows, name), tuple(levels[code] for code in codes)
 
 
 def _declare_levels(

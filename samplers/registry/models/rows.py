@@ -240,6 +240,16 @@ class Rows:
             self.numbers(name, f"If it holds categories, write factor({name}).")
         return True
 
+    def quoted_codes(self, name: str) -> Labels:
+        """Its levels if they are a few whole numbers that repeat, sent as text while other columns hold numbers."""
+        field = self._fields[name]
+        if str not in field.types or field.types & {int, float} or field.numbers is None:
+            return ()
+        levels = self.categories(name).levels
+        are_codes = 1 < len(levels) <= min(_FEW_CODES, self.count / 2) and all(map(str.isdecimal, levels))
+        has_numbers = any(other.types & {int, float} for other in self._fields.values())
+        return levels if are_codes and has_numbers and levels != ("0", "1") else ()  # 0 and 1 read alike both ways.
+
     def numbers(self, name: str, advice: str = "") -> Floats:
         field = self._fields[name]
         if field.numbers is None:

@@ -17,6 +17,7 @@ from samplers.language.functions import ELEMENTWISE
 from samplers.language.source import Fault, excerpt
 from samplers.language.syntax import Call, Chain, Expression, Name, Number, Statement, String, Unary
 from samplers.language.values import Coded, Labels, Value, number_text
+from samplers.registry.models.dates import SECONDS_A_DAY, seconds_since_1970
 from samplers.registry.models.formula.terms import Factor
 from samplers.registry.models.rows import Categories, Rows, find_column, listed, no_such_column
 from samplers.registry.models.script import spread
@@ -27,6 +28,14 @@ _R_NAMES = {"ifelse": "where", "pmin": "minimum", "pmax": "maximum", "qlogis": "
 _R_OPERATORS = {"&": "and", "|": "or", "!": "not"}
 _SUMMARIES: dict[str, Any] = {"mean": np.mean, "median": np.median, "min": np.min, "max": np.max}
 _OWN = ("i", "as.numeric", "log2", "scale", "center", "sd", *_SUMMARIES)
+_ADVICE = {
+    "offset": "offset(...) is a term of its own.",
+    "q": "Put the column's name between backticks.",
+    "treatment": 'Write factor(column, ref="level").',
+    "weights": "Repeat the rows, count them in a binomial, or write a custom model with frequency=.",
+    **dict.fromkeys(("s", "bs", "ns", "cr"), "There are no splines. For a curve, write poly(x, 3)."),
+}
+"""For the functions of R, brms and patsy that users try."""
 _CONSTANTS = {"pi": math.pi, "TRUE": 1.0, "FALSE": 0.0, "true": 1.0, "false": 0.0}
 
 
@@ -83,7 +92,7 @@ def _check_function(call: Call) -> None:
     if _is_categorical_call(call) and not call.children:
         raise Fault("the form is factor(column)", call.start)
     if _function(call) not in known:
-        advice = "offset(...) is a term of its own." if call.function == "offset" else suggestion(call.function, known)
+        advice = _ADVICE.get(call.function) or suggestion(call.function, known)
         raise Fault(f"'{excerpt(call.function)}' cannot be called here. {advice.strip()}".strip(), call.start)
 
 
@@ -144,7 +153,10 @@ class FactorReader(Evaluator):
 
     @np.errstate(all="ignore")
     def _own_function(self, call: Call) -> Floats | float:
-        name, values = _function(call), self._array(arguments_of(call, 1)[0])
+        name, (argument,) = _function(call), arguments_of(call, 1)
+        if name == "as.numeric" and isinstance(argument, Name) and self.is_text(argument):
+            return seconds_since_1970(self.rows, argument.name) / SECONDS_A_DAY
+        values = self._array(argument)
         if name in _SUMMARIES:
             return self._frozen(call, name, _SUMMARIES[name](values))
         if name not in ("scale", "center", "sd"):

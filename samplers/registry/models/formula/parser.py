@@ -8,7 +8,7 @@ from typing import Any
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedInput, v_args
 
 from samplers.compiler.graph import GraphError
-from samplers.language.parser import _TreeBuilder
+from samplers.language.parser import TreeBuilder
 from samplers.language.source import Fault, Place, Source, clean, excerpt
 from samplers.language.syntax import Name, Statement
 from samplers.registry.models.rows import refuse
@@ -55,7 +55,7 @@ STRING: /"[^"]*"|'[^']*'/
 
 
 @v_args(inline=True)
-class _FormulaBuilder(_TreeBuilder):
+class _FormulaBuilder(TreeBuilder):
     def name(self, token: Token) -> Name:
         text = token[1:-1].replace("\\`", "`").replace("\\\\", "\\").strip() if token.type == "QUOTED" else str(token)
         return Name(token.start_pos or 0, token.end_pos or 0, (), text)

@@ -10,6 +10,7 @@ from samplers.arrays import Floats
 from samplers.language.data import Table
 from samplers.language.source import Fault
 from samplers.language.syntax import Expression, Name, Statement
+from samplers.registry.models.formula.ambiguity import refuse_ambiguous_columns
 from samplers.registry.models.formula.design import Block, Design
 from samplers.registry.models.formula.factors import FactorReader, Memory, columns_read, named_as_categories, short_name
 from samplers.registry.models.formula.fixed import FixedColumns
@@ -22,6 +23,8 @@ from samplers.registry.models.script import Symbol, figure
 from samplers.registry.models.template import WIDTH, Forecast, Template
 
 LINEAR = "linear_predictor"
+_R_ROW_NAMES = "_row"
+"""The column that jsonlite adds to a data frame with row names. A dot does not stand for it."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Predictor:
         self._formula, outcome_columns = formula, columns_read(outcomes, table)
         if not columns_read(outcomes[:1], table):
             raise Fault("the outcome, before '~', must be made from a column", formula.left.start)
-        taken = {find_column(table, name) for name in outcome_columns}
+        taken = {_R_ROW_NAMES, *(find_column(table, name) for name in outcome_columns)}
         terms = Expander(formula, [name for name in table if name not in taken and table.is_array(name)]).right_side()
         for factor in (factor for term in terms.terms for factor in term):
             if outcomes[0] is formula.left and factor.text == formula.text_of(formula.left).strip("`"):
@@ -55,6 +58,7 @@ class Predictor:
         self._categorical = {*categorical, *(each.name for each in groupings if isinstance(each, Name))}
         self._categorical |= named_as_categories([*outcomes, *expressions])
         rows = Rows(table, [*outcome_columns, *self.columns], self._categorical)
+        refuse_ambiguous_columns(terms, rows)
         self.reader = FactorReader(formula, rows, Memory())
         self.offset = self._offset(self.reader)
         self.coefficients: list[Symbol] = []
@@ -132,7 +136,11 @@ class Predictor:
             template.warn(
                 "collinear_columns", f"Every row has the same level, so there is no effect of {listed(names)}."
             )
+        has_noise = "sigma" in template.fixed_names and not template.has_prior("sigma")
         for factor, levels in self.reader.memory.levels.items():
+            if has_noise and len(levels or ()) == self.reader.rows.count > 1:
+                message = f"every row has its own level of '{short_name(factor)}', so its effects cannot be told from "
+                raise Fault(f"{message}noise. If it is an identifier, leave it out", factor.expression.start)
             if alike := look_alike(levels or ()):
                 template.warn("doubtful_labels", f"'{short_name(factor)}' has the separate levels {listed(alike)}.")
         seen: set[tuple[str, str]] = set()
@@ -141,7 +149,7 @@ class Predictor:
                 raise Fault(f"'{min(repeated)[1]}' varies by '{group.name}' twice. A slope alone is (0 + x | g)")
             seen |= own
             count = len(group.groups.levels)
-            if count == self.reader.rows.count and "sigma" in template.fixed_names and not template.has_prior("sigma"):
+            if count == self.reader.rows.count and has_noise:
                 raise Fault(f"every group of '{group.name}' has one row, so its effects cannot be told from noise")
             if count == 1:
                 template.warn("collinear_columns", f"'{group.name}' has one group, so its spread comes from the prior.")
