@@ -17,6 +17,7 @@ from samplers.language.values import Coded, Value, first_true, row_text, sort_la
 
 _WORDS = {"true": 1.0, "false": 0.0, **dict.fromkeys(("", "na", "n/a", "null", "none"), math.nan)}
 """What other tools write for truth and for a missing number."""
+_PANDAS_ADVICE = "Send each column as an array. In pandas, write to_dict('list') or to_json(orient='records')"
 _UNREADABLE = (TypeError, ValueError, OverflowError)
 
 
@@ -86,7 +87,7 @@ class Column:
 
     def _advice(self, cell: Any, position: tuple[int, ...]) -> str:
         if isinstance(cell, Mapping) and not position:
-            return ". Send a column as an array. In pandas, write to_dict('list') or to_json(orient='records')"
+            return f". {_PANDAS_ADVICE}"
         if not isinstance(cell, str):
             return ""
         if cell.strip()[:1].isalpha():
@@ -143,6 +144,26 @@ def _unboxed(cells: list[Any]) -> list[Any]:
     return cells
 
 
+def _pandas_index(data: Mapping[str, Any], pointer: str) -> list[str] | None:
+    """The row keys of a data frame in pandas' default layout, {column: {row: value}}. Its other layouts are refused.
+
+    JSON keeps no order among keys, so the rows' order is known only if their keys are numbers that ascend.
+    """
+    first = next(iter(data.values()), None)
+    if isinstance(first, Mapping) and first and all(isinstance(each, Mapping) for each in data.values()):
+        index = list(first)
+        places = [(len(key), key) for key in map(str, index) if key.isdecimal()]
+        are_alike = all(each.keys() == first.keys() for each in data.values())
+        if are_alike and len(places) == len(index) and places == sorted(places):
+            return index
+        cause = "Each column is an object, and their keys are not the same row numbers in ascending order."
+    elif {"schema", "data"} == set(data) or {"columns", "index", "data"} == set(data):
+        cause = "The rows are one level too deep, under 'data'."
+    else:
+        return None
+    raise InvalidJob(Problem(pointer, f"{cause} {_PANDAS_ADVICE}."))
+
+
 class Table(Mapping[str, Column]):
     """From an object of columns or an array of rows. A key that a row lacks is a null."""
 
@@ -157,6 +178,7 @@ class Table(Mapping[str, Column]):
         if len(keys) > limits.MAX_DATA_NAMES:
             detail = f"The data has {len(keys):,} names, past the limit of {limits.MAX_DATA_NAMES:,}. Send a matrix."
             raise InvalidJob(Problem(pointer, detail))
+        self._index = _pandas_index(self._data, pointer) if isinstance(self._data, Mapping) else None
         for key in keys:
             if self._keys.setdefault(clean(key).strip(), key) != key:
                 detail = f"Two columns are both named '{excerpt(clean(key))}', but for spaces or invisible characters."
@@ -165,7 +187,13 @@ class Table(Mapping[str, Column]):
     def __getitem__(self, name: str) -> Column:
         if name not in self._columns:
             key, data = self._keys[name], self._data
-            if isinstance(data, Mapping):
+            if isinstance(data, Mapping) and (index := self._index):
+                column = Column(
+                    name,
+                    [data[key][row] for row in index],
+                    lambda at: self.pointer + json_pointer(key, *(index[row] for row in at[:1]), *at[1:]),
+                )
+            elif isinstance(data, Mapping):
                 column = Column(name, data[key], lambda position: self.pointer + json_pointer(key, *position))
             else:
                 column = Column(

@@ -83,11 +83,6 @@ class Parameter:
     def is_discrete(self) -> bool:
         return self.domain.whole
 
-    @property
-    def is_inside(self) -> Node:
-        """One truth for each draw of its distribution: for samplers that move on the parameter's own scale."""
-        return all_hold(self.domain.conditions(self.node, trust_intervals=False))
-
 
 @dataclass(frozen=True, eq=False)
 class Quantity:

@@ -1,4 +1,7 @@
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -14,6 +17,7 @@ CLEAN = {"g": [10, 9, 10], "x": [1, 0, 1], "y": [0.5, -2, 1000]}
         CLEAN,
         [dict(zip(CLEAN, row, strict=True)) for row in zip(*CLEAN.values(), strict=True)],
         [{key: [cell] for key, cell in zip(CLEAN, row, strict=True)} for row in zip(*CLEAN.values(), strict=True)],
+        json.loads(pd.DataFrame(CLEAN, index=[2, 9, 10]).to_json()),
         {key: np.array(column) for key, column in CLEAN.items()},
         {"g": ["10", " 9", "10 "], "x": ["1", "0", "1.0"], "y": [" .5 ", "\u22122", "1E3"]},
         {**CLEAN, "g": [10.0, 9.0, "10"], "x": [True, False, True]},
@@ -79,3 +83,15 @@ def test_a_bad_cell_is_named(change, words):
 
 def test_the_pointer_follows_the_rows():
     assert_refused("r ~ gamma(1, 1); `a/b` ~ poisson(r)", [{"a/b": 1}, {"a/b": -1}], "/target/data/1/a~1b")
+
+
+@pytest.mark.parametrize(
+    ("index", "orient"), [([2, 0, 1], "columns"), (None, "index"), (None, "split"), (None, "table")]
+)
+def test_a_layout_of_pandas_that_cannot_be_read_is_named(index, orient):
+    data = json.loads(pd.DataFrame(CLEAN, index=index).to_json(orient=orient))
+    assert_refused(MODEL, data, "/target/data:", "orient='records'")
+
+
+def test_the_pointer_follows_a_data_frames_index():
+    assert_refused("r ~ gamma(1, 1); y ~ poisson(r)", {"y": {"4": 1, "7": -1}}, "/target/data/y/7")
