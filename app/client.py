@@ -16,8 +16,9 @@ import math
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -216,19 +217,25 @@ def _path(job_id: str, rest: str = "") -> str:
 
 def _encode(body: Mapping[str, Any]) -> bytes:
     """NaN becomes null, a missing value. An infinity would too, so it is refused."""
-    content = orjson.dumps(body, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
+    content = orjson.dumps(body, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
     if b"null" in content:
         _refuse_infinity(body)
     return content
 
 
 def _plain(value: Any) -> Any:
-    """A mapping or a data frame as its columns, and anything array-like as a list."""
+    """A mapping or a data frame as its columns, anything array-like as a list, and other cells as text."""
     if isinstance(value, Mapping) or hasattr(value, "columns"):
         return dict(value.items())
     if hasattr(value, "isna"):  # pandas has several values that mean missing.
         value = value.to_numpy(dtype=object, na_value=None)
-    return value.tolist()
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if repr(value) in ("NaT", "<NA>"):
+        return None
+    if isinstance(value, Iterable):
+        return list(value)
+    return value.isoformat() if isinstance(value, date) else str(value)
 
 
 def _refuse_infinity(value: Any, *path: str | int) -> None:

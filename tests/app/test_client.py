@@ -1,6 +1,8 @@
 import io
 import json
 import threading
+from collections import deque
+from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
@@ -57,8 +59,18 @@ def test_samples_are_those_of_json_and_keep_infinities(client, options):
 def test_arrays_and_data_frames_are_sent_as_their_values(client):
     expected = client.run(mean_of({"y": [1.5, None, 3]}))["result"]["summary"]
     strided, frame = np.array([1.5, 0, np.nan, 0, 3])[::2], pd.read_csv(io.StringIO("y\n1.5\nNA\n3"))
-    for data in ({"y": strided}, {"y": frame["y"]}, frame, frame.convert_dtypes()):
+    others = frame.to_dict(), {"y": [Decimal("1.5"), pd.NA, Decimal(3)]}, {"y": deque([1.5, None, 3])}
+    for data in ({"y": strided}, {"y": frame["y"]}, frame, frame.convert_dtypes(), *others):
         assert client.run(mean_of(data))["result"]["summary"] == expected
+
+
+def test_a_data_frames_dates_and_intervals_are_sent_as_text(client):
+    days = pd.to_datetime(["2024-03-01", "2024-03-02", None, "2024-03-04", "2024-03-05", "2024-03-06"])
+    frame = pd.DataFrame({"time": days, "value": [1, 1.1, 1, 0.9, 9, 9.1], "age": days - days[0]})
+    frame["band"] = pd.cut(frame["value"], 2)
+    for data in (frame, frame.to_dict("records")):
+        summary = client.run({"target": {"family": "change_point", "data": data}, "seed": 1})["result"]["summary"]
+        assert next(row["q50"] for row in summary if row["name"] == "change_point") == days[4].timestamp()
 
 
 def test_an_infinity_is_not_passed_off_as_missing(client):
