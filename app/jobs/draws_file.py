@@ -13,6 +13,7 @@ import os
 import struct
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, BinaryIO, NamedTuple, Self
 
 import numpy as np
@@ -102,7 +103,7 @@ class DrawsReader:
 
 def _variable(entry: dict[str, Any]) -> Variable:
     labels = tuple(None if axis is None else tuple(axis) for axis in entry["labels"])
-    return Variable(**entry | {"shape": tuple(entry["shape"]), "labels": labels})
+    return replace(Variable(**entry), shape=tuple(entry["shape"]), labels=labels)
 
 
 class DrawsWriter:
