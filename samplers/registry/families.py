@@ -33,6 +33,11 @@ CUSTOM = Family(
 
 FAMILIES = {family.name: family for family in (*DISTRIBUTION_FAMILIES, *MODEL_FAMILIES, CUSTOM)}
 
+_MISPLACED_ADVICE = {
+    "size": "",
+    "data": " To fit data, set family to 'regression' and choose params.likelihood, or to 'custom' for your own model.",
+    "model": " For a model of your own, set family to 'custom'.",
+}
 _ELSEWHERE = {
     "gaussian": "normal",
     **dict.fromkeys(("logistic", "logit", "binary"), "bernoulli"),
@@ -110,8 +115,7 @@ def lower(target: Target) -> Program:
         _refuse("/target/family", f"'{excerpt(target.family)}' is not a family.{suggestion(target.family, FAMILIES)}")
     for key, allowed in (("size", family.takes_size), ("data", family.takes_data), ("model", family is CUSTOM)):
         if getattr(target, key) is not None and not allowed:
-            advice = "" if key == "size" else " For a model of your own, set family to 'custom'."
-            _refuse(f"/target/{key}", f"The family {family.name} takes no '{key}'.{advice}")
+            _refuse(f"/target/{key}", f"The family {family.name} takes no '{key}'.{_MISPLACED_ADVICE[key]}")
     program = family.lower(target, _read_params(family, target.params))
     return replace(program, sources=[*program.sources, *derivations(target.derive, "/target/derive")])
 

@@ -21,6 +21,7 @@ from samplers.registry.models.template import WIDTH, Forecast, ReadyMade, Templa
 _NAMES = ("variant", "variants", "control", "rate", "best", "lift", "loss", "difference", "trials", "exposure", "n")
 _OWN_NAMES = ("sigma", "dispersion", "conversion", "spend", "shape")
 _VARIANTS = Symbol("variants")
+_CONTROL_NAMES = ("control", "baseline", "placebo", "holdout")
 _POOLED_BUYERS = 5
 """How many buyers of the other variants a variant's spread of amounts is steadied by."""
 
@@ -61,6 +62,15 @@ class _Experiment:
             detail = f"Each variant has one row, but this metric needs a row for each user, those with 0 too{advice}."
             refuse(self.rows.table.pointer, detail)
 
+    def require_zeros(self, name: str, values: Floats) -> None:
+        """A left join gives null to the users who did nothing. To leave them out would count only the others."""
+        if values.all() and name in self.rows.with_nulls:
+            detail = (
+                f"'{name}' has nulls and is never 0. If a null means that nothing happened, as after a left join, "
+                "send 0 in its place. If it means unknown, drop those rows."
+            )
+            refuse(self.rows.table.pointer, detail)
+
     def outcome(self, name: str, values: Floats) -> Symbol:
         return self.template.data(self.template.reported(name), values)
 
@@ -75,6 +85,8 @@ def _conversion(test: _Experiment) -> _Metric:
     name, trials_name = test.roles.required("successes", "converted", "value"), test.roles.optional("trials")
     rows = test.read(name, trials_name)
     successes, trials = rows.successes(name, trials_name)
+    if trials_name is None:
+        test.require_zeros(name, successes)
     test.template.data(Symbol("trials"), trials)
     test.template.labelled_parameter("rate", _VARIANTS, "beta(1, 1)", SHARE)
     return _Metric(test.outcome(name, successes), "binomial(trials, rate[variant])", "trials")
@@ -87,6 +99,8 @@ def _count(test: _Experiment) -> _Metric:
     if are_totals:  # Totals cannot be compared without their sizes.
         test.roles.required("exposure")
     counts, exposure = rows.counts(name), rows.exposures(exposure_name)
+    if counts.min() == 1:  # Larger counts may well never be 0.
+        test.require_zeros(name, counts)
     template.data(Symbol("exposure"), exposure)
     pooled = (counts.sum() + 0.5) / exposure.sum()
     template.labelled_parameter("rate", _VARIANTS, f"gamma(1, scale={figure(pooled)})", POSITIVE)
@@ -142,6 +156,7 @@ def _revenue(test: _Experiment) -> _Metric:
     amounts = rows.numbers(name)
     rows.require(amounts >= 0, name, amounts, "be 0 or more", "With refunds, use the metric 'continuous'.")
     test.require_users()
+    test.require_zeros(name, amounts)
     bought = amounts > 0
     buyers = test.sums(bought.astype(float))
     typical = float(amounts[bought].mean()) if bought.any() else 1.0
@@ -166,12 +181,25 @@ _METRICS: dict[str, tuple[Callable[[_Experiment], _Metric], tuple[str, ...]]] = 
 }
 
 
+def _likelier_control(test: _Experiment) -> str:
+    """By its name or, where variants repeat and so come in no chosen order, the first in sorted order."""
+    levels = test.variants.levels
+    default = test.rows.categories(test.variant).levels[0] if test.rows.count > len(levels) else levels[0]
+    return next((level for level in levels if level.casefold() in _CONTROL_NAMES), default)
+
+
 def _decide(test: _Experiment, control: str | None, goal: str) -> None:
     levels = test.variants.levels
     label = levels[0] if control is None else label_of(control)
     if label not in levels:
         advice = f"{suggestion(label, levels)} The variants are {listed(levels)}."
         refuse("/target/params/control", f"'{excerpt(label)}' is not a variant.{advice}")
+    if control is None and (likelier := _likelier_control(test)) != label:
+        message = (
+            f"'lift' and 'difference' are measured from '{excerpt(label)}', because it is in the first row. "
+            f"If the control is '{excerpt(likelier)}', set params.control."
+        )
+        test.template.warn("doubtful_control", message)
     test.template.listing += ["rate", "best", "difference", "lift", "loss"]
     test.template.labels(Symbol("control"), Categories(np.array(0), (label,)))
     test.template.add(

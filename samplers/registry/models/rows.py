@@ -147,7 +147,8 @@ class Rows:
             found = find_column(table, name)
             self._fields[name] = _Field(table[found]) if found else refuse(table.pointer, no_such_column(table, name))
         self._total = self._length()
-        complete, with_nulls = np.ones(self._total, bool), []
+        complete, with_nulls = np.ones(self._total, bool), list[str]()
+        self.with_nulls = with_nulls
         for name, field in self._fields.items():
             numbers = None if name in categorical else field.numbers
             nulls = field.categories.codes < 0 if numbers is None else np.isnan(numbers)

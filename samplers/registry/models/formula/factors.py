@@ -30,6 +30,8 @@ _SUMMARIES: dict[str, Any] = {"mean": np.mean, "median": np.median, "min": np.mi
 _OWN = ("i", "as.numeric", "log2", "scale", "center", "sd", *_SUMMARIES)
 _ADVICE = {
     "offset": "offset(...) is a term of its own.",
+    "cut": "Send the bands as a column of text, or write I(x > 10).",
+    "strata": "All rows share one shape. Add the column as a term, or fit each stratum on its own.",
     "q": "Put the column's name between backticks.",
     "treatment": 'Write factor(column, ref="level").',
     "weights": "Repeat the rows, count them in a binomial, or write a custom model with frequency=.",

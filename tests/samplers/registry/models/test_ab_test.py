@@ -3,13 +3,17 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
-from tests.fits import Fitted, refusal
+from tests.fits import Fitted, checked, refusal
 
 RNG = np.random.default_rng(1)
 TOTALS = {"variant": ["старый", "B", 7], "trials": [100, 120, 50], "successes": [12, 21, 0]}
 EXACT = [stats.beta(13, 89), stats.beta(22, 100), stats.beta(1, 51)]
 VARIANT = np.array(["A", "B"])[np.arange(2000) % 2]
 IS_B = VARIANT == "B"
+
+
+def warnings_of(data, **params):
+    return [notice.code for notice in checked("ab_test", data, **params).model.notices]
 
 
 def test_conversion_follows_the_closed_form():
@@ -99,3 +103,27 @@ def test_a_refusal_points_at_the_users_own_input(data, params, pointer, words):
     problem = refusal("ab_test", TOTALS | data, **params)
     assert problem.pointer == "/target" + pointer
     assert words in problem.detail
+
+
+@pytest.mark.parametrize(("metric", "cells"), [("revenue", [9.5, 20]), ("conversion", [True, True]), ("count", [1, 3])])
+def test_nulls_that_may_stand_for_zeros_are_refused(metric, cells):
+    variant = list("ABABAB")
+    assert (
+        "left join" in refusal("ab_test", {"variant": variant, "value": cells * 2 + [None] * 2}, metric=metric).detail
+    )
+    assert warnings_of({"variant": variant, "value": [*cells, 0, 0, 0, None]}, metric=metric) == ["missing_data"]
+
+
+@pytest.mark.parametrize(
+    ("variant", "params", "warns"),
+    [
+        (["new", "Control"], {}, True),
+        (["B", "A", "B", "A"], {}, True),
+        (["B", "A", "B", "A"], {"control": "B"}, False),
+        (["B", "A"], {}, False),
+        (["control", "blue"] * 2, {}, False),
+    ],
+)
+def test_a_control_that_came_first_by_chance_is_pointed_out(variant, params, warns):
+    data = {"variant": variant, "trials": 10, "successes": [3] * len(variant)}
+    assert warnings_of(data, **params) == ["doubtful_control"] * warns
