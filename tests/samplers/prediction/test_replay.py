@@ -172,3 +172,11 @@ def test_new_rows_are_never_mixed_with_the_fitted_ones(data, pointer, words):
     problem = fitted(LINE + "y ~ normal(a * u + b * x, 1)", x=X, u=U, y=Y).refuses(data)
     assert problem.pointer == pointer
     assert words in problem.detail
+
+
+def test_a_series_that_reads_its_own_past_is_forecast_by_a_recurrence_in_derive():
+    fit = fitted("a ~ uniform(-1, 1); s ~ half_normal(3); y[1:] ~ normal(a * y[:-1], s)", y=Y)
+    start = ["z = random(normal(zeros(5), s))", "next[0] = a * `data.y`[-1] + z[0]"]
+    ahead = fit.predict(derive=[*start, "next[t] = a * next[t - 1] + z[t] for t in range(1, 5)"])["next"][:, 4]
+    a, s = fit["a"], fit["s"]
+    assert is_standard_normal((ahead - a**5 * Y[-1]) / (s * np.sqrt((1 - a**10) / (1 - a**2))))
