@@ -2,18 +2,26 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from samplers.diagnostics.diagnose import diagnose
-from samplers.diagnostics.verdict import MAX_DIVERGENT_SHARE, ChainFigures, Diagnosis, default_min_ess, divergent_share
+from samplers.diagnostics.verdict import (
+    MAX_DIVERGENT_SHARE,
+    MAX_R_HAT,
+    ChainFigures,
+    Diagnosis,
+    default_min_ess,
+    divergent_share,
+)
 from samplers.draws import DrawStore, Variable
 from samplers.driver import notices
 from samplers.driver.chains import Chain, DeadlinePassed, Runner, Watch
 from samplers.driver.extension import Extension
 from samplers.driver.gaussian import Gaussian
-from samplers.driver.improper import escaped_coordinates
+from samplers.driver.improper import escaped_coordinates, open_margins
 from samplers.driver.methods.choice import Strategy
 from samplers.driver.methods.kernel import Kernel, Setup
 from samplers.driver.methods.nuts import with_depth
@@ -178,17 +186,27 @@ class Attempt:
         run, started = self._run, time.perf_counter()
         diagnosis = diagnose(run.store, variables, self.figures, self.draws, self._min_ess, run.watch.monitor)
         run.diagnostics_seconds += time.perf_counter() - started
-        fatal = self._objections()
+        fatal = self._objections(diagnosis)
         warnings = [*fatal, *diagnosis.warnings]
         peaks = count_peaks(self._starts.visible_modes())
         if peaks > 1 and all(notice.code != "multimodal" for notice in fatal):
             warnings.append(notices.multimodal(peaks, self._starts.modes_are_complete))
         self.diagnosis = replace(diagnosis, converged=diagnosis.converged and not fatal, warnings=warnings)
 
-    def _objections(self) -> list[Notice]:
-        """Reasons to distrust the draws that the draws cannot show."""
+    def _improper_parameters(self, diagnosis: Diagnosis) -> list[str]:
         posterior, starts = self._run.posterior, self._starts
-        if names := starts.improper or posterior.names(escaped_coordinates(posterior, self._blocks)):
+        names = starts.improper or posterior.names(escaped_coordinates(posterior, self._blocks))
+        if not names and posterior.flat.any() and diagnosis.disagreement > MAX_R_HAT and not self.timed_out:
+            position = np.concatenate((starts.points[0], starts.centring))
+            with suppress(DeadlinePassed):
+                walker = posterior.walker(self._run.scout, posterior.density, position)
+                names = posterior.names(open_margins(posterior, walker, starts.gaussians[0]))
+        return names
+
+    def _objections(self, diagnosis: Diagnosis) -> list[Notice]:
+        """Reasons to distrust the draws that the draws cannot show."""
+        starts = self._starts
+        if names := self._improper_parameters(diagnosis):
             self.is_improper = True
             return [notices.improper_posterior(names)]
         modes = starts.visible_modes()

@@ -9,7 +9,7 @@ from samplers.arrays import Floats, Integers
 from samplers.diagnostics.measures import Flags
 from samplers.driver.approximation import curvature
 from samplers.driver.chains import evaluate_at
-from samplers.driver.gaussian import MAX_DENSE_SIZE, Gaussian
+from samplers.driver.gaussian import MAX_DENSE_SIZE, Gaussian, from_curvature
 from samplers.driver.posterior import Posterior
 from samplers.kernels.block import Block
 from samplers.kernels.walker import Walker
@@ -17,6 +17,7 @@ from samplers.kernels.walker import Walker
 FAR_SCALES = 1e8
 FAR_LOGARITHM = 300.0
 FAR_VALUE = 1e30
+MAX_MARGIN_SIZE, NEWTON_STEPS = 20, 10
 _FAR_OUT = np.array([FAR_VALUE / 100, FAR_VALUE])
 _BEFORE_OVERFLOW = np.array([FAR_LOGARITHM / 2, FAR_LOGARITHM])
 
@@ -94,6 +95,38 @@ def _flattest(walker: Walker, peak: Gaussian, coordinates: Integers) -> Floats:
         return np.zeros(len(coordinates))
     direction: Floats = np.linalg.eigh(precision[np.ix_(coordinates, coordinates)])[1][:, 0]
     return direction
+
+
+def open_margins(posterior: Posterior, walker: Walker, peak: Gaussian) -> Integers:
+    """The coordinates with a flat prior whose marginal mass has not died away far out, by Laplace's method.
+
+    This follows ridges that curve or widen, at a cost that is worth paying only once a run has failed.
+    """
+
+    def is_open(coordinate: int, sign: int) -> bool:
+        bounded = posterior.bounded[coordinate]
+        distances = np.array([6.0, 10.0]) if bounded else np.array([1e3, 1e5]) * peak.scale[coordinate]
+        near, far = (_log_margin(walker, peak, coordinate, peak.centre[coordinate] + sign * each) for each in distances)
+        return near - far < 0.05 + (0.0 if bounded else math.log(100))
+
+    suspects = np.flatnonzero(posterior.flat).tolist() if 1 < walker.size <= MAX_MARGIN_SIZE else []
+    return np.array([each for each in suspects if is_open(each, 1) or is_open(each, -1)], np.int64)
+
+
+def _log_margin(walker: Walker, peak: Gaussian, coordinate: int, value: float) -> float:
+    """NaN if Newton's method finds no peak in the other coordinates."""
+    point, scale, others = peak.centre.copy(), peak.scale.copy(), np.arange(walker.size) != coordinate
+    point[coordinate] = value
+    for _ in range(NEWTON_STEPS):
+        gradient, precision = curvature(walker, point, scale)
+        if (given := from_curvature(point[others], precision[np.ix_(others, others)])) is None:
+            break
+        step = given.covariance() @ gradient[others]
+        point[others] += step
+        scale[others] = given.scale
+        if step @ gradient[others] < 1e-3:
+            return float(evaluate_at(walker, point[None])[0][0]) + given.log_volume
+    return math.nan
 
 
 def escaped_coordinates(posterior: Posterior, blocks: Sequence[Block]) -> Integers:

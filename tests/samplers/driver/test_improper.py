@@ -11,11 +11,14 @@ IMPROPER = {
     "slow tail": custom("x ~ flat(); target += -0.5 * log1p(x^2)"),
     "slow tail in two dimensions": custom("x[2] ~ flat(); target += -log1p(sum(x^2))"),
     "low plateau": custom("x ~ flat(); target += logaddexp(-x^2 / 2, -25)"),
+    "only a product": custom("a ~ flat(); b ~ flat(); y ~ normal(a * b, 1)", y=[10, 11]),
+    "too few rows": custom("m ~ flat(); s ~ flat(lower=0); y ~ normal(m, s)", y=[1, 2]),
     "growth": custom("x ~ normal(0, 1); target += x^2"),
     "vanishing scale": custom("l ~ flat(); m ~ flat(); a[4] ~ normal(m, exp(l)); y ~ normal(a, 1)", y=[-10, 0, 10, 25]),
 }
 PROPER = {
     "heavy tail": custom("x ~ flat(); target += -log1p(x^2)"),
+    "just enough rows": custom("m ~ flat(); s ~ flat(lower=0); y ~ normal(m, s)", y=[1, 2, 4]),
     "walls": custom("x ~ flat(); target += where(abs(x) < 1000, 0, -inf)"),
     "vague prior": custom("t ~ gamma(0.001, 0.001); m ~ normal(0, 1); target += -t * m^2"),
     "wide prior on a plateau": custom("x ~ normal(0, 1e9); target += logaddexp(-x^2 * 1e6, -60)"),

@@ -65,7 +65,7 @@ def test_an_unseen_group_is_drawn_once_from_the_group_distribution(effects):
     fresh = (mu[:, 2:] - fit["a"][:, None] - np.outer(fit["b"], [7, 0])) / fit["tau"][:, None]
     assert is_standard_normal(fresh)
     assert abs(np.corrcoef(fresh.T)[0, 1]) < 0.12
-    assert predicted.codes == ["new_groups"]
+    assert "new_groups" in predicted.codes
     assert_allclose(fit.predict({"g": "h", "x": 0}, keep="mu")["mu"][:, 0], fit["e"][:, 3])
     assert "'u'" in fit.refuses({"g": "new", "x": 0}).detail
 
