@@ -1,5 +1,6 @@
 """One try at a job with one strategy: warm up, sample, diagnose, and extend until converged."""
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,7 +20,7 @@ from samplers.diagnostics.verdict import (
 from samplers.draws import DrawStore, Variable
 from samplers.driver import notices
 from samplers.driver.chains import Chain, DeadlinePassed, Runner, Watch
-from samplers.driver.extension import Extension
+from samplers.driver.extension import AFFORDABLE_OPERATIONS, Extension
 from samplers.driver.gaussian import Gaussian
 from samplers.driver.improper import escaped_coordinates, open_margins
 from samplers.driver.methods.choice import Strategy
@@ -35,7 +36,7 @@ from samplers.kernels.block import STATISTICS, Block
 from samplers.plan import FIRST_DRAWS
 from samplers.result import Notice
 
-ROUND_TRIPS_PER_CHAIN = 25
+ROUND_TRIPS_PER_CHAIN, AMPLE_ROUND_TRIPS = 25, 200
 IMPROPER_TREE_DEPTH = 4
 """There is no answer to work for."""
 RESCUE_WINDOWS = 2
@@ -144,11 +145,24 @@ class Attempt:
             self._sample_up_to(total)
             self.operations = (run.evaluations - evaluations) * self._setup.step_cost
             self._diagnose(variables)
-            if self.diagnosis.converged or settings.draws or self.timed_out or self.is_improper or self.diverged:
+            is_done = self.diagnosis.converged and not self._wants_round_trips
+            if is_done or settings.draws or self.timed_out or self.is_improper or self.diverged:
                 break
             if has_better_way(self) or self.diagnosis.has_run_off:
                 break
             total = extension.next_total(total, self.diagnosis.ess, self.operations)
+
+    @property
+    def _round_trips(self) -> float:
+        """Infinite unless round trips are what weighs the modes."""
+        has_jumps = len(self._starts.modes) > 1 and self._starts.modes_are_complete
+        return self.kernel.findings()["round_trips"] if self.strategy.tempered and not has_jumps else math.inf
+
+    @property
+    def _wants_round_trips(self) -> bool:
+        """The least that `converged` allows visits a small mode only a few times, so more are made while cheap."""
+        is_cheap = self.operations < AFFORDABLE_OPERATIONS / 100
+        return is_cheap and self._round_trips < AMPLE_ROUND_TRIPS * len(self.walkers)
 
     @property
     def _min_ess(self) -> float:
@@ -212,10 +226,8 @@ class Attempt:
         modes = starts.visible_modes()
         if len(modes) > 1 and self.draws and not all(self._reached(mode.approximation.gaussian) for mode in modes):
             return [notices.missed_mode(len(modes))]
-        if self.strategy.tempered and (len(starts.modes) < 2 or not starts.modes_are_complete):
-            round_trips, needed = self.kernel.findings()["round_trips"], ROUND_TRIPS_PER_CHAIN * len(self.walkers)
-            if round_trips < needed:
-                return [notices.few_round_trips(round_trips, needed)]
+        if self._round_trips < (needed := ROUND_TRIPS_PER_CHAIN * len(self.walkers)):
+            return [notices.few_round_trips(int(self._round_trips), needed)]
         return []
 
     def _reached(self, mode: Gaussian) -> bool:

@@ -14,6 +14,7 @@ from samplers.posterior.space import Block
 ROUNDS = 100
 ENOUGH = 8
 SCREENED, SCREENING_OPERATIONS, MAX_SCREENED_SIZE, HIGHEST = 2048, 2e7, 3, 4
+_FAR_VALUES, _FAR_LOGARITHMS = 30.0 ** np.arange(1, 6), 3.0 * np.arange(1, 6)
 FLAT_DECADES = 7
 """Under a flat prior, some points lie up to this many powers of ten from zero."""
 
@@ -44,15 +45,21 @@ class Dispersal:
                 break
         return found[:count]
 
-    def highest_points(self) -> Floats:
-        """The best of a great many, where they are cheap and the space small enough for one to hit a narrow peak."""
+    def thorough_points(self) -> Floats:
+        """Where the space is small and the density cheap, points that leave less to chance.
+
+        They are the highest of a great many, for narrow peaks, and the best moved far along each axis, for distant ones.
+        """
         walker = self._walker
         if walker.size > MAX_SCREENED_SIZE or self._affordable < 100:
             return np.empty((0, walker.coordinates))
         candidates = self._candidates(self._affordable, 0)
         values = evaluate_at(walker, candidates)[0]
         best = np.argpartition(-values, HIGHEST)[:HIGHEST]
-        return candidates[best[values[best] > -math.inf]]
+        lengths = np.where(self._posterior.bounded, _FAR_LOGARITHMS[:, None], _FAR_VALUES[:, None])
+        steps = (lengths[:, :, None] * np.eye(walker.size)).reshape(-1, walker.size)
+        top = candidates[values.argmax()]
+        return np.concatenate((candidates[best], top + steps, top - steps))
 
     def _candidates(self, count: int, attempt: int) -> Floats:
         size, random = self._walker.size, self._generator

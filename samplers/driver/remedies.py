@@ -1,9 +1,10 @@
 """What `auto` tries next when a try has not converged."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from samplers.diagnostics.verdict import MAX_R_HAT
+from samplers.diagnostics.verdict import MAX_R_HAT, default_min_ess
 from samplers.driver.attempt import Attempt, Run
 from samplers.driver.extension import AFFORDABLE_OPERATIONS, PATIENT_DRAWS
 from samplers.driver.leaves import can_be_drawn
@@ -36,7 +37,9 @@ def remedy(run: Run, attempt: Attempt, can_extend: bool) -> Remedy | None:
     if attempt.diverged and sum(walker.walls for walker in attempt.walkers) > WALL_SHARE * divergences:
         reason = "NUTS kept hitting an edge where the density drops to zero, so a random walk took its place."
         return Remedy(replace(strategy, local="random_walk"), reason)
-    if attempt.diverged or (divergences and is_troubled and has_waited and not strategy.caution):
+    # Longer chains would dilute the signs of a tail that is out of reach, and never enter it.
+    is_slow = is_troubled or (attempt.diagnosis.ess or math.inf) < default_min_ess(run.settings.chains)
+    if attempt.diverged or (divergences and is_slow and not (run.settings.draws or strategy.caution)):
         if strategy.caution + 1 == len(TARGET_ACCEPT):
             return None
         reason = (

@@ -119,7 +119,8 @@ def _from_modes(
     is_last_search: bool,
 ) -> Starts:
     survey, chains = Survey(walker), posterior.plan.job.sampler.chains
-    survey.climb(np.concatenate((candidates[:4], dispersal.highest_points(), candidates[4:])), EVALUATIONS)
+    thorough = dispersal.thorough_points()
+    survey.climb(np.concatenate((candidates[:4], thorough, candidates[4:])), EVALUATIONS + 50 * len(thorough))
     modes = survey.modes()
     if len(modes) > 1 and is_last_search:
         survey.climb(

@@ -52,6 +52,11 @@ def test_a_far_mode_is_found_under_a_flat_prior():
     assert_right(fit, "x", *mixture_moments([0.3, 0.7], [0, 2000], [1, 1]))
 
 
+@pytest.mark.parametrize("seed", range(10, 20))
+def test_a_prior_and_data_that_conflict_each_keep_their_mode(seed):
+    assert_right(run(custom("m ~ student_t(3, 0, 1); y ~ student_t(3, m, 1)", y=3000), seed), "m", 1500)
+
+
 def test_a_needle_is_found_by_screening():
     grid = np.linspace(-20, 20, 200_001)
     likelihood = np.logaddexp(stats.norm(0, 2).logpdf(grid), stats.norm(9, 0.02).logpdf(grid))
