@@ -74,10 +74,10 @@ def _doubts(fits: list[ComparedFit]) -> Iterator[Notice]:
     if unconverged := [fit for fit in fits if not fit.converged]:
         message = f"The elpd of {_named(unconverged)} cannot be trusted, for lack of convergence. See its warnings."
         yield Notice("not_converged", message)
-    if unreliable := [fit for fit in fits if fit.pareto_k.bad or fit.pareto_k.very_bad]:
-        message = f"The elpd of {_named(unreliable)} leans on a few rows, and is probably too high. See its warnings."
-        yield Notice("high_pareto_k", message)
     best, *rest = fits
+    if best.pareto_k.bad or best.pareto_k.very_bad:  # A high k flatters a fit, so one that loses with it still loses.
+        message = f"The elpd of {_named([best])} leans on a few rows, and is probably too high. See its warnings."
+        yield Notice("high_pareto_k", message)
     if close := [fit for fit in rest if -fit.elpd_diff < max(_LEAST_DIFFERENCE, _LEAST_STANDARD_ERRORS * fit.se_diff)]:
         message = (
             f"The data cannot tell {_named([best])} from {_named(close)}: the difference in elpd is under "

@@ -75,3 +75,17 @@ def test_each_id_must_be_a_finished_fit_of_the_same_key(service, sloped, strict)
     alices = [strict.run(job(model))["id"] for model in (FLAT, SLOPED)]
     compare(strict, *alices).raise_for_status()
     problem(compare(strict, *alices, headers={"Authorization": f"Bearer {BOB}"}), 404)
+
+
+def test_a_high_pareto_k_casts_doubt_only_on_the_winner(service):
+    y = np.append(Y[:-1], 60)
+    models = (
+        "a ~ normal(0, 100); s ~ half_normal(9); y ~ normal(a, s)",
+        "a ~ normal(0, 100); y ~ student_t(2, a + 2 * x, 1)",
+        "a ~ normal(0, 100); y ~ cauchy(a, 300)",
+    )
+    fragile, robust, poor = (service.run(job(model, y))["id"] for model in models)
+    answer = compare(service, fragile, robust).json()
+    assert answer["decisive"]
+    assert answer["fits"][1]["pareto_k"]["very_bad"] == 1
+    assert [each["code"] for each in compare(service, fragile, poor).json()["warnings"]] == ["high_pareto_k"]
