@@ -48,7 +48,7 @@ class Dispersal:
     def thorough_points(self) -> Floats:
         """Where the space is small and the density cheap, points that leave less to chance.
 
-        They are the highest of a great many, for narrow peaks, and the best moved far along each axis, for distant ones.
+        They are the highest of a great many, for narrow peaks, and the best moved along each axis, for far ones.
         """
         walker = self._walker
         if walker.size > MAX_SCREENED_SIZE or self._affordable < 100:
