@@ -79,6 +79,7 @@ class Attempt:
         self._runner = Runner(run.watch, self.walkers, self._blocks, step_seconds)
         self.warmup = self.restarts = self.operations = 0
         self.timed_out = self.is_improper = False
+        self._diagnosis_seconds_per_draw = 0.0
 
     def _build_kernel(self) -> Kernel:
         run, starts, strategy = self._run, self._starts, self.strategy
@@ -170,15 +171,16 @@ class Attempt:
 
     def _sample_up_to(self, total: int) -> None:
         run, first = self._run, self.draws
+
+        def progress(done: int) -> None:
+            run.watch.reserved = self._diagnosis_seconds_per_draw * (first + done)
+            run.watch.report("sampling", (first + done) / total)
+
         try:
-            self._runner.sample(
-                total - first,
-                run.settings.thin,
-                run.store,
-                lambda done: run.watch.report("sampling", (first + done) / total),
-            )
+            self._runner.sample(total - first, run.settings.thin, run.store, progress)
         except DeadlinePassed:
             self.timed_out = True
+        run.watch.reserved = 0.0
 
     @property
     def figures(self) -> list[ChainFigures]:
@@ -199,7 +201,9 @@ class Attempt:
     def _diagnose(self, variables: list[Variable]) -> None:
         run, started = self._run, time.perf_counter()
         diagnosis = diagnose(run.store, variables, self.figures, self.draws, self._min_ess, run.watch.monitor)
-        run.diagnostics_seconds += time.perf_counter() - started
+        seconds = time.perf_counter() - started
+        run.diagnostics_seconds += seconds
+        self._diagnosis_seconds_per_draw = seconds / max(1, self.draws)
         fatal = self._objections(diagnosis)
         warnings = [*fatal, *diagnosis.warnings]
         peaks = count_peaks(self._starts.visible_modes())

@@ -37,6 +37,8 @@ class Watch:
         self.monitor, self.timeout = monitor, timeout or math.inf
         self.failure: BaseException | None = None
         """What ended one thread, and must end the others."""
+        self.reserved = 0.0
+        """Seconds before the deadline at which to stop, to leave time for the summary."""
         self._deadline = time.monotonic() + self.timeout
         self._progress: tuple[Phase, float] = ("compiling", 0.0)
 
@@ -48,7 +50,7 @@ class Watch:
         if self.failure:
             raise self.failure
         self.monitor.report(*self._progress)
-        if time.monotonic() > self._deadline:
+        if time.monotonic() + self.reserved > self._deadline:
             raise DeadlinePassed
 
 

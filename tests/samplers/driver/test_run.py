@@ -1,13 +1,15 @@
 """What holds for every method: seeds, extension, `min_ess`, deadlines and cancellation."""
 
+import itertools
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from samplers.draws import MemoryStore
-from samplers.driver import chains, extension
+from samplers.driver import attempt, chains, extension
 from samplers.driver.run import run_plan
 from samplers.errors import Cancelled
 from samplers.job import parse_job
@@ -106,6 +108,13 @@ def test_a_deadline_keeps_the_draws_so_far(monkeypatch, method):
     assert "deadline" in codes(fit)
     assert 0 < fit.result.draws < 10**6
     np.testing.assert_array_equal(fit.samples["x"], run(NORMAL, method=method, draws=fit.result.draws).samples["x"])
+
+
+def test_an_extension_leaves_time_for_its_summary(monkeypatch):
+    ticks = itertools.count(step=100)  # Each summary seems to take 100 s.
+    monkeypatch.setattr(attempt, "time", SimpleNamespace(perf_counter=lambda: next(ticks)))
+    fit = run(NORMAL, min_ess=1e5, timeout=60)
+    assert (fit.result.draws, "deadline" in codes(fit)) == (1000, True)
 
 
 @pytest.mark.parametrize("phase", ["starting", "warmup"])
