@@ -110,10 +110,10 @@ def low_e_bfmi(chains: Sequence[int], least: float, limit: float) -> Notice:
     )
 
 
-def high_pareto_k(rows: Sequence[int], limit: float) -> Notice:
+def high_pareto_k(rows: Sequence[str], limit: float) -> Notice:
     return Notice(
         "high_pareto_k",
-        f"The fit leans heavily on {'row' if len(rows) == 1 else 'rows'} {_listed([str(row) for row in rows])} "
+        f"The fit leans heavily on {'row' if len(rows) == 1 else 'rows'} {_listed(rows)} "
         f"(counted from 0; Pareto k is above {limit:.2g}), so `loo` is unreliable and probably flatters the model. "
         "Check those observations for errors, or use a likelihood that allows for outliers, such as `student_t`. "
         "More draws help when there are under 2,200 in all.",

@@ -1,7 +1,7 @@
 """PSIS-LOO (Vehtari, Gelman and Gabry 2017): how well a fit would predict each row that it had not seen."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +27,12 @@ class LooEstimate:
 
 
 def estimate_loo(
-    chunks: Iterable[Floats], rows: int, relative_ess: float, monitor: Monitor, frequencies: Floats | None = None
+    chunks: Iterable[Floats],
+    rows: int,
+    relative_ess: float,
+    monitor: Monitor,
+    frequencies: Floats | None = None,
+    name_row: Callable[[int], str] = str,
 ) -> LooEstimate:
     """`chunks` give the log likelihood of `rows` rows in order, each shaped (row, chain, draw), one in memory at once.
 
@@ -51,7 +56,8 @@ def estimate_loo(
     high = np.flatnonzero(occurs & (shapes > threshold))
     very_bad = int((shapes[high] > 1).sum())
     counts = ParetoCounts(threshold, int(occurs.sum()) - len(high), len(high) - very_bad, very_bad)
-    warnings = [advice.high_pareto_k(high[np.argsort(-shapes[high])].tolist(), threshold)] if len(high) else []
+    worst_first = [name_row(row) for row in high[np.argsort(-shapes[high])].tolist()]
+    warnings = [advice.high_pareto_k(worst_first, threshold)] if worst_first else []
 
     total, error = total_with_error(elpd, frequencies)
     p_loo, _ = total_with_error(within_sample - elpd, frequencies)

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from samplers.kernels.walker import Walker
 from samplers.language.model import Model, Term
 from samplers.monitor import Monitor
 from samplers.plan import Plan
+from samplers.registry.models.template import ReadyMade
 
 CHUNK_VALUES = 1 << 23
 """Rows times draws in memory at once: 64 MB."""
@@ -30,11 +32,28 @@ def cross_validate(plan: Plan, store: DrawStore, draws: int, relative_ess: float
     values = [_observed_values(plan.model, term) for term in terms]
     frequencies = np.concatenate([_frequencies(*each) for each in zip(terms, values, strict=True)])
     chunks = (chunk for term in terms for chunk in _log_likelihoods(plan, term, store, draws, monitor))
-    estimate = estimate_loo(chunks, len(frequencies), relative_ess, monitor, frequencies)
+    estimate = estimate_loo(
+        chunks, len(frequencies), relative_ess, monitor, frequencies, partial(_name_row, plan, terms)
+    )
     if estimate.totals.elpd is not None:
         sides = [_left_side(term) for term in terms]
         store.keep_pointwise(Pointwise(sides, _digest([*values, frequencies]), estimate.elpd, frequencies))
     return estimate
+
+
+def _name_row(plan: Plan, terms: Sequence[Term], row: int) -> str:
+    """As the user counts it: within its own statement, and with the rows that nulls took out."""
+    for term in terms:
+        if row < (size := math.prod(term.shape)):
+            break
+        row -= size
+    index = np.unravel_index(row, term.shape or 1)
+    if term.rows is not None:
+        index = tuple(np.asarray(axis.value, np.intp)[row] for axis in term.rows)
+    if isinstance(program := plan.model.program, ReadyMade):
+        index = (program.table.rows.positions[index[0]],)
+    position = ",".join(map(str, index))
+    return position if len(terms) == 1 and term.name.isidentifier() else f"{position} of `{term.name}`"
 
 
 def _left_side(term: Term) -> str:

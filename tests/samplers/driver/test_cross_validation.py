@@ -73,3 +73,17 @@ def test_the_identity_is_that_of_the_observations_alone():
 def test_a_job_without_rows_is_refused(model, cause):
     with pytest.raises(InvalidJob, match=cause):
         fit(model)
+
+
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [
+        ({"family": "regression", "params": {"formula": "y ~ 1"}}, "row 32 ("),
+        ({"family": "custom", "model": "m ~ normal(0, 9); s ~ half_normal(9); y ~ normal(m, s)"}, "row 32 ("),
+        ({"family": "custom", "model": "s ~ half_normal(9); a ~ normal(2, s); y ~ normal(2, s)"}, "row 32 of `y`"),
+    ],
+)
+def test_an_influential_row_is_named_as_the_user_counts_it(target, words):
+    data = {"y": [None, *Y.tolist(), None, 60], "a": [2, 3]}
+    warnings = samplers.sample({"target": target | {"data": data}, "loo": True, "seed": 1}).result.warnings
+    assert words in next(each.message for each in warnings if each.code == "high_pareto_k")
