@@ -16,6 +16,7 @@ from samplers.driver.cross_validation import cross_validate
 from samplers.driver.posterior import Posterior
 from samplers.monitor import Monitor
 from samplers.plan import FIRST_DRAWS, Plan
+from samplers.posterior.prior_conflict import prior_conflicts
 from samplers.result import Result, Seconds, SummaryRow, VariableUpdate
 
 
@@ -35,6 +36,8 @@ def run_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
     diagnosis, timed_out = fields.pop("diagnosis"), fields.pop("timed_out")
     sampling_seconds = time.perf_counter() - started - posterior.compile_seconds - run.diagnostics_seconds
     warnings = [*diagnosis.warnings, *([notices.deadline(fields["draws"])] if timed_out else []), *plan.notices]
+    if diagnosis.converged:
+        warnings += prior_conflicts(plan.model, plan.variables, diagnosis.summary)
     if job.loo and fields["draws"]:
         loo_started = time.perf_counter()
         estimate = cross_validate(plan, store, fields["draws"], diagnosis.relative_ess, monitor)
