@@ -1,16 +1,21 @@
 """Runs Drawbridge: in this process, or as a server."""
 
+import json
 import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
+from http.client import HTTPConnection
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
+import psutil
 
 from samplers.draws import MemoryStore, column_ranges
 from samplers.driver.run import run_plan
@@ -54,7 +59,7 @@ def draws_of(store: MemoryStore, names: list[str]) -> dict[str, Any]:
 
 @contextmanager
 def server(workers: int) -> Iterator[httpx.Client]:
-    """A new server with an empty data folder, once it is ready."""
+    """A new server with an empty data folder, once it is ready and its spare workers have loaded."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "app", "serve", f"--port={port}", f"--workers={workers}"]
@@ -68,8 +73,10 @@ def server(workers: int) -> Iterator[httpx.Client]:
                 if process.poll() is not None:
                     raise RuntimeError(f"`{' '.join(command)}` exited with status {process.returncode}.")
                 time.sleep(0.1)
+            _wait_until_idle(psutil.Process(process.pid))
             yield client
         finally:
+            _connection.cache_clear()
             process.terminate()
 
 
@@ -79,10 +86,29 @@ def _is_ready(client: httpx.Client) -> bool:
     return False
 
 
+def _wait_until_idle(server: psutil.Process) -> None:
+    def spent() -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in (server, *server.children(recursive=True)))
+
+    before = -1.0
+    while (now := spent()) - before > 0.015:
+        before = now
+        time.sleep(0.2)
+
+
+@lru_cache(64)
+def _connection(port: int | None, thread: int) -> HTTPConnection:
+    return HTTPConnection("127.0.0.1", port)
+
+
 def post(client: httpx.Client, body: bytes) -> tuple[float, dict[str, Any]]:
-    """The seconds from sending a job to holding its result, and that result."""
-    started = time.perf_counter()
-    job = client.post("/v1/jobs?wait=60", content=body, headers={"Content-Type": "application/json"}).json()
+    """The seconds from sending a job to holding its result, and that result.
+
+    It goes through http.client, since httpx would take a millisecond a job from the cores that the server shares.
+    """
+    connection, started = _connection(client.base_url.port, threading.get_ident()), time.perf_counter()
+    connection.request("POST", "/v1/jobs?wait=60", body, {"Content-Type": "application/json"})
+    job = json.load(connection.getresponse())
     seconds = time.perf_counter() - started
     if job["status"] != "succeeded":
         raise RuntimeError(f"The job did not succeed: {job}")

@@ -2,6 +2,7 @@
 
 import ctypes
 import hashlib
+import math
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,8 @@ from samplers.compiler.backend.memory import GENERATOR_SLOT, POOL_SLOT, aligned_
 from samplers.compiler.graph import Node, constant
 
 CACHED_FUNCTIONS = 256
+_CALL_COST, _OPTIMISING_COST, _FIXED_LINES = 100, 500_000, 40
+"""In the units of `NativeFunction.cost`: a bare call, and optimising one line. Setting up is worth some lines more."""
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 
 
@@ -108,13 +111,14 @@ def _link(text: str, optimise: bool) -> Any:
 
 
 def compile_function(
-    inputs: Sequence[Node], value: Node | None, outputs: Sequence[Node], optimise: bool = True
+    inputs: Sequence[Node], value: Node | None, outputs: Sequence[Node], calls: float = math.inf
 ) -> NativeFunction:
     """A function of `inputs` that returns the scalar `value` and writes `outputs`.
 
-    Without `optimise` it compiles in a third of the time, which suits one that is called only a few times.
+    It is optimised, which takes three times as long, only if that pays over the expected number of `calls`.
     """
     text, unit = write_function(inputs, constant(0) if value is None else value, outputs, _host().width)
+    optimise = calls * (unit.cost + _CALL_COST) > _OPTIMISING_COST * (len(unit.code.lines) + _FIXED_LINES)
     machine_code = _link(text, optimise)
     return NativeFunction(
         address=machine_code[NAME],

@@ -27,13 +27,14 @@ from samplers.driver.conditionals import Conditionals
 from samplers.driver.gaussian import Gaussian
 from samplers.driver.leaves import Pruned, prune
 from samplers.kernels.walker import Walker
-from samplers.plan import Plan
+from samplers.plan import FIRST_DRAWS, Plan
 from samplers.posterior.conditionals.scheme import Scheme
 from samplers.posterior.explain import explain, split_position
 from samplers.posterior.space import Block, Centring, Space
 
 RADIUS = 2.0
 """How far from zero a coordinate starts when nothing more is known."""
+_FEW_CALLS = 100
 
 
 @dataclass(frozen=True)
@@ -133,8 +134,10 @@ class Posterior:
     @cached_property
     def variables(self) -> NativeFunction:
         """Writes one stored draw."""
+        settings = self.plan.job.sampler
+        calls = settings.chains * (settings.draws or FIRST_DRAWS)
         with self.compiling():
-            return compile_function(self.inputs, None, self.space.lower(self._stored))
+            return compile_function(self.inputs, None, self.space.lower(self._stored), calls)
 
     @cached_property
     def has_random_variables(self) -> bool:
@@ -146,7 +149,7 @@ class Posterior:
         """Writes the location of each element of `hierarchy`, then each one's scale."""
         with self.compiling():
             nodes = [block.hierarchy[half] for half in range(2) for block in self._nested if block.hierarchy]
-            return compile_function(self.inputs, None, nodes, optimise=False)
+            return compile_function(self.inputs, None, nodes, _FEW_CALLS)
 
     @cached_property
     def scattered_draw(self) -> NativeFunction:
@@ -166,14 +169,14 @@ class Posterior:
             return where(is_finite(rough), rough, box)
 
         with self.compiling():
-            return self._ancestral({block: draw(block) for block in self.space.blocks}, optimise=False)
+            return self._ancestral({block: draw(block) for block in self.space.blocks}, _FEW_CALLS)
 
-    def _ancestral(self, draws: Mapping[Block, Node], optimise: bool = True) -> NativeFunction:
+    def _ancestral(self, draws: Mapping[Block, Node], calls: float = math.inf) -> NativeFunction:
         """Each block's draw is over its parents' coordinates, and comes after them."""
         done: dict[Node, Node] = {}
         for block, draw in draws.items():
             (done[block.coordinates],) = rewrite([draw], dict(done))
-        return compile_function(self.inputs, None, [done[node] for node in self.space.inputs], optimise)
+        return compile_function(self.inputs, None, [done[node] for node in self.space.inputs], calls)
 
     def tempered(self, anchor: Gaussian) -> Tempered:
         """`anchor` is diagonal."""

@@ -1,6 +1,6 @@
 """Text to a syntax tree. Nothing in it is ever executed."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken, v_args
@@ -22,6 +22,7 @@ from samplers.language.syntax import (
     Unary,
 )
 
+_SHORT = 200
 _GRAMMAR = r"""
 statement: expression (TILDE | EQUALS | INCREMENT) expression [_FOR name _IN expression]
 ?expression: conjunction | conjunction (OR conjunction)+ -> chain
@@ -132,9 +133,15 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", start=["statement", "expression"], transformer=TreeBuilder())
 
 
+@lru_cache(1024)
+def _parse_short(text: str, start: str) -> Any:
+    """Jobs repeat their statements far more than their data. No tree is changed once built."""
+    return _parser().parse(text, start)
+
+
 def _parse(text: str, start: Literal["statement", "expression"]) -> Any:
     try:
-        return _parser().parse(text, start)
+        return _parse_short(text, start) if len(text) <= _SHORT else _parser().parse(text, start)
     except UnexpectedInput as error:
         if isinstance(error, UnexpectedToken) and error.token.type == "$END":
             unfinished = "TILDE" not in error.accepts
