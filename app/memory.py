@@ -46,6 +46,12 @@ def release_large_blocks() -> None:
         mallopt(_M_TRIM_THRESHOLD, 32 * MB)
 
 
+def collect_less() -> None:
+    """Once loaded: a full collection would walk every library's objects, and the small ones take 5% of a short job."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+
+
 def give_back() -> None:
     """Free the arrays that only cycles hold, and return the heap's holes to the system."""
     gc.collect()

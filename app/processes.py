@@ -5,7 +5,6 @@ Checking and sampling run in these, so that they cannot hold the server's GIL, e
 
 import asyncio
 import ctypes
-import gc
 import importlib
 import logging
 import multiprocessing
@@ -22,7 +21,7 @@ from typing import Any, Self
 
 from app.cpus import use_one_blas_thread
 from app.logs import configure_logs, describe_exception, log
-from app.memory import give_back, limit_memory, release_large_blocks
+from app.memory import collect_less, give_back, limit_memory, release_large_blocks
 from app.settings import Settings
 
 _SPAWN = multiprocessing.get_context("spawn")
@@ -188,7 +187,7 @@ def _answer_calls(program: str, settings: Settings, panel: Panel, connection: so
     release_large_blocks()
     settings = settings.model_copy(update={"max_memory_mb": limit_memory(settings.max_memory_mb)})
     answer = importlib.import_module(program).prepare(settings, panel)
-    gc.freeze()
+    collect_less()
 
     def send(reply: object) -> None:
         for frame in _Frames(reply):

@@ -1,7 +1,6 @@
 """Runs the application under uvicorn."""
 
 import asyncio
-import gc
 import logging
 import socket
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from app.jobs.intake import Intake
 from app.jobs.runner import open_runner
 from app.jobs.service import JobService
 from app.logs import log
+from app.memory import collect_less
 from app.processes import Pool
 from app.settings import Settings
 
@@ -49,7 +49,7 @@ async def serve(settings: Settings, listener: socket.socket, checkers: Pool, slo
             )
             logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # It warns twice of each such offer.
             server = _Server(config)
-            gc.freeze()  # A full collection would otherwise walk every library's objects, and stall all requests.
+            collect_less()
             serving = asyncio.create_task(server.serve([listener]))
             serving.add_done_callback(lambda _: stop.set())
             url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"

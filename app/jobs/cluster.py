@@ -14,11 +14,13 @@ from procrastinate.jobs import Status
 
 from app.jobs import transitions
 from app.jobs.backend import Backend
-from app.jobs.supervisor import EXPRESS_DELAY_SECONDS, RETRY_SECONDS, Supervisor
+from app.jobs.supervisor import RETRY_SECONDS, Supervisor
 from app.jobs.table import Row
 from app.processes import Pool
 from app.tasks import repeat
 
+EXPRESS_DELAY_SECONDS = 0.25
+"""The head start on each job of every worker's regular lane."""
 _TASK = "attempt"
 _REGULAR, _EXPRESS = "regular", "express"
 _CHANGES_CHANNEL = "drawbridge_jobs"  # A trigger on the jobs table sends each changed id here.

@@ -8,11 +8,13 @@ import sqlalchemy as sa
 
 from app.jobs import table, transitions
 from app.jobs.backend import Backend
-from app.jobs.supervisor import EXPRESS_DELAY_SECONDS, RETRY_SECONDS, Draining, Supervisor
+from app.jobs.supervisor import RETRY_SECONDS, Draining, Supervisor
 from app.jobs.table import Row
 from app.processes import Pool
 from app.tasks import repeat
 
+EXPRESS_DELAY_SECONDS = 0.02
+"""The regular lane's head start on each job."""
 Lane = asyncio.PriorityQueue[tuple[int, str]]
 """Job ids, lowest rank first."""
 

@@ -18,8 +18,6 @@ from app.jobs.transitions import Attempt, Interruption, Offer
 from app.logs import log
 from app.processes import Child, ChildDied, Pool
 
-EXPRESS_DELAY_SECONDS = 0.25
-"""The regular lane's head start on each job."""
 TICK_SECONDS = 0.25
 STOP_GRACE_SECONDS = 0.2
 """How long a slot has to stop by itself, which keeps it warm, before it is killed."""
