@@ -122,6 +122,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_cancels(where, tmp_path, service):
     (tmp_path / "job.json").write_text(json.dumps(ENDLESS | {"label": "interrupted"}))
     command = [sys.executable, "-m", "app", "run", "job.json", "--out", "draws.csv", *where]
     screen, terminal = pty.openpty()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Tests run in the background would pass on "ignore".
     process = subprocess.Popen(command, cwd=tmp_path, stderr=terminal, env=os.environ | {"TERM": "xterm"})
     os.close(terminal)
     try:
