@@ -23,6 +23,7 @@ FLAT_SCALE = 1e30
 VISIBLE_SHARE, LEAST_VISIBLE_SHARE, VISIBLE_VARIANCE = 0.01, 5e-4, 0.05
 """Between the two shares, a mode is visible if it adds this much to a variance."""
 SHALLOW = 0.01
+WRINKLE_DEPTH, WRINKLE_DEVIATIONS = 3.0, 10.0
 _WAYPOINTS = np.array([0, 0.02, 0.11, 0.24, 0.38, 0.53, 0.71, 0.87, 0.97, 1])
 """Uneven, so that they miss evenly spaced peaks."""
 MAX_RAY_SIZE = 8
@@ -111,7 +112,18 @@ def _is_apart(walker: Walker, mode: Mode, others: Sequence[Mode]) -> bool:
     here, ends = mode.approximation.gaussian.centre, np.array([each.approximation.gaussian.centre for each in others])
     path = here + np.multiply.outer(_WAYPOINTS, ends - here)
     heights = evaluate_at(walker, path.reshape(-1, walker.size))[0].reshape(len(_WAYPOINTS), -1)
-    return bool((_valley_depths(heights).max(axis=0) > SHALLOW).all())
+    least = [WRINKLE_DEPTH if _may_be_wrinkles(mode.approximation, each.approximation) else SHALLOW for each in others]
+    return bool((_valley_depths(heights).max(axis=0) > least).all())
+
+
+def _may_be_wrinkles(first: Approximation, second: Approximation) -> bool:
+    """Whether two peaks are close, and neither describes the mass around it, as is common with many latent effects.
+
+    Their weights then mean nothing, and NUTS crosses a low valley between them by itself.
+    """
+    deviations = np.minimum(first.gaussian.deviations(), second.gaussian.deviations())
+    are_close = (np.abs(first.gaussian.centre - second.gaussian.centre) < WRINKLE_DEVIATIONS * deviations).all()
+    return bool(are_close) and min(first.misfit, second.misfit) > USABLE_MISFIT
 
 
 def _valley_depths(heights: Floats) -> Floats:

@@ -187,3 +187,15 @@ def test_a_method_that_cannot_cross_between_modes_does_not_converge(method, shar
     together = run(target, method=method, draws=2000, init={"x": 0})
     assert not together.result.converged
     assert "multimodal" in codes(together)
+
+
+@pytest.mark.parametrize("seed", [1, 3, 4])
+def test_low_peaks_among_latent_effects_are_left_to_nuts(seed):
+    """Abilities times slopes have a peak for each item that could lead, all far from the bulk of the posterior."""
+    rng = np.random.default_rng(0)
+    person, item = np.divmod(np.arange(1000), 10)
+    logit = rng.lognormal(0, 0.3, 10)[item] * (rng.normal(size=100)[person] - rng.normal(size=10)[item])
+    model = """ability[100] ~ normal(0, 1); difficulty[10] ~ normal(0, 2); slope[10] ~ lognormal(0, 0.5)
+        y ~ bernoulli(logit=slope[item] * (ability[person] - difficulty[item]))"""
+    result = run(custom(model, person=person, item=item, y=rng.binomial(1, special.expit(logit))), seed=seed).result
+    assert (result.converged, result.method) == (True, "nuts")
