@@ -14,6 +14,8 @@ from samplers.compiler.reductions import Reduce
 
 _SAMPLE = 4096
 """If this many rows hold no repeat, the search for repeats stops."""
+_CACHED_ELEMENTS = 40_000
+"""Of an array that fits in a core's own cache beside its gradient."""
 
 
 def _has_rows(argument: Node, node: Node) -> bool:
@@ -120,6 +122,21 @@ def equal_rows(data: Sequence[Node], count: int) -> Groups | None:
     keys = sorted((column[first_rows] for column in columns), key=lambda key: -len(np.unique(key)))
     order = np.lexsort(keys)
     return Groups(first_rows[order], np.argsort(order)[of_row])
+
+
+def cache_friendly_order(root: Node) -> Integers | None:
+    """The rows in the order of their look-ups in the largest array, if that is too large for the cache."""
+    lookups = [
+        (node.arguments[0].size, index.value)
+        for node in row_graph(root)
+        if isinstance(node.operation, Take) and node.arguments[0].size > _CACHED_ELEMENTS
+        for index in node.arguments[1:]
+        if index.value is not None and index.shape == root.shape
+    ]
+    if not lookups:
+        return None
+    _, positions = max(lookups, key=lambda lookup: lookup[0])
+    return np.argsort(positions, kind="stable") if (np.diff(positions) < 0).any() else None
 
 
 def rows_constant(rows: Integers, known: dict[bytes, Node]) -> Node:

@@ -1,7 +1,8 @@
 """Summing a log density over its rows, with as little work in the row loop as its structure allows.
 
 What is the same in every row leaves the loop. Squared residuals shrink to sufficient statistics, repeated rows to
-one with a weight, and a costly branch is computed only on the rows that take it.
+one with a weight, and a costly branch is computed only on the rows that take it. Rows that look up a large
+array are sorted.
 """
 
 import math
@@ -13,7 +14,15 @@ from samplers.compiler import elementwise as ew
 from samplers.compiler.graph import Node, constant
 from samplers.compiler.least_squares import sum_of_squares
 from samplers.compiler.reductions import reduce_sum, split_factor
-from samplers.compiler.rows import Groups, equal_rows, row_data, row_graph, rows_constant, select_rows
+from samplers.compiler.rows import (
+    Groups,
+    cache_friendly_order,
+    equal_rows,
+    row_data,
+    row_graph,
+    rows_constant,
+    select_rows,
+)
 
 _FEW_ROWS = 24
 """Up to here, nothing is gained by having fewer."""
@@ -24,7 +33,10 @@ _ONE = np.ones(())
 
 def total(node: Node, shape: Shape, weights: Node | None = None) -> Node:
     """The sum of `weights * node`, broadcast over `shape`. A row of zero weight is left out, whatever it holds."""
-    return _Summation().of(node, shape, _ONE if weights is None else np.asarray(weights.value), _DEEPEST_SPLIT)
+    values = _ONE if weights is None else np.asarray(weights.value)
+    if node.ndim == len(shape) == 1 and (order := cache_friendly_order(node)) is not None:
+        node, values = select_rows(node, constant(order)), values[order] if values.size > 1 else values
+    return _Summation().of(node, shape, values, _DEEPEST_SPLIT)
 
 
 def _summed_to(weights: Floats, shape: Shape, target: Shape) -> Floats:

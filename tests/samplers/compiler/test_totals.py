@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from samplers.compiler import rows
 from samplers.compiler.elementwise import weighted
 from samplers.compiler.graph import constant, evaluate
 from samplers.compiler.indexing import broadcast_to
@@ -83,3 +84,13 @@ def test_least_squares_takes_groups_with_fewer_rows_than_columns(spread):
     assert rewritten.value == pytest.approx(by_numpy, rel=1e-12)
     np.testing.assert_allclose(rewritten.gradient, plain.gradient, rtol=1e-10, atol=1e-9)
     assert rewritten.function.cost * 10 < plain.function.cost
+
+
+def test_sorting_rows_by_their_group_changes_nothing(monkeypatch):
+    statement = "y ~ student_t(3, u[group] + X @ b, s, frequency=times, right_censored=flag)"
+    unsorted, _, _ = both_ways(statement)
+    monkeypatch.setattr(rows, "_CACHED_ELEMENTS", 5)
+    rewritten, plain, by_numpy = both_ways(statement)
+    assert not np.array_equal(rewritten.function.pool, unsorted.function.pool)
+    assert rewritten.value == pytest.approx(by_numpy, rel=1e-12)
+    np.testing.assert_allclose(rewritten.gradient, plain.gradient, rtol=1e-8)
