@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from samplers.driver.methods.nuts import with_depth
 from samplers.driver.methods.tempering import TemperingKernel
 from samplers.driver.modes import count_peaks, enclosing
 from samplers.driver.posterior import Posterior
+from samplers.driver.reach import Profile, profiles
 from samplers.driver.starts import Starts
 from samplers.driver.stranded import rescue
 from samplers.job import SamplerSettings
@@ -232,6 +234,18 @@ class Attempt:
             return [notices.missed_mode(len(modes))]
         if self._round_trips < (needed := ROUND_TRIPS_PER_CHAIN * len(self.walkers)):
             return [notices.few_round_trips(int(self._round_trips), needed)]
+        if diagnosis.converged and self._run.posterior.plan.proposals:
+            steps = sum(chain.transitions for chain in self.figures)
+            if narrow := [profile.parameter for profile in self._profiles if not profile.is_reached(steps)]:
+                return [notices.narrow_proposal(list(dict.fromkeys(narrow)))]
+        return []
+
+    @cached_property
+    def _profiles(self) -> list[Profile]:
+        run, deviations = self._run, self._starts.gaussians[0].deviations() if self.size else np.empty(0)
+        position = self.walkers[0].position[: run.posterior.coordinates]
+        with suppress(DeadlinePassed):
+            return list(profiles(run.posterior, run.scout, position, deviations))
         return []
 
     def _reached(self, mode: Gaussian) -> bool:

@@ -45,3 +45,11 @@ def few_round_trips(round_trips: int, needed: int) -> Notice:
         f"Tempering went from the prior to the posterior and back only {round_trips} times, and {needed} are needed "
         "to weigh peaks that the search may have missed. Raise `sampler.draws`, or narrow the priors.",
     )
+
+
+def narrow_proposal(names: list[str]) -> Notice:
+    return Notice(
+        "narrow_proposal",
+        f"The proposal for {quoted(names)} all but never reaches a part of the posterior, so intervals would be too "
+        "short. Make it wider or heavier-tailed, as with `student_t`, or centre it on the current value.",
+    )

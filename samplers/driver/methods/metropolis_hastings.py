@@ -2,22 +2,33 @@
 
 import numpy as np
 
-from samplers.compiler.native import compile_function
+from samplers.compiler.native import NativeFunction, compile_function
 from samplers.driver.conditionals import coordinates_of
 from samplers.driver.methods.gibbs import GibbsKernel
 from samplers.driver.methods.kernel import Kernel, Schedule, Setup
 from samplers.driver.methods.random_walk import WARMUP, RandomWalkKernel
+from samplers.driver.posterior import Posterior
 from samplers.kernels.drawn import proposal
 from samplers.posterior.conditionals.proposals import hastings_move
 from samplers.posterior.space import Block
 
 
+def proposed_blocks(posterior: Posterior) -> list[Block]:
+    return [
+        each for each in posterior.space.blocks if each.coordinates.size and each.parameter in posterior.plan.proposals
+    ]
+
+
+def compile_proposal(posterior: Posterior, block: Block) -> NativeFunction:
+    """Returns the log correction, and writes the block's new coordinates."""
+    with posterior.compiling():
+        move = hastings_move(posterior.space, block, posterior.plan.proposals[block.parameter])
+        return compile_function(posterior.inputs, move.log_correction, [move.coordinates])
+
+
 class ProposalKernel(Kernel):
     def __init__(self, setup: Setup, block: Block) -> None:
-        posterior, self.moves = setup.posterior, {block.parameter.name: "proposal"}
-        with posterior.compiling():
-            move = hastings_move(posterior.space, block, posterior.plan.proposals[block.parameter])
-            self._draw = compile_function(posterior.inputs, move.log_correction, [move.coordinates])
+        self._draw, self.moves = compile_proposal(setup.posterior, block), {block.parameter.name: "proposal"}
         self.updates = [
             proposal(chain.bind(self._draw, random=True), coordinates_of([block])) for chain in setup.chains
         ]
@@ -29,7 +40,7 @@ class ProposalKernel(Kernel):
 def metropolis_parts(setup: Setup) -> list[Kernel]:
     posterior = setup.posterior
     blocks = [block for block in posterior.space.blocks if block.coordinates.size]
-    parts: list[Kernel] = [ProposalKernel(setup, each) for each in blocks if each.parameter in posterior.plan.proposals]
+    parts: list[Kernel] = [ProposalKernel(setup, each) for each in proposed_blocks(posterior)]
     others = [block for block in blocks if block.parameter not in posterior.plan.proposals]
     if walking := [block for block in others if not block.parameter.is_discrete]:
         moving = np.zeros(setup.size)
