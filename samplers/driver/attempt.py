@@ -116,6 +116,7 @@ class Attempt:
 
     def warm_up(self) -> None:
         run, wanted = self._run, self._run.settings.warmup
+        may_rescue = (run.settings.method == "auto" or run.settings.init == "optimize") and not self.strategy.tempered
 
         def progress(done: int) -> None:
             steps = self.warmup + done
@@ -125,7 +126,7 @@ class Attempt:
             self._attach_updates()
             self._runner.warm_up(steps, progress)
             self.warmup += steps
-            if window < RESCUE_WINDOWS and run.settings.method == "auto" and not self.strategy.tempered and steps:
+            if window < RESCUE_WINDOWS and may_rescue and steps:
                 self.restarts += rescue(run.posterior, run.chains, self.walkers)
         self._attach_updates()
         self.kernel.clear_totals()

@@ -129,7 +129,8 @@ def _from_modes(
         modes = survey.modes()
     may_have_necks = posterior.has_hierarchy or posterior.flat.any()
     if may_have_necks and modes and (len(modes) > 1 or modes[0].approximation.misfit < USABLE_MISFIT):
-        modes = _without_necks(walker, modes, candidates[0])
+        is_centred = posterior.has_hierarchy and not len(posterior.hierarchy)
+        modes = _without_necks(walker, modes, candidates, is_centred)
     singletons = sum(len(mode.starts) == 1 for mode in modes)
     found = Starts(
         np.empty((chains, walker.size)),
@@ -160,9 +161,13 @@ def _from_modes(
     return replace(found, gaussians=[fits[chain].gaussian for chain in range(chains)])
 
 
-def _without_necks(walker: Walker, modes: list[Mode], origin: Floats) -> list[Mode]:
-    """Far down a funnel a climb stalls on what looks like a peak, but has less mass than is met on the way there."""
-    floor = approach_bulk(walker, origin, legs=(8,)).log_mass - negligible_gap(walker.size)
+def _without_necks(walker: Walker, modes: list[Mode], origins: Floats, is_centred: bool) -> list[Mode]:
+    """Far down a funnel a climb stalls on what looks like a peak, but has less mass than is met on the way there.
+
+    In a centred hierarchy the highest peak is usually such a neck, so the way is searched with more care.
+    """
+    fits = _bulk_fits(walker, origins, 2) if is_centred else [approach_bulk(walker, origins[0], legs=(8,))]
+    floor = max(fit.log_mass for fit in fits) - negligible_gap(walker.size)
     return [mode for mode in modes if mode.generous_log_mass > floor]
 
 

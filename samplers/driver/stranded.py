@@ -52,7 +52,11 @@ def rescue(posterior: Posterior, chains: Sequence[Chain], walkers: Sequence[Walk
         log_states, variances = np.transpose(spreads)
     heights = log_states + [walker.log_density for walker in walkers]
     points = [walker.position[: walker.coordinates].copy() for walker in walkers]
-    masses = log_states + [approach_bulk(*pair, legs=(0,)).log_mass for pair in zip(walkers, points, strict=True)]
+    probes = [  # A sampler's own walker may have no gradient.
+        posterior.walker(chain, posterior.density, walker.position[: posterior.density.input_size])
+        for chain, walker in zip(chains, walkers, strict=True)
+    ]
+    masses = log_states + [approach_bulk(*pair, legs=(0,)).log_mass for pair in zip(probes, points, strict=True)]
     best = masses.argmax()
     stranded = np.minimum(masses[best] - masses, heights[best] - heights) > negligible_gap(size + variances.max())
     for walker, point, is_stranded in zip(walkers, points, stranded, strict=True):

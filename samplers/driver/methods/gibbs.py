@@ -33,7 +33,8 @@ class GibbsKernel(Kernel):
                     part.tuning = tuning
 
     def warm_up(self, steps: int | None) -> Schedule:
-        yield WARMUP if steps is None else steps
+        total = WARMUP if steps is None else steps
+        yield from (total // 2, total - total // 2)  # A chain that is restarted half way has time to find its own path.
         self._tune(False)
 
     def notes(self) -> list[str]:

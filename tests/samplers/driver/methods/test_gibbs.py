@@ -97,3 +97,16 @@ def test_a_sweep_costs_in_proportion_to_the_sites(model):
         )
 
     assert operations(2000) <= 11 * operations(200)
+
+
+def test_no_chain_is_left_where_the_noise_explains_everything():
+    """Vague priors on precisions give a far, flat region, which Gibbs takes hundreds of sweeps to leave."""
+    rng = np.random.default_rng(0)
+    rat, x = np.arange(150) // 5, np.tile([-14.0, -7, 0, 7, 14], 30)
+    y = rng.normal(rng.normal(240, 14, 30)[rat] + rng.normal(6, 0.5, 30)[rat] * x, 6)
+    model = """mu_a ~ normal(0, 1000); tau_a ~ gamma(0.001, 0.001); a[30] ~ normal(mu_a, precision=tau_a)
+        mu_b ~ normal(0, 1000); tau_b ~ gamma(0.001, 0.001); b[30] ~ normal(mu_b, precision=tau_b)
+        tau ~ gamma(0.001, 0.001); y ~ normal(a[rat] + b[rat] * x, precision=tau)"""
+    for seed in range(25):
+        fit = run(custom(model, rat=rat, x=x, y=y), seed, method="gibbs", draws=200)
+        assert np.abs(fit.samples["mu_a"] - y.mean()).max() < 20
