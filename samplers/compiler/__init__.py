@@ -1,9 +1,9 @@
 """From array expressions to machine code.
 
-graph, elementwise, special, indexing, reductions, linear_algebra, loops, noise   the operations
-simplify, totals                                                                  rewrites
-intervals, gradient                                                               analysis and differentiation
-backend/, native                                                                  LLVM; only these load it
+graph, elementwise, special, tails, indexing, reductions, linear_algebra, loops, noise   the operations
+simplify, totals (with rows and least_squares), log_sums                                 rewrites
+intervals, gradient                                                                      analysis and differentiation
+backend/, routines/, native                                                              only these load LLVM or Numba
 """
 
 from samplers.compiler import simplify as _simplify  # noqa: F401  Registers the operators and their rewrite rules.
