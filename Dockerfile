@@ -4,6 +4,7 @@ ARG BASE_IMAGE=python:3.13-slim
 FROM ${BASE_IMAGE} AS build
 RUN python3 -m venv /opt/drawbridge
 COPY pyproject.toml constraints.txt LICENSE README.md /source/
+COPY src /source/src
 COPY app /source/app
 COPY schemas /source/schemas
 COPY samplers /source/samplers
@@ -23,11 +24,11 @@ ENV PATH=/opt/drawbridge/bin:$PATH \
     DRAWBRIDGE_DATA_DIR=/data \
     DRAWBRIDGE_CACHE_DIR=/var/cache/drawbridge
 # Numba's cache goes by each source's modification time, which an image layer rounds to the second.
-RUN find /opt/drawbridge/lib/*/site-packages/samplers -name '*.py' -exec touch --date=@1700000000 {} + \
-    && python -m compileall -q /opt/drawbridge/lib/*/site-packages/samplers
+RUN find /opt/drawbridge/lib/*/site-packages/drawbridge -name '*.py' -exec touch --date=@1700000000 {} + \
+    && python -m compileall -q /opt/drawbridge/lib/*/site-packages/drawbridge
 USER 10001:10001
 # The kernels are compiled for the builder's processor. On another type, the first start compiles them again.
-RUN python -c "from samplers.driver.warm import warm_up; warm_up()" && chmod -R g=u /var/cache/drawbridge
+RUN python -c "from drawbridge.samplers.warm import warm_up; warm_up()" && chmod -R g=u /var/cache/drawbridge
 
 VOLUME /data
 EXPOSE 8000

@@ -16,7 +16,7 @@ serve: $(VENV)/.runtime  ## Start the service. ARGS="--port 9000" passes options
 install: $(VENV)/.dev  ## Drawbridge and its development tools, in .venv.
 
 kernels: $(VENV)/.dev  ## Fill Numba's cache, so that processes which start together do not each compile the kernels.
-	$(BIN)/python -c "from samplers.driver.warm import warm_up; warm_up()"
+	$(BIN)/python -c "from drawbridge.samplers.warm import warm_up; warm_up()"
 
 test: kernels  ## The quick tests. Those that need a missing program, such as R, are skipped unless CI is set.
 	$(PYTEST) $(ARGS)

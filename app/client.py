@@ -1,6 +1,6 @@
 """A client for the service. Jobs and answers are dictionaries, exactly as in JSON.
 
-    from app.client import Client
+    from drawbridge import Client
 
     with Client("http://localhost:8000") as client:
         job = client.run({"target": {"family": "beta", "params": {"alpha": 2, "beta": 5}}})
@@ -27,13 +27,11 @@ import httpx
 import numpy as np
 import orjson
 
-from app.exports import FORMATS, format_of
-from app.exports.names import INDEX
-from app.files import write_whole
-from samplers.arrays import Floats
-from samplers.errors import DrawbridgeError, InvalidJob, Problem, json_pointer
-
-__all__ = ["Client", "DrawbridgeError", "InvalidJob", "JobFailed", "ServiceError"]
+from drawbridge.app.exports import FORMATS, format_of
+from drawbridge.app.exports.names import INDEX
+from drawbridge.app.files import write_whole
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.errors import DrawbridgeError, InvalidJob, Problem, json_pointer
 
 Document = dict[str, Any]
 

@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from samplers.errors import DrawbridgeError
+from drawbridge.samplers.errors import DrawbridgeError
 
 
 class CannotStart(DrawbridgeError):

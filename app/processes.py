@@ -19,10 +19,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
-from app.cpus import use_one_blas_thread
-from app.logs import configure_logs, describe_exception, log
-from app.memory import collect_less, give_back, limit_memory, release_large_blocks
-from app.settings import Settings
+from drawbridge.app.cpus import use_one_blas_thread
+from drawbridge.app.logs import configure_logs, describe_exception, log
+from drawbridge.app.memory import collect_less, give_back, limit_memory, release_large_blocks
+from drawbridge.app.settings import Settings
 
 _SPAWN = multiprocessing.get_context("spawn")
 _LENGTH = struct.Struct("<Q")

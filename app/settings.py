@@ -19,11 +19,11 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.cpus import available_cores
-from app.errors import CannotStart
-from app.memory import LEAST_LIMIT_MB, default_limit_mb
-from samplers.errors import suggestion
-from samplers.validation import Keyword
+from drawbridge.app.cpus import available_cores
+from drawbridge.app.errors import CannotStart
+from drawbridge.app.memory import LEAST_LIMIT_MB, default_limit_mb
+from drawbridge.samplers.errors import suggestion
+from drawbridge.samplers.validation import Keyword
 
 _PREFIX = "DRAWBRIDGE_"
 _READ_ELSEWHERE = ("CACHE_DIR", "URL", "API_KEY")

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
 
-from app.logs import describe_exception, log
+from drawbridge.app.logs import describe_exception, log
 
 _STOP_SECONDS = 2
 

@@ -13,8 +13,8 @@ from benchmarks.peers import CONFIGURATIONS
 from benchmarks.peers.process import peer_process
 from benchmarks.suites import families, growth, likelihoods, methods, parts, sampling, service, transfers
 from benchmarks.workloads import PEERS, WORKLOADS
-from samplers.driver.warm import warm_up
-from samplers.errors import DrawbridgeError
+from drawbridge.samplers.errors import DrawbridgeError
+from drawbridge.samplers.warm import warm_up
 
 HERE = Path(__file__).parent
 NEW_MODEL = "new_model"

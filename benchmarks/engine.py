@@ -17,12 +17,12 @@ from typing import Any
 import httpx
 import psutil
 
-from samplers.draws import MemoryStore, column_ranges
-from samplers.driver.run import run_plan
-from samplers.job import parse_job
-from samplers.monitor import Monitor
-from samplers.plan import check_job
-from samplers.result import Result
+from drawbridge.samplers.auto.run import run_plan
+from drawbridge.samplers.draws import MemoryStore, column_ranges
+from drawbridge.samplers.job import parse_job
+from drawbridge.samplers.monitor import Monitor
+from drawbridge.samplers.plan import check_job
+from drawbridge.samplers.result import Result
 
 CORES = sorted(os.sched_getaffinity(0))
 
@@ -62,7 +62,7 @@ def server(workers: int) -> Iterator[httpx.Client]:
     """A new server with an empty data folder, once it is ready and its spare workers have loaded."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "app", "serve", f"--port={port}", f"--workers={workers}"]
+    command = [sys.executable, "-m", "drawbridge", "serve", f"--port={port}", f"--workers={workers}"]
     with (
         TemporaryDirectory() as folder,
         subprocess.Popen([*command, f"--data-dir={folder}"], stderr=subprocess.DEVNULL) as process,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from arviz_stats.base import array_stats as arviz
 
-from samplers.arrays import Floats
+from drawbridge.samplers.arrays import Floats
 
 STANDARD_ERRORS = 5
 

@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from samplers.arrays import Floats, Shape
+from drawbridge.samplers.arrays import Floats, Shape
 
 Role = Literal["parameter", "derived", "statistic", "observed", "predicted"]
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from samplers.arrays import Floats
-from samplers.draws import MemoryStore, Pointwise, column_ranges
-from samplers.monitor import Monitor
-from samplers.result import Result
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.draws import MemoryStore, Pointwise, column_ranges
+from drawbridge.samplers.monitor import Monitor
+from drawbridge.samplers.result import Result
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ def _thread_pools() -> ThreadpoolController:
 def sample(job: Mapping[str, Any], monitor: Monitor | None = None) -> Fit:
     """Check and run a job, given as it would be in JSON. Raises `InvalidJob` or `SamplingFailed`."""
     # Imported here so that a process which only reads results never loads the compilers.
-    from samplers.driver.run import run_plan
-    from samplers.job import MAX_SEED, parse_job
-    from samplers.plan import check_job
+    from drawbridge.samplers.auto.run import run_plan
+    from drawbridge.samplers.job import MAX_SEED, parse_job
+    from drawbridge.samplers.plan import check_job
 
     parsed, store = parse_job(job), MemoryStore()
     if parsed.seed is None:

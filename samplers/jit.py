@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from samplers.cache import CACHE_ROOT
+from drawbridge.samplers.cache import CACHE_ROOT
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

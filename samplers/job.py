@@ -1,14 +1,14 @@
 """A job as the user states it. Names and defaults are the same in JSON and in Python.
 
-These models check form and range. `samplers.plan.check_job` checks meaning, and alone looks inside `params` and `data`.
+These models check form and range. `plan.check_job` checks meaning, and alone looks inside `params` and `data`.
 """
 
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, SkipValidation, ValidationError, ValidationInfo, field_validator
 
-from samplers.errors import InvalidJob, suggestion
-from samplers.validation import Keyword, Listed, Number, Scalar, UserInput, problems, shaped, unbox
+from drawbridge.samplers.errors import InvalidJob, suggestion
+from drawbridge.samplers.validation import Keyword, Listed, Number, Scalar, UserInput, problems, shaped, unbox
 
 MAX_SEED = 2**53 - 1
 MAX_CHAINS = 64

@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from samplers import limits
-from samplers.arrays import Floats, Shape
-from samplers.compiler.graph import Node
-from samplers.draws import Variable
-from samplers.errors import InvalidJob, Problem, suggestion
-from samplers.job import Job
-from samplers.language.checker import check
-from samplers.language.initial_values import initial_values
-from samplers.language.model import Model, Parameter
-from samplers.language.source import excerpt
-from samplers.posterior.conditionals.proposals import check_proposals
-from samplers.registry.distribution import Distribution
-from samplers.registry.families import lower
-from samplers.result import Notice
+from drawbridge.samplers import limits
+from drawbridge.samplers.arrays import Floats, Shape
+from drawbridge.samplers.compiler.graph import Node
+from drawbridge.samplers.distributions.distribution import Distribution
+from drawbridge.samplers.draws import Variable
+from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
+from drawbridge.samplers.families.registry import lower
+from drawbridge.samplers.job import Job
+from drawbridge.samplers.language.checker import check
+from drawbridge.samplers.language.initial_values import initial_values
+from drawbridge.samplers.language.model import Model, Parameter
+from drawbridge.samplers.language.source import excerpt
+from drawbridge.samplers.posterior.conditionals.proposals import check_proposals
+from drawbridge.samplers.result import Notice
 
 FIRST_DRAWS = 1000
 """Per chain, when the job names no number."""

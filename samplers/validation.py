@@ -6,7 +6,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 from pydantic_core import ErrorDetails
 
-from samplers.errors import Problem, json_pointer, suggestion
+from drawbridge.samplers.errors import Problem, json_pointer, suggestion
 
 MAX_PROBLEMS = 20
 

@@ -1,1 +1,1 @@
-"""The wire contract. A request is a `samplers.job.Job` and a result a `samplers.result.Result`; the rest is here."""
+"""The wire contract. The job and its result are in `samplers/job.py` and `samplers/result.py`; the rest is here."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from samplers.errors import InvalidJob, Problem, json_pointer, suggestion
+from drawbridge.samplers.errors import InvalidJob, Problem, json_pointer, suggestion
 
 
 class Document(BaseModel):

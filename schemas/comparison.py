@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from samplers.result import Notice, ParetoCounts
-from schemas.base import Document, Options
+from drawbridge.samplers.result import Notice, ParetoCounts
+from drawbridge.schemas.base import Document, Options
 
 MAX_FITS = 20
 

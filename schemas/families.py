@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from samplers.job import Data, Job, Statements, Target
-from samplers.registry.families import FAMILIES
-from samplers.registry.family import Family, Param, ParamKind
-from samplers.validation import UserInput
-from schemas.base import Document
+from drawbridge.samplers.families.family import Family, Param, ParamKind
+from drawbridge.samplers.families.registry import FAMILIES
+from drawbridge.samplers.job import Data, Job, Statements, Target
+from drawbridge.samplers.validation import UserInput
+from drawbridge.schemas.base import Document
 
 _TYPES: dict[str, Any] = {
     "numbers": float | list[float] | list[list[float]] | list[list[list[float]]],

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from samplers.monitor import Phase
-from samplers.result import Result
-from samplers.validation import Keyword
-from schemas.base import Document, Options
+from drawbridge.samplers.monitor import Phase
+from drawbridge.samplers.result import Result
+from drawbridge.samplers.validation import Keyword
+from drawbridge.schemas.base import Document, Options
 
 MAX_WAIT_SECONDS = 3600
 

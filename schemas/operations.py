@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from schemas.base import Document
+from drawbridge.schemas.base import Document
 
 
 class Health(Document):

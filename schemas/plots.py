@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from schemas.base import Document, Options
+from drawbridge.schemas.base import Document, Options
 
 ElementName = Annotated[str, Field(min_length=1, max_length=2000)]
 

@@ -1,7 +1,7 @@
 """Errors, as RFC 9457 problem documents."""
 
-from samplers.errors import Problem
-from schemas.base import Document
+from drawbridge.samplers.errors import Problem
+from drawbridge.schemas.base import Document
 
 
 class ProblemDocument(Document):

@@ -2,10 +2,10 @@
 
 from typing import Self
 
-from samplers.draws import Role
-from samplers.plan import Plan
-from samplers.result import Notice
-from schemas.base import Document
+from drawbridge.samplers.draws import Role
+from drawbridge.samplers.plan import Plan
+from drawbridge.samplers.result import Notice
+from drawbridge.schemas.base import Document
 
 
 class ModelVariable(Document):

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from samplers.draws import MemoryStore, column_ranges
-from samplers.driver.run import run_plan
-from samplers.errors import InvalidJob
-from samplers.job import parse_job
-from samplers.monitor import Monitor
-from samplers.plan import check_job
-from samplers.prediction.plan import check_prediction
-from samplers.prediction.request import parse_prediction
-from samplers.prediction.run import StoredFit, run_prediction
+from drawbridge.samplers.auto.run import run_plan
+from drawbridge.samplers.draws import MemoryStore, column_ranges
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.job import parse_job
+from drawbridge.samplers.monitor import Monitor
+from drawbridge.samplers.plan import check_job
+from drawbridge.samplers.prediction.plan import check_prediction
+from drawbridge.samplers.prediction.request import parse_prediction
+from drawbridge.samplers.prediction.run import StoredFit, run_prediction
 
 
 def plain(data):

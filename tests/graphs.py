@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from samplers.compiler.gradient import gradient
-from samplers.compiler.graph import constant, placeholder, substitute
-from samplers.compiler.native import compile_function
-from samplers.compiler.reductions import reduce_sum
-from samplers.errors import InvalidJob
-from samplers.job import parse_job
-from samplers.plan import check_job
-from samplers.posterior.space import Space, term_total
+from drawbridge.samplers.compiler.gradient import gradient
+from drawbridge.samplers.compiler.graph import constant, placeholder, substitute
+from drawbridge.samplers.compiler.native import compile_function
+from drawbridge.samplers.compiler.reductions import reduce_sum
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.job import parse_job
+from drawbridge.samplers.plan import check_job
+from drawbridge.samplers.posterior.space import Space, term_total
 
 
 def plan_of(model, data=None, **job):

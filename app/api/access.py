@@ -12,9 +12,9 @@ from pathlib import Path
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.api.problems import problem
-from app.errors import CannotStart, Refused
-from app.settings import Settings
+from drawbridge.app.api.problems import problem
+from drawbridge.app.errors import CannotStart, Refused
+from drawbridge.app.settings import Settings
 
 DEFAULT_OWNER = "default"
 """Owns the jobs made with no key or with the generated one."""

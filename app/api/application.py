@@ -5,15 +5,15 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app.api import openapi
-from app.api.access import Keys, LocalOnly
-from app.api.bodies import Bodies
-from app.api.dependencies import authenticate
-from app.api.observation import Observation
-from app.api.problems import answer_errors, documented
-from app.api.routes import GUARDED, operations
-from app.jobs.service import JobService
-from app.web.site import add_page
+from drawbridge.app.api import openapi
+from drawbridge.app.api.access import Keys, LocalOnly
+from drawbridge.app.api.bodies import Bodies
+from drawbridge.app.api.dependencies import authenticate
+from drawbridge.app.api.observation import Observation
+from drawbridge.app.api.problems import answer_errors, documented
+from drawbridge.app.api.routes import GUARDED, operations
+from drawbridge.app.jobs.service import JobService
+from drawbridge.app.web.site import add_page
 
 _DESCRIPTION = """Markov chain Monte Carlo over HTTP. Submit a target, and get draws, a summary and a verdict.
 Branch on `result.converged`: when it is false, `result.warnings` says why and what to do."""

@@ -8,10 +8,10 @@ from http import HTTPStatus
 
 from fastapi import Request
 
-from app.errors import Refused
-from app.jobs.messages import PART_BYTES, Body
-from app.memory import MB
-from app.settings import Settings
+from drawbridge.app.errors import Refused
+from drawbridge.app.jobs.messages import PART_BYTES, Body
+from drawbridge.app.memory import MB
+from drawbridge.app.settings import Settings
 
 FULL_BODIES_AT_ONCE = 4
 """The bodies in memory may together be this many times the limit on one."""

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from app.api.access import Keys
-from app.api.bodies import Bodies
-from app.jobs.service import JobService
+from drawbridge.app.api.access import Keys
+from drawbridge.app.api.bodies import Bodies
+from drawbridge.app.jobs.service import JobService
 
 _BEARER = HTTPBearer(auto_error=False, scheme_name="apiKey", description="Needed only if the server has keys.")
 

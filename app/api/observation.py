@@ -6,8 +6,8 @@ from http import HTTPMethod
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app import metrics
-from app.logs import log
+from drawbridge.app import metrics
+from drawbridge.app.logs import log
 
 _PROBES = ("/healthz", "/readyz", "/metrics")
 

@@ -10,11 +10,11 @@ import orjson
 from fastapi import FastAPI, Request, Response
 from starlette.routing import Route
 
-from app.api import openapi_examples as examples
-from app.api.problems import MEDIA_TYPE
-from samplers.prediction.request import PredictionRequest
-from schemas.families import typed_job
-from schemas.jobs import InlineSamples
+from drawbridge.app.api import openapi_examples as examples
+from drawbridge.app.api.problems import MEDIA_TYPE
+from drawbridge.samplers.prediction.request import PredictionRequest
+from drawbridge.schemas.families import typed_job
+from drawbridge.schemas.jobs import InlineSamples
 
 _REFERENCE = "#/components/schemas/{model}"
 _TAGS = {

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from samplers.registry.families import FAMILIES
+from drawbridge.samplers.families.registry import FAMILIES
 
 
 def _example(summary: str, value: Any) -> dict[str, Any]:

@@ -11,14 +11,14 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from app.errors import Refused
-from app.jobs.database import Unavailable
-from app.jobs.storage import StorageError
-from app.logs import describe_exception, log
-from samplers.errors import InvalidJob
-from samplers.validation import problems
-from schemas.base import Options
-from schemas.problems import ProblemDocument, ValidationProblem
+from drawbridge.app.errors import Refused
+from drawbridge.app.jobs.database import Unavailable
+from drawbridge.app.jobs.storage import StorageError
+from drawbridge.app.logs import describe_exception, log
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.validation import problems
+from drawbridge.schemas.base import Options
+from drawbridge.schemas.problems import ProblemDocument, ValidationProblem
 
 MEDIA_TYPE = "application/problem+json"
 

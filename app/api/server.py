@@ -8,16 +8,16 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from app.api.access import load_keys
-from app.api.application import create_application
-from app.jobs.backend import open_backend
-from app.jobs.intake import Intake
-from app.jobs.runner import open_runner
-from app.jobs.service import JobService
-from app.logs import log
-from app.memory import collect_less
-from app.processes import Pool
-from app.settings import Settings
+from drawbridge.app.api.access import load_keys
+from drawbridge.app.api.application import create_application
+from drawbridge.app.jobs.backend import open_backend
+from drawbridge.app.jobs.intake import Intake
+from drawbridge.app.jobs.runner import open_runner
+from drawbridge.app.jobs.service import JobService
+from drawbridge.app.logs import log
+from drawbridge.app.memory import collect_less
+from drawbridge.app.processes import Pool
+from drawbridge.app.settings import Settings
 
 _OPEN_REQUEST_SECONDS = 2
 """How long downloads and uploads may go on after the drain."""

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from fastapi import Header, Response
 
-from app.api.problems import documented
-from app.api.views import job_response, too_many_to_inline
-from app.jobs.messages import Checked
-from app.jobs.service import JobService
-from app.jobs.table import UNFINISHED, Row
-from samplers.errors import InvalidJob, Problem
-from schemas.jobs import JobState, WaitOptions
+from drawbridge.app.api.problems import documented
+from drawbridge.app.api.views import job_response, too_many_to_inline
+from drawbridge.app.jobs.messages import Checked
+from drawbridge.app.jobs.service import JobService
+from drawbridge.app.jobs.table import UNFINISHED, Row
+from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.schemas.jobs import JobState, WaitOptions
 
 IdempotencyKey = Annotated[
     str | None,

@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 import orjson
 from fastapi import Response
 
-from app.exports.json import write_json
-from app.exports.selection import Selection
-from app.jobs.service import JobService
-from app.jobs.table import Row
-from samplers.result import Notice
-from schemas.jobs import JobOverview, Progress, WaitOptions
+from drawbridge.app.exports.json import write_json
+from drawbridge.app.exports.selection import Selection
+from drawbridge.app.jobs.service import JobService
+from drawbridge.app.jobs.table import Row
+from drawbridge.samplers.result import Notice
+from drawbridge.schemas.jobs import JobOverview, Progress, WaitOptions
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 

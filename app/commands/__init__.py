@@ -7,10 +7,10 @@ families        the registry
 
 import typer
 
-from app.commands.families import families
-from app.commands.run import run
-from app.commands.serve import serve
-from app.commands.worker import worker
+from drawbridge.app.commands.families import families
+from drawbridge.app.commands.run import run
+from drawbridge.app.commands.serve import serve
+from drawbridge.app.commands.worker import worker
 
 cli = typer.Typer(
     help="Markov chain Monte Carlo as a REST service.",

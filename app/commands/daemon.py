@@ -12,13 +12,13 @@ from typing import Any
 import typer
 import uvloop
 
-from app.errors import CannotStart
-from app.jobs.messages import CHECKER_PROGRAM, SLOT_PROGRAM
-from app.logs import configure_logs, log
-from app.memory import release_large_blocks
-from app.processes import Pool
-from app.settings import Settings, load_settings, misspellings
-from samplers.cache import CACHE_ROOT
+from drawbridge.app.errors import CannotStart
+from drawbridge.app.jobs.messages import CHECKER_PROGRAM, SLOT_PROGRAM
+from drawbridge.app.logs import configure_logs, log
+from drawbridge.app.memory import release_large_blocks
+from drawbridge.app.processes import Pool
+from drawbridge.app.settings import Settings, load_settings, misspellings
+from drawbridge.samplers.cache import CACHE_ROOT
 
 CHECKERS = 2
 
@@ -69,7 +69,7 @@ async def serve_requests(settings: Settings, stop: asyncio.Event) -> None:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     with socket.create_server((settings.host, settings.port), family=family, backlog=2048) as listener:
         async with slot_pool(settings) as slots, Pool(CHECKER_PROGRAM, CHECKERS, settings) as checkers:
-            from app.api import server  # Loads while the children do.
+            from drawbridge.app.api import server  # Loads while the children do.
 
             await server.serve(settings, listener, checkers, slots, stop)
 
@@ -82,8 +82,8 @@ async def work_for_cluster(settings: Settings, stop: asyncio.Event) -> None:
     async with slot_pool(settings) as slots:
         from prometheus_client import start_http_server  # These load while the first slot does.
 
-        from app.jobs.backend import open_backend
-        from app.jobs.runner import open_runner
+        from drawbridge.app.jobs.backend import open_backend
+        from drawbridge.app.jobs.runner import open_runner
 
         if settings.metrics_port:
             start_http_server(settings.metrics_port, settings.host)

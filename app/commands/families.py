@@ -7,8 +7,16 @@ import orjson
 import typer
 from rich.console import Console
 
-from app.commands.options import ApiKey, Url
-from app.commands.terminal import Exit, collect_garbage_rarely, console, explained_errors, plain, print_json, stop
+from drawbridge.app.commands.options import ApiKey, Url
+from drawbridge.app.commands.terminal import (
+    Exit,
+    collect_garbage_rarely,
+    console,
+    explained_errors,
+    plain,
+    print_json,
+    stop,
+)
 
 _KINDS = {"model": "Ready-made models", "custom": "Your own model", "distribution": "Distributions"}
 
@@ -24,7 +32,7 @@ def families(
 ) -> None:
     """List the families of targets, or describe one."""
     collect_garbage_rarely()
-    from samplers.errors import suggestion
+    from drawbridge.samplers.errors import suggestion
 
     if example and name is None:
         stop(Exit.BAD_INPUT, "--example needs a family's name, as in: drawbridge families beta --example")
@@ -39,12 +47,12 @@ def families(
 
 def _entries(url: str | None, api_key: str | None) -> list[Entry]:
     if url:
-        from app.client import Client
+        from drawbridge.app.client import Client
 
         with Client(url, api_key) as client:
             return client.families()
-    from samplers.registry.families import FAMILIES
-    from schemas.families import FamilyEntry
+    from drawbridge.samplers.families.registry import FAMILIES
+    from drawbridge.schemas.families import FamilyEntry
 
     return [FamilyEntry.model_validate(family).model_dump(mode="json") for family in FAMILIES.values()]
 

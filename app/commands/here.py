@@ -12,16 +12,16 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from app.commands.outcome import OnProgress, Outcome
-from app.commands.terminal import console
-from app.cpus import available_cores
-from app.exports.selection import Selection
-from app.jobs.draws_file import DrawsReader, DrawsWriter
-from app.jobs.parsing import parse_body
-from samplers.errors import Cancelled, SamplingFailed
-from samplers.job import MAX_SEED, parse_job
-from samplers.monitor import Monitor, Phase
-from samplers.plan import Plan, check_job
+from drawbridge.app.commands.outcome import OnProgress, Outcome
+from drawbridge.app.commands.terminal import console
+from drawbridge.app.cpus import available_cores
+from drawbridge.app.exports.selection import Selection
+from drawbridge.app.jobs.draws_file import DrawsReader, DrawsWriter
+from drawbridge.app.jobs.parsing import parse_body
+from drawbridge.samplers.errors import Cancelled, SamplingFailed
+from drawbridge.samplers.job import MAX_SEED, parse_job
+from drawbridge.samplers.monitor import Monitor, Phase
+from drawbridge.samplers.plan import Plan, check_job
 
 
 class _Relay(Monitor):
@@ -82,8 +82,10 @@ def _failure(code: str, message: str) -> dict[str, Any]:
 
 def _sample(plan: Plan, file: BinaryIO, monitor: Monitor) -> Any:
     monitor.report("compiling", 0)
-    from samplers.driver.run import run_plan  # Numba takes a second to load, which a job with faults is spared.
-    from samplers.driver.warm import is_compiled
+    from drawbridge.samplers.auto.run import (
+        run_plan,  # Numba takes a second to load, which a job with faults is spared.
+    )
+    from drawbridge.samplers.warm import is_compiled
 
     if not is_compiled():
         console(stderr=True).print("Compiling the sampler kernels. This happens once on each machine.")
@@ -96,5 +98,5 @@ def _sample(plan: Plan, file: BinaryIO, monitor: Monitor) -> Any:
 
 def _compile_kernels() -> None:
     """In a child, which Ctrl-C can kill while LLVM is busy. Whatever it fails to cache is compiled on first use."""
-    program = "from samplers.driver.warm import warm_up; warm_up()"
+    program = "from drawbridge.samplers.warm import warm_up; warm_up()"
     subprocess.run([sys.executable, "-P", "-c", program], capture_output=True, check=False)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from app.exports import Format
+from drawbridge.app.exports import Format
 
 OnProgress = Callable[[str, float], None]
 """Hears a phase, and how far it has come."""

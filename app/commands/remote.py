@@ -4,9 +4,9 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from app.client import Client, ServiceError
-from app.commands.outcome import OnProgress, Outcome
-from app.commands.terminal import console, plain
+from drawbridge.app.client import Client, ServiceError
+from drawbridge.app.commands.outcome import OnProgress, Outcome
+from drawbridge.app.commands.terminal import console, plain
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from app.commands.terminal import plain
+from drawbridge.app.commands.terminal import plain
 
 _ESTIMATES = {"mean": "mean", "sd": "sd", "q2_5": "2.5%", "q50": "50%", "q97_5": "97.5%"}
 _HEADINGS = ["", *_ESTIMATES.values(), "ess_bulk", "ess_tail", "r_hat"]

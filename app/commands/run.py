@@ -9,13 +9,21 @@ from typing import Annotated
 
 import typer
 
-from app.commands.options import ApiKey, Url
-from app.commands.outcome import OnProgress, Outcome
-from app.commands.report import print_report
-from app.commands.terminal import Exit, collect_garbage_rarely, console, explained_errors, plain, print_json, stop
-from app.cpus import use_one_blas_thread
-from app.exports import FORMATS, Format, format_of
-from app.files import write_whole
+from drawbridge.app.commands.options import ApiKey, Url
+from drawbridge.app.commands.outcome import OnProgress, Outcome
+from drawbridge.app.commands.report import print_report
+from drawbridge.app.commands.terminal import (
+    Exit,
+    collect_garbage_rarely,
+    console,
+    explained_errors,
+    plain,
+    print_json,
+    stop,
+)
+from drawbridge.app.cpus import use_one_blas_thread
+from drawbridge.app.exports import FORMATS, Format, format_of
+from drawbridge.app.files import write_whole
 
 _STANDARD = Path("-")
 
@@ -72,11 +80,11 @@ def run(
 
 def _runner(url: str | None, api_key: str | None) -> Callable[[bytes, OnProgress], AbstractContextManager[Outcome]]:
     if url:
-        from app.commands.remote import run_remote
+        from drawbridge.app.commands.remote import run_remote
 
         return lambda body, on_progress: run_remote(url, api_key, body, on_progress)
     use_one_blas_thread()  # As in a server's workers, so that a seed gives the same draws. It must precede NumPy.
-    from app.commands.here import run_here
+    from drawbridge.app.commands.here import run_here
 
     return run_here
 

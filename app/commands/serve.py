@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from app.commands.options import DataDir, Workers
+from drawbridge.app.commands.options import DataDir, Workers
 
 
 def serve(
@@ -16,6 +16,6 @@ def serve(
     data_dir: DataDir = None,
 ) -> None:
     """Start the service. Every setting is also an environment variable, DRAWBRIDGE_<NAME>."""
-    from app.commands.daemon import run_daemon, serve_requests
+    from drawbridge.app.commands.daemon import run_daemon, serve_requests
 
     run_daemon(serve_requests, host=host, port=port, workers=workers, data_dir=data_dir)

@@ -62,8 +62,8 @@ def stop(code: Exit, message: str) -> NoReturn:
 @contextmanager
 def explained_errors() -> Iterator[None]:
     """Turns each error that is written for the user into its message and exit code."""
-    from app.client import ServiceError
-    from samplers.errors import InvalidJob
+    from drawbridge.app.client import ServiceError
+    from drawbridge.samplers.errors import InvalidJob
 
     try:
         yield

@@ -1,10 +1,10 @@
 """`drawbridge worker`."""
 
-from app.commands.options import DataDir, Workers
+from drawbridge.app.commands.options import DataDir, Workers
 
 
 def worker(workers: Workers = None, data_dir: DataDir = None) -> None:
     """Add capacity to a cluster. Needs DRAWBRIDGE_DATABASE_URL and DRAWBRIDGE_STORAGE_URL."""
-    from app.commands.daemon import run_daemon, work_for_cluster
+    from drawbridge.app.commands.daemon import run_daemon, work_for_cluster
 
     run_daemon(work_for_cluster, workers=workers, data_dir=data_dir)

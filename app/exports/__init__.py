@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from app.exports.selection import Selection
+    from drawbridge.app.exports.selection import Selection
 
 
 class Format(NamedTuple):

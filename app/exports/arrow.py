@@ -10,8 +10,8 @@ from functools import lru_cache, partial
 import numpy as np
 import pyarrow as pa
 
-from app.exports.selection import Selection
-from app.exports.table import column_names, stored_columns
+from drawbridge.app.exports.selection import Selection
+from drawbridge.app.exports.table import column_names, stored_columns
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 

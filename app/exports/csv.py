@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 import orjson
 
-from app.exports.selection import Selection
-from app.exports.table import column_names, stored_columns
-from samplers.arrays import Floats
+from drawbridge.app.exports.selection import Selection
+from drawbridge.app.exports.table import column_names, stored_columns
+from drawbridge.samplers.arrays import Floats
 
 _BEFORE_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")
 """Where a formula could begin. A spreadsheet that splits at semicolons or tabs starts cells within our quotes."""

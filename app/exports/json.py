@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import orjson
 
-from app.exports.selection import Selection
-from samplers.arrays import Floats
-from samplers.draws import Variable
+from drawbridge.app.exports.selection import Selection
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.draws import Variable
 
 
 def write_json(selection: Selection) -> Iterator[bytes]:

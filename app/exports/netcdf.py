@@ -15,11 +15,11 @@ from typing import IO, NamedTuple
 import h5py
 import numpy as np
 
-from app.exports.names import INDEX, Names
-from app.exports.selection import Selection, fit_int64
-from app.jobs.draws_file import DrawsReader
-from samplers.arrays import Floats
-from samplers.draws import Variable, column_ranges
+from drawbridge.app.exports.names import INDEX, Names
+from drawbridge.app.exports.selection import Selection, fit_int64
+from drawbridge.app.jobs.draws_file import DrawsReader
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.draws import Variable, column_ranges
 
 _GROUPS = {
     "parameter": "posterior",

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from app.exports.names import Names
-from app.jobs.draws_file import DrawsReader
-from samplers.arrays import Floats
-from samplers.draws import Variable, column_ranges
-from samplers.errors import InvalidJob, Problem, suggestion
+from drawbridge.app.exports.names import Names
+from drawbridge.app.jobs.draws_file import DrawsReader
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.draws import Variable, column_ranges
+from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
 
 VALUES_PER_BLOCK = 32_768
 """About two milliseconds of formatting."""

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.exports.names import INDEX, Names
-from app.exports.selection import Selection
+from drawbridge.app.exports.names import INDEX, Names
+from drawbridge.app.exports.selection import Selection
 
 
 def column_names(selection: Selection) -> list[str]:

@@ -9,24 +9,24 @@ from typing import TypeVar
 
 import orjson
 
-from app.jobs.draws_file import DrawsWriter
-from app.jobs.messages import PHASES, Assignment, Failure, FitLocation, Success
-from app.jobs.parsing import parse_body
-from app.jobs.storage import Storage, StorageError, open_storage
-from app.logs import describe_exception, log
-from app.memory import MB
-from app.processes import Panel
-from app.settings import Settings
-from samplers.driver.run import run_plan
-from samplers.driver.warm import is_compiled, warm_up
-from samplers.errors import Cancelled, DrawbridgeError
-from samplers.job import Job, parse_job
-from samplers.monitor import Monitor, Phase
-from samplers.plan import check_job
-from samplers.prediction.plan import check_prediction
-from samplers.prediction.request import PredictionRequest, parse_prediction
-from samplers.prediction.run import StoredFit, run_prediction
-from samplers.result import Result
+from drawbridge.app.jobs.draws_file import DrawsWriter
+from drawbridge.app.jobs.messages import PHASES, Assignment, Failure, FitLocation, Success
+from drawbridge.app.jobs.parsing import parse_body
+from drawbridge.app.jobs.storage import Storage, StorageError, open_storage
+from drawbridge.app.logs import describe_exception, log
+from drawbridge.app.memory import MB
+from drawbridge.app.processes import Panel
+from drawbridge.app.settings import Settings
+from drawbridge.samplers.auto.run import run_plan
+from drawbridge.samplers.errors import Cancelled, DrawbridgeError
+from drawbridge.samplers.job import Job, parse_job
+from drawbridge.samplers.monitor import Monitor, Phase
+from drawbridge.samplers.plan import check_job
+from drawbridge.samplers.prediction.plan import check_prediction
+from drawbridge.samplers.prediction.request import PredictionRequest, parse_prediction
+from drawbridge.samplers.prediction.run import StoredFit, run_prediction
+from drawbridge.samplers.result import Result
+from drawbridge.samplers.warm import is_compiled, warm_up
 
 Request = TypeVar("Request", Job, PredictionRequest)
 

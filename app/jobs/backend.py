@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from app.errors import CannotStart
-from app.jobs import table, transitions
-from app.jobs.changes import Changes
-from app.jobs.database import Database, Unavailable, migrate
-from app.jobs.storage import Storage, StorageError, draws_key, open_storage
-from app.logs import describe_exception, log
-from app.settings import Settings
+from drawbridge.app.errors import CannotStart
+from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs.changes import Changes
+from drawbridge.app.jobs.database import Database, Unavailable, migrate
+from drawbridge.app.jobs.storage import Storage, StorageError, draws_key, open_storage
+from drawbridge.app.logs import describe_exception, log
+from drawbridge.app.settings import Settings
 
 
 @dataclass(frozen=True)

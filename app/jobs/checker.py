@@ -8,18 +8,18 @@ from functools import partial
 
 import orjson
 
-from app.jobs.messages import Check, Checked, Failure, FitOutline
-from app.jobs.parsing import parse_body
-from app.memory import MB
-from app.processes import Panel
-from app.settings import Settings
-from samplers.draws import Variable
-from samplers.errors import InvalidJob, Problem
-from samplers.job import parse_job
-from samplers.plan import FIRST_DRAWS, check_job
-from samplers.prediction.plan import check_prediction
-from samplers.prediction.request import parse_prediction
-from schemas.validation import Validation
+from drawbridge.app.jobs.messages import Check, Checked, Failure, FitOutline
+from drawbridge.app.jobs.parsing import parse_body
+from drawbridge.app.memory import MB
+from drawbridge.app.processes import Panel
+from drawbridge.app.settings import Settings
+from drawbridge.samplers.draws import Variable
+from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.job import parse_job
+from drawbridge.samplers.plan import FIRST_DRAWS, check_job
+from drawbridge.samplers.prediction.plan import check_prediction
+from drawbridge.samplers.prediction.request import parse_prediction
+from drawbridge.schemas.validation import Validation
 
 _FLOAT_BYTES = 8
 

@@ -12,12 +12,12 @@ from procrastinate.connector import Notify
 from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Status
 
-from app.jobs import transitions
-from app.jobs.backend import Backend
-from app.jobs.supervisor import RETRY_SECONDS, Supervisor
-from app.jobs.table import Row
-from app.processes import Pool
-from app.tasks import repeat
+from drawbridge.app.jobs import transitions
+from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.jobs.supervisor import RETRY_SECONDS, Supervisor
+from drawbridge.app.jobs.table import Row
+from drawbridge.app.processes import Pool
+from drawbridge.app.tasks import repeat
 
 EXPRESS_DELAY_SECONDS = 0.25
 """The head start on each job of every worker's regular lane."""

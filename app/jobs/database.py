@@ -12,8 +12,8 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 
-from app.errors import CannotStart
-from app.settings import Settings
+from drawbridge.app.errors import CannotStart
+from drawbridge.app.settings import Settings
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -81,7 +81,7 @@ def migrate(connection: sa.Connection) -> None:
     else:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "app.jobs:migrations")
+    config.set_main_option("script_location", "drawbridge.app.jobs:migrations")
     try:
         command.upgrade(config, "head")
     except CommandError as error:

@@ -19,8 +19,8 @@ from typing import Any, BinaryIO, NamedTuple, Self
 import numpy as np
 import orjson
 
-from samplers.arrays import Floats
-from samplers.draws import Pointwise, Variable
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.draws import Pointwise, Variable
 
 MAGIC = b"DRAWBRDG"
 VERSION = 1

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from app.jobs import table, transitions
-from app.jobs.backend import Backend
-from app.memory import MB
-from app.tasks import repeat
+from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.memory import MB
+from drawbridge.app.tasks import repeat
 
 PERIOD_SECONDS = 30
 _FILES_AT_ONCE = 5000

@@ -5,11 +5,11 @@ import logging
 from contextlib import nullcontext
 from http import HTTPStatus
 
-from app.errors import Refused
-from app.jobs.messages import PART_BYTES, Check, Checked, Failure
-from app.logs import log
-from app.processes import ChildDied, Pool
-from samplers.errors import InvalidJob, Problem
+from drawbridge.app.errors import Refused
+from drawbridge.app.jobs.messages import PART_BYTES, Check, Checked, Failure
+from drawbridge.app.logs import log
+from drawbridge.app.processes import ChildDied, Pool
+from drawbridge.samplers.errors import InvalidJob, Problem
 
 MAX_CHECK_SECONDS = 60
 

@@ -6,12 +6,12 @@ from typing import Self
 
 import sqlalchemy as sa
 
-from app.jobs import table, transitions
-from app.jobs.backend import Backend
-from app.jobs.supervisor import RETRY_SECONDS, Draining, Supervisor
-from app.jobs.table import Row
-from app.processes import Pool
-from app.tasks import repeat
+from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.jobs.supervisor import RETRY_SECONDS, Draining, Supervisor
+from drawbridge.app.jobs.table import Row
+from drawbridge.app.processes import Pool
+from drawbridge.app.tasks import repeat
 
 EXPRESS_DELAY_SECONDS = 0.02
 """The regular lane's head start on each job."""

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Self, get_args
 
-from app.logs import describe_exception
-from samplers.monitor import Phase
-from samplers.result import Loo
+from drawbridge.app.logs import describe_exception
+from drawbridge.samplers.monitor import Phase
+from drawbridge.samplers.result import Loo
 
-CHECKER_PROGRAM = "app.jobs.checker"
-SLOT_PROGRAM = "app.jobs.attempt"
+CHECKER_PROGRAM = "drawbridge.app.jobs.checker"
+SLOT_PROGRAM = "drawbridge.app.jobs.attempt"
 PHASES: tuple[Phase, ...] = get_args(Phase)
 """A `Panel` holds the phase as an index into these."""
 
@@ -52,7 +52,7 @@ class Checked:
     output_bytes: int
     reported_values: int
     description: bytes | None = None
-    """A `schemas.validation.Validation` as JSON, if asked for."""
+    """A `drawbridge.schemas.validation.Validation` as JSON, if asked for."""
     fingerprint: str | None = None
     """A hash that ignores the body's spacing and key order, if asked for."""
 
@@ -79,7 +79,7 @@ class Assignment:
 @dataclass(frozen=True)
 class Success:
     result: bytes
-    """A `samplers.result.Result` as JSON."""
+    """A `drawbridge.samplers.result.Result` as JSON."""
     converged: bool
     stored_bytes: int
     loo: Loo | None = None

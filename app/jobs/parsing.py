@@ -5,8 +5,8 @@ from typing import Any
 
 import jiter
 
-from app.jobs.messages import Body
-from samplers.errors import InvalidJob, Problem
+from drawbridge.app.jobs.messages import Body
+from drawbridge.samplers.errors import InvalidJob, Problem
 
 MAX_NESTING = 200
 """The parser's own limit."""

@@ -11,12 +11,12 @@ from typing import Protocol
 
 import sqlalchemy as sa
 
-from app.jobs.backend import Backend
-from app.jobs.housekeeping import keep_house
-from app.jobs.local import LocalRunner
-from app.jobs.table import Row
-from app.processes import Pool
-from app.tasks import in_background
+from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.jobs.housekeeping import keep_house
+from drawbridge.app.jobs.local import LocalRunner
+from drawbridge.app.jobs.table import Row
+from drawbridge.app.processes import Pool
+from drawbridge.app.tasks import in_background
 
 
 class Runner(Protocol):
@@ -37,7 +37,7 @@ class Runner(Protocol):
 async def open_runner(backend: Backend, slots: Pool) -> AsyncIterator[Runner]:
     runner: Runner
     if backend.settings.database_url:
-        from app.jobs.cluster import ClusterRunner  # Needs the `cluster` extra.
+        from drawbridge.app.jobs.cluster import ClusterRunner  # Needs the `cluster` extra.
 
         runner = ClusterRunner(backend, slots)
     else:

@@ -12,19 +12,19 @@ from http import HTTPStatus
 
 import sqlalchemy as sa
 
-from app.errors import Refused
-from app.jobs import table, transitions
-from app.jobs.backend import Backend
-from app.jobs.changes import wait_for_change
-from app.jobs.draws_file import DrawsReader
-from app.jobs.intake import Intake
-from app.jobs.messages import PART_BYTES, Body, Check, Checked, FitOutline
-from app.jobs.runner import Runner
-from app.jobs.storage import FolderStorage, draws_key
-from app.jobs.table import UNFINISHED, Row
-from app.logs import log
-from app.memory import MB
-from samplers.job import MAX_SEED
+from drawbridge.app.errors import Refused
+from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.jobs.changes import wait_for_change
+from drawbridge.app.jobs.draws_file import DrawsReader
+from drawbridge.app.jobs.intake import Intake
+from drawbridge.app.jobs.messages import PART_BYTES, Body, Check, Checked, FitOutline
+from drawbridge.app.jobs.runner import Runner
+from drawbridge.app.jobs.storage import FolderStorage, draws_key
+from drawbridge.app.jobs.table import UNFINISHED, Row
+from drawbridge.app.logs import log
+from drawbridge.app.memory import MB
+from drawbridge.samplers.job import MAX_SEED
 
 _ID_BYTES = 16
 _ID = re.compile("[0-9a-f]{32}")

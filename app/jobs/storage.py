@@ -13,9 +13,9 @@ import obstore
 import obstore.exceptions
 from obstore.store import LocalStore, S3Store
 
-from app.errors import CannotStart
-from app.jobs.draws_file import DrawsReader
-from app.settings import Settings
+from drawbridge.app.errors import CannotStart
+from drawbridge.app.jobs.draws_file import DrawsReader
+from drawbridge.app.settings import Settings
 
 StorageError = obstore.exceptions.BaseError
 

@@ -7,16 +7,16 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from app import metrics
-from app.cpus import available_cores
-from app.jobs import table, transitions
-from app.jobs.backend import Backend
-from app.jobs.changes import wait_for_change
-from app.jobs.database import Unavailable
-from app.jobs.messages import PHASES, Assignment, Failure, Success
-from app.jobs.transitions import Attempt, Interruption, Offer
-from app.logs import log
-from app.processes import Child, ChildDied, Pool
+from drawbridge.app import metrics
+from drawbridge.app.cpus import available_cores
+from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.jobs.changes import wait_for_change
+from drawbridge.app.jobs.database import Unavailable
+from drawbridge.app.jobs.messages import PHASES, Assignment, Failure, Success
+from drawbridge.app.jobs.transitions import Attempt, Interruption, Offer
+from drawbridge.app.logs import log
+from drawbridge.app.processes import Child, ChildDied, Pool
 
 TICK_SECONDS = 0.25
 STOP_GRACE_SECONDS = 0.2

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.jobs.messages import Body
+from drawbridge.app.jobs.messages import Body
 
 Row = sa.Row[*tuple[Any, ...]]
 UNFINISHED = ("queued", "running")

@@ -14,10 +14,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.jobs import table
-from app.jobs.messages import Assignment, Body, Failure, FitLocation, Success
-from app.jobs.storage import draws_key
-from app.jobs.table import UNFINISHED, Row, discarded_files, jobs, now, request_parts
+from drawbridge.app.jobs import table
+from drawbridge.app.jobs.messages import Assignment, Body, Failure, FitLocation, Success
+from drawbridge.app.jobs.storage import draws_key
+from drawbridge.app.jobs.table import UNFINISHED, Row, discarded_files, jobs, now, request_parts
 
 MAX_CRASHES = 3
 MAX_LOSSES = 10

@@ -9,15 +9,15 @@ import numpy as np
 
 from benchmarks import engine
 from benchmarks.report import figure, section
-from samplers.draws import MemoryStore
-from samplers.driver.run import run_plan
-from samplers.job import parse_job
-from samplers.monitor import Monitor
-from samplers.plan import check_job
-from samplers.prediction.plan import check_prediction
-from samplers.prediction.request import PredictionRequest
-from samplers.prediction.run import StoredFit, run_prediction
-from samplers.registry.families import FAMILIES
+from drawbridge.samplers.auto.run import run_plan
+from drawbridge.samplers.draws import MemoryStore
+from drawbridge.samplers.families.registry import FAMILIES
+from drawbridge.samplers.job import parse_job
+from drawbridge.samplers.monitor import Monitor
+from drawbridge.samplers.plan import check_job
+from drawbridge.samplers.prediction.plan import check_prediction
+from drawbridge.samplers.prediction.request import PredictionRequest
+from drawbridge.samplers.prediction.run import StoredFit, run_prediction
 
 ROWS = (100, 100_000)
 AB_TESTS = 100

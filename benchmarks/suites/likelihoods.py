@@ -8,13 +8,13 @@ import numba
 import numpy as np
 
 from benchmarks.report import figure, section
-from samplers.compiler.gradient import gradient
-from samplers.compiler.native import NativeFunction, compile_function
-from samplers.job import Target
-from samplers.language.checker import check
-from samplers.language.model import Model
-from samplers.posterior.space import Space
-from samplers.registry.families import lower
+from drawbridge.samplers.compiler.gradient import gradient
+from drawbridge.samplers.compiler.native import NativeFunction, compile_function
+from drawbridge.samplers.families.registry import lower
+from drawbridge.samplers.job import Target
+from drawbridge.samplers.language.checker import check
+from drawbridge.samplers.language.model import Model
+from drawbridge.samplers.posterior.space import Space
 
 SIZES = (100, 100_000)
 PARAMETERS = {

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks import data, engine
 from benchmarks.report import figure, section
 from benchmarks.workloads import WORKLOADS
-from samplers.job import Method
+from drawbridge.samplers.job import Method
 
 PROPOSALS = {
     "kidiq": {"sigma": "lognormal(log(sigma), 0.08)"},

@@ -11,10 +11,10 @@ from benchmarks import engine
 from benchmarks.report import figure, ratio, section
 from benchmarks.runs import arviz_seconds
 from benchmarks.workloads import CHAINS
-from samplers.diagnostics.diagnose import diagnose
-from samplers.diagnostics.verdict import ChainFigures
-from samplers.draws import MemoryStore, Variable
-from samplers.monitor import Monitor
+from drawbridge.samplers.diagnostics.diagnose import diagnose
+from drawbridge.samplers.diagnostics.verdict import ChainFigures
+from drawbridge.samplers.draws import MemoryStore, Variable
+from drawbridge.samplers.monitor import Monitor
 
 MIXTURE: dict[str, list[float]] = {"weights": [0.3, 0.7], "means": [-2, 3], "variances": [0.5, 1]}
 STEP_SIZE = 2.0

@@ -6,4 +6,4 @@ intervals, gradient                                                             
 backend/, routines/, native                                                              only these load LLVM or Numba
 """
 
-from samplers.compiler import simplify as _simplify  # noqa: F401  Registers the operators and their rewrite rules.
+from drawbridge.samplers.compiler import simplify as _simplify  # noqa: F401  Registers the operators and their rewrite rules.

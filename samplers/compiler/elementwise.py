@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from samplers.arrays import Floats, Shape
-from samplers.compiler.graph import OPERATORS, Node, Operand, Operation, as_node, broadcast_shapes, make
-from samplers.compiler.indexing import broadcast_to
+from drawbridge.samplers.arrays import Floats, Shape
+from drawbridge.samplers.compiler.graph import OPERATORS, Node, Operand, Operation, as_node, broadcast_shapes, make
+from drawbridge.samplers.compiler.indexing import broadcast_to
 
 Slope = Callable[..., Operand]
 """From the result and the arguments to the derivative in one argument."""

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from samplers.arrays import Shape
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, as_node, constant, dependents, topological
-from samplers.compiler.indexing import Part, aligned, assemble, broadcast_to
-from samplers.compiler.reductions import Reduce, split_factor, sum_to
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, as_node, constant, dependents, topological
+from drawbridge.samplers.compiler.indexing import Part, aligned, assemble, broadcast_to
+from drawbridge.samplers.compiler.reductions import Reduce, split_factor, sum_to
 
 Share = Node | Part
 """A contribution to a node's adjoint."""

@@ -17,11 +17,11 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
-from samplers import limits
-from samplers.arrays import Floats, Shape
+from drawbridge.samplers import limits
+from drawbridge.samplers.arrays import Floats, Shape
 
 if TYPE_CHECKING:
-    from samplers.compiler.indexing import Part
+    from drawbridge.samplers.compiler.indexing import Part
 
 
 class GraphError(Exception):

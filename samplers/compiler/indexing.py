@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from samplers.arrays import Floats, Integers, Shape
-from samplers.compiler.graph import (
+from drawbridge.samplers.arrays import Floats, Integers, Shape
+from drawbridge.samplers.compiler.graph import (
     OPERATORS,
     GraphError,
     Node,

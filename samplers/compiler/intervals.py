@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, Operation, topological
-from samplers.compiler.indexing import Assemble, Take
-from samplers.compiler.reductions import Reduce
-from samplers.compiler.special import normal_cdf
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, Operation, topological
+from drawbridge.samplers.compiler.indexing import Assemble, Take
+from drawbridge.samplers.compiler.reductions import Reduce
+from drawbridge.samplers.compiler.special import normal_cdf
 
 Interval = tuple[float, float]
 ANYTHING = (-math.inf, math.inf)

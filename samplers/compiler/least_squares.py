@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, constant
-from samplers.compiler.indexing import broadcast_to
-from samplers.compiler.linear_algebra import DataProduct, matmul
-from samplers.compiler.reductions import reduce_sum
-from samplers.compiler.rows import Groups, equal_rows, row_data, select_rows
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, constant
+from drawbridge.samplers.compiler.indexing import broadcast_to
+from drawbridge.samplers.compiler.linear_algebra import DataProduct, matmul
+from drawbridge.samplers.compiler.reductions import reduce_sum
+from drawbridge.samplers.compiler.rows import Groups, equal_rows, row_data, select_rows
 
 _MOST_COLUMNS = 300
 _MOST_GROUP_ROWS = 8

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import scipy.special
 
-from samplers import limits
-from samplers.arrays import Floats, Shape
-from samplers.compiler.elementwise import copy, detach, exp, is_finite, log, square, where
-from samplers.compiler.graph import (
+from drawbridge.samplers import limits
+from drawbridge.samplers.arrays import Floats, Shape
+from drawbridge.samplers.compiler.elementwise import copy, detach, exp, is_finite, log, square, where
+from drawbridge.samplers.compiler.graph import (
     GraphError,
     Node,
     Operation,
@@ -26,8 +26,8 @@ from samplers.compiler.graph import (
     shape_text,
     spend,
 )
-from samplers.compiler.indexing import broadcast_to, diagonal, is_view, swap_axes
-from samplers.compiler.reductions import reduce_max, reduce_sum, split_factor
+from drawbridge.samplers.compiler.indexing import broadcast_to, diagonal, is_view, swap_axes
+from drawbridge.samplers.compiler.reductions import reduce_max, reduce_sum, split_factor
 
 
 @dataclass(frozen=True)

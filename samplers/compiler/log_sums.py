@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, constant, make, substitute, topological
-from samplers.compiler.intervals import interval
-from samplers.compiler.reductions import Reduce, sum_to
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, constant, make, substitute, topological
+from drawbridge.samplers.compiler.intervals import interval
+from drawbridge.samplers.compiler.reductions import Reduce, sum_to
 
 _FEWEST_ROWS = 32
 _DEEPEST_TERM = 20

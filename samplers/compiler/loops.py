@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samplers import limits
-from samplers.arrays import Floats, Shape
-from samplers.compiler.elementwise import Elementwise, where
-from samplers.compiler.gradient import backpropagate
-from samplers.compiler.graph import (
+from drawbridge.samplers import limits
+from drawbridge.samplers.arrays import Floats, Shape
+from drawbridge.samplers.compiler.elementwise import Elementwise, where
+from drawbridge.samplers.compiler.gradient import backpropagate
+from drawbridge.samplers.compiler.graph import (
     Node,
     Operation,
     dependents,
@@ -23,7 +23,7 @@ from samplers.compiler.graph import (
     substitute,
     topological,
 )
-from samplers.compiler.indexing import Access, Part, aligned, broadcast_to, take
+from drawbridge.samplers.compiler.indexing import Access, Part, aligned, broadcast_to, take
 
 Update = tuple[int, Part]
 """Which state is written, and what goes where."""

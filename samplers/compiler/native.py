@@ -13,10 +13,10 @@ from typing import Any
 import llvmlite.binding as llvm
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.compiler.backend.function import NAME, write_function
-from samplers.compiler.backend.memory import GENERATOR_SLOT, POOL_SLOT, aligned_zeros
-from samplers.compiler.graph import Node, constant
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler.backend.function import NAME, write_function
+from drawbridge.samplers.compiler.backend.memory import GENERATOR_SLOT, POOL_SLOT, aligned_zeros
+from drawbridge.samplers.compiler.graph import Node, constant
 
 CACHED_FUNCTIONS = 256
 _CALL_COST, _OPTIMISING_COST, _FIXED_LINES = 100, 500_000, 40

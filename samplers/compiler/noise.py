@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from samplers.arrays import Shape
-from samplers.compiler.elementwise import where
-from samplers.compiler.graph import Node, Operand, Operation, as_node, constant, make, topological
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.compiler.elementwise import where
+from drawbridge.samplers.compiler.graph import Node, Operand, Operation, as_node, constant, make, topological
 
 _LARGEST_COUNT = 1e18
 

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from samplers.arrays import Floats, Shape
-from samplers.compiler.elementwise import detach, equal, exp, is_finite, log, multiply, negative, where
-from samplers.compiler.graph import GraphError, Node, Operation, constant, make
-from samplers.compiler.indexing import Part, Stride, broadcast_to, take
+from drawbridge.samplers.arrays import Floats, Shape
+from drawbridge.samplers.compiler.elementwise import detach, equal, exp, is_finite, log, multiply, negative, where
+from drawbridge.samplers.compiler.graph import GraphError, Node, Operation, constant, make
+from drawbridge.samplers.compiler.indexing import Part, Stride, broadcast_to, take
 
 Axes = int | Sequence[int] | None
 Combine = Literal["sum", "max", "log", "log1p"]

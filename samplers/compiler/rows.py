@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samplers.arrays import Floats, Integers
-from samplers.compiler.elementwise import Elementwise
-from samplers.compiler.graph import Node, constant
-from samplers.compiler.indexing import Coordinate, Stride, Take, take
-from samplers.compiler.linear_algebra import DataProduct
-from samplers.compiler.reductions import Reduce
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.compiler.elementwise import Elementwise
+from drawbridge.samplers.compiler.graph import Node, constant
+from drawbridge.samplers.compiler.indexing import Coordinate, Stride, Take, take
+from drawbridge.samplers.compiler.linear_algebra import DataProduct
+from drawbridge.samplers.compiler.reductions import Reduce
 
 _SAMPLE = 4096
 """If this many rows hold no repeat, the search for repeats stops."""

@@ -3,11 +3,11 @@
 import math
 from functools import partial
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, Operand
-from samplers.compiler.indexing import Take, take
-from samplers.compiler.intervals import interval
-from samplers.compiler.special import log_normal_cdf, normal_cdf, stirling_error
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, Operand
+from drawbridge.samplers.compiler.indexing import Take, take
+from drawbridge.samplers.compiler.intervals import interval
+from drawbridge.samplers.compiler.special import log_normal_cdf, normal_cdf, stirling_error
 
 
 def inside(node: Node, operation: ew.Elementwise) -> Node | None:

@@ -8,8 +8,8 @@ from numpy.polynomial import Chebyshev, Polynomial
 from numpy.polynomial.chebyshev import chebpts1
 from scipy import special
 
-from samplers.arrays import Floats
-from samplers.compiler.elementwise import (
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler.elementwise import (
     Elementwise,
     absolute,
     exp,
@@ -18,7 +18,7 @@ from samplers.compiler.elementwise import (
     square,
     where,
 )
-from samplers.compiler.graph import Node, Operand, as_node, constant
+from drawbridge.samplers.compiler.graph import Node, Operand, as_node, constant
 
 HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
 

@@ -5,10 +5,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from samplers.compiler.elementwise import Elementwise, Slope, exp, log, log1mexp, log1p, minimum, sqrt, weighted, where
-from samplers.compiler.graph import Node, Operand, as_node
-from samplers.compiler.reductions import logsumexp
-from samplers.compiler.special import betainc, betaincc, gammainc, gammaincc, lgamma, log_rising_excess
+from drawbridge.samplers.compiler.elementwise import (
+    Elementwise,
+    Slope,
+    exp,
+    log,
+    log1mexp,
+    log1p,
+    minimum,
+    sqrt,
+    weighted,
+    where,
+)
+from drawbridge.samplers.compiler.graph import Node, Operand, as_node
+from drawbridge.samplers.compiler.reductions import logsumexp
+from drawbridge.samplers.compiler.special import betainc, betaincc, gammainc, gammaincc, lgamma, log_rising_excess
 
 _UNDERFLOW = 1e-250
 _FRACTION_DEPTH = 12

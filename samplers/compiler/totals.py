@@ -9,12 +9,12 @@ import math
 
 import numpy as np
 
-from samplers.arrays import Floats, Shape
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, constant
-from samplers.compiler.least_squares import sum_of_squares
-from samplers.compiler.reductions import reduce_sum, split_factor
-from samplers.compiler.rows import (
+from drawbridge.samplers.arrays import Floats, Shape
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, constant
+from drawbridge.samplers.compiler.least_squares import sum_of_squares
+from drawbridge.samplers.compiler.reductions import reduce_sum, split_factor
+from drawbridge.samplers.compiler.rows import (
     Groups,
     cache_friendly_order,
     equal_rows,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from samplers.result import Notice
+from drawbridge.samplers.result import Notice
 
 NAMED = 3
 """How many offenders a warning names."""

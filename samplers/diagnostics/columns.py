@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.diagnostics import ranks, rare
-from samplers.diagnostics.measures import MIN_DRAWS, Flags, Measures
-from samplers.diagnostics.mixing import Mixing
-from samplers.jit import jit
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.diagnostics import ranks, rare
+from drawbridge.samplers.diagnostics.measures import MIN_DRAWS, Flags, Measures
+from drawbridge.samplers.diagnostics.mixing import Mixing
+from drawbridge.samplers.jit import jit
 
 PROBABILITIES = np.array([0.025, 0.5, 0.975, 0.05, 0.95])
 """The three quantiles that are reported, then the two whose indicators give the tail ESS."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samplers.arrays import Floats
+from drawbridge.samplers.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.diagnostics import advice
-from samplers.diagnostics.columns import ColumnMeter
-from samplers.diagnostics.measures import MIN_DRAWS, Measures
-from samplers.diagnostics.ridge import find_ridge
-from samplers.diagnostics.verdict import ChainFigures, Diagnosis, Verdict, default_min_ess
-from samplers.draws import DrawSource, Variable, column_ranges
-from samplers.monitor import Monitor
-from samplers.result import SummaryRow
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.diagnostics import advice
+from drawbridge.samplers.diagnostics.columns import ColumnMeter
+from drawbridge.samplers.diagnostics.measures import MIN_DRAWS, Measures
+from drawbridge.samplers.diagnostics.ridge import find_ridge
+from drawbridge.samplers.diagnostics.verdict import ChainFigures, Diagnosis, Verdict, default_min_ess
+from drawbridge.samplers.draws import DrawSource, Variable, column_ranges
+from drawbridge.samplers.monitor import Monitor
+from drawbridge.samplers.result import SummaryRow
 
 READ_VALUES = 1 << 21
 """How many draws are read, and being measured, at once, unless one column has more."""

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.diagnostics import advice
-from samplers.diagnostics.compare import total_with_error
-from samplers.diagnostics.psis import leave_one_out
-from samplers.monitor import Monitor
-from samplers.result import Loo, Notice, ParetoCounts
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.diagnostics import advice
+from drawbridge.samplers.diagnostics.compare import total_with_error
+from drawbridge.samplers.diagnostics.psis import leave_one_out
+from drawbridge.samplers.monitor import Monitor
+from drawbridge.samplers.result import Loo, Notice, ParetoCounts
 
 BATCH_VALUES = 1 << 16
 """How many log likelihoods are smoothed together: few enough to stay in the processor's cache."""

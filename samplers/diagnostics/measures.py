@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
-from samplers.arrays import Floats
+from drawbridge.samplers.arrays import Floats
 
 Flags = NDArray[np.bool_]
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.fft import next_fast_len
 
-from samplers.arrays import Floats
-from samplers.jit import jit
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.jit import jit
 
 DIRECT_LAGS = 160
 """Autocovariances are summed lag by lag, as few are usually needed. Past this many, one FFT is cheaper."""

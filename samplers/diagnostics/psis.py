@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from samplers.arrays import Floats
+from drawbridge.samplers.arrays import Floats
 
 MIN_TAIL = 5
 PRIOR_SHAPE, PRIOR_WEIGHT = 0.5, 10

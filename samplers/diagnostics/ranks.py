@@ -6,8 +6,8 @@ Arrays are shaped (column, draw), with all of a column's chains end to end.
 import numpy as np
 from scipy.special import ndtri
 
-from samplers.arrays import Floats, Integers
-from samplers.jit import jit
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.jit import jit
 
 
 def normal_scores(size: int) -> Floats:

@@ -6,7 +6,7 @@ R-hat and ESS of such a quantity rest on a handful of visits to its other values
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from samplers.arrays import Floats
+from drawbridge.samplers.arrays import Floats
 
 STRETCHES = 100
 """A converged chain is worth about this many independent draws, so as many stretches are nearly independent."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samplers.arrays import Integers
-from samplers.draws import DrawSource
+from drawbridge.samplers.arrays import Integers
+from drawbridge.samplers.draws import DrawSource
 
 MIN_CORRELATION = 0.9
 MAX_SUSPECTS = 32

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samplers.arrays import Floats, Integers
-from samplers.diagnostics import advice
-from samplers.diagnostics.measures import MIN_DRAWS, Flags, Measures
-from samplers.draws import Variable, column_ranges
-from samplers.result import Notice, SummaryRow
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.diagnostics import advice
+from drawbridge.samplers.diagnostics.measures import MIN_DRAWS, Flags, Measures
+from drawbridge.samplers.draws import Variable, column_ranges
+from drawbridge.samplers.result import Notice, SummaryRow
 
 MAX_R_HAT = 1.01
 MIN_ESS_PER_CHAIN = 100

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from samplers.diagnostics.columns import ColumnMeter
-from samplers.diagnostics.measures import Measures
+from drawbridge.samplers.diagnostics.columns import ColumnMeter
+from drawbridge.samplers.diagnostics.measures import Measures
 
 
 def warm_up() -> None:

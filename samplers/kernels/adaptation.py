@@ -2,11 +2,11 @@
 
 import math
 
-from samplers.arrays import Floats
-from samplers.kernels.lanes import copy, offset, vectors
-from samplers.kernels.routines import compiled
-from samplers.kernels.structs import Struct, struct
-from samplers.kernels.walker import Walker
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.lanes import copy, offset, vectors
+from drawbridge.samplers.kernels.routines import compiled
+from drawbridge.samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.kernels.walker import Walker
 
 SMALLEST_SCALE, LARGEST_SCALE = 1e-100, 1e100
 

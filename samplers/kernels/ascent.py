@@ -2,12 +2,12 @@
 
 import math
 
-from samplers.arrays import Floats
-from samplers.kernels.lanes import LANES, add_scaled, copy, dot, load, multiply, offset, store, vectors
-from samplers.kernels.routines import compiled
-from samplers.kernels.stream import spend
-from samplers.kernels.structs import Struct, struct
-from samplers.kernels.walker import Walker, accept_proposal, evaluate
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.lanes import LANES, add_scaled, copy, dot, load, multiply, offset, store, vectors
+from drawbridge.samplers.kernels.routines import compiled
+from drawbridge.samplers.kernels.stream import spend
+from drawbridge.samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.kernels.walker import Walker, accept_proposal, evaluate
 
 MEMORY = 8
 LINE_SEARCH_TRIALS = 80

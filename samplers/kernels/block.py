@@ -2,12 +2,12 @@
 
 import math
 
-from samplers.arrays import Floats
-from samplers.kernels.lanes import LANES, larger, load, offset, smaller, store, vectors
-from samplers.kernels.routines import Routine
-from samplers.kernels.stream import spend
-from samplers.kernels.structs import Struct, struct
-from samplers.kernels.walker import CALL_COST, Native, Update, Walker, apply, call
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.lanes import LANES, larger, load, offset, smaller, store, vectors
+from drawbridge.samplers.kernels.routines import Routine
+from drawbridge.samplers.kernels.stream import spend
+from drawbridge.samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.kernels.walker import CALL_COST, Native, Update, Walker, apply, call
 
 STATISTICS = ("lp", "energy", "diverging", "tree_depth")
 """The columns after the variables. All but the first are there only if the kernel uses NUTS."""

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from samplers.arrays import Floats, Integers
-from samplers.kernels.ascent import Ascent, ascend
-from samplers.kernels.lanes import LANES, copy, load, offset, store, total, vector, vectors, zeros
-from samplers.kernels.probes import measure_scale
-from samplers.kernels.routines import Routine, compiled
-from samplers.kernels.structs import Struct, struct
-from samplers.kernels.walker import Walker, evaluate, refresh
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.kernels.ascent import Ascent, ascend
+from drawbridge.samplers.kernels.lanes import LANES, copy, load, offset, store, total, vector, vectors, zeros
+from drawbridge.samplers.kernels.probes import measure_scale
+from drawbridge.samplers.kernels.routines import Routine, compiled
+from drawbridge.samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.kernels.walker import Walker, evaluate, refresh
 
 NO_PEAK, OUTSIDE, NOT_TRIED = -1, -2, -3
 """In place of a peak's number: the climb ran out of steps, its start had no finite density, or the budget ran out."""

@@ -2,11 +2,11 @@
 
 import math
 
-from samplers.arrays import Floats, Integers
-from samplers.kernels.lanes import copy, vector
-from samplers.kernels.routines import Routine
-from samplers.kernels.structs import struct
-from samplers.kernels.walker import Native, Update, Walker, call, count_acceptance, metropolis
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.kernels.lanes import copy, vector
+from drawbridge.samplers.kernels.routines import Routine
+from drawbridge.samplers.kernels.structs import struct
+from drawbridge.samplers.kernels.walker import Native, Update, Walker, call, count_acceptance, metropolis
 
 
 @struct

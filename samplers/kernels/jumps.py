@@ -6,13 +6,13 @@ and a jump carries a point to the matching place in another mode, which temperin
 
 import math
 
-from samplers.arrays import Floats
-from samplers.kernels.lanes import LANES, copy, dot, load, store, vector, vectors
-from samplers.kernels.metric import Metric, displace, stretch
-from samplers.kernels.routines import Routine, compiled
-from samplers.kernels.stream import spend, uniform
-from samplers.kernels.structs import Struct, struct
-from samplers.kernels.walker import Update, Walker, apply, metropolis
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.lanes import LANES, copy, dot, load, store, vector, vectors
+from drawbridge.samplers.kernels.metric import Metric, displace, stretch
+from drawbridge.samplers.kernels.routines import Routine, compiled
+from drawbridge.samplers.kernels.stream import spend, uniform
+from drawbridge.samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.kernels.walker import Update, Walker, apply, metropolis
 
 
 @struct

@@ -13,9 +13,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from samplers.arrays import Floats
-from samplers.kernels.routines import inlined
-from samplers.kernels.structs import VECTOR, address_of
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.routines import inlined
+from drawbridge.samplers.kernels.structs import VECTOR, address_of
 
 LANES = 8
 _BUNDLE = ir.VectorType(ir.DoubleType(), LANES)

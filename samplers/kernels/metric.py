@@ -4,10 +4,22 @@ A = diag(scale) S, where S = I + U diag(stretches - 1) U' stretches a few orthon
 the metric is diagonal, and with many S is held as a dense matrix.
 """
 
-from samplers.arrays import Floats
-from samplers.kernels.lanes import LANES, add_scaled, copy, dot, load, offset, padded, store, vector, vectors, zeros
-from samplers.kernels.routines import compiled, inlined
-from samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.lanes import (
+    LANES,
+    add_scaled,
+    copy,
+    dot,
+    load,
+    offset,
+    padded,
+    store,
+    vector,
+    vectors,
+    zeros,
+)
+from drawbridge.samplers.kernels.routines import compiled, inlined
+from drawbridge.samplers.kernels.structs import Struct, struct
 
 
 def stretch_cost(size: int, rank: int) -> int:

@@ -7,15 +7,27 @@ nothing is copied. A step that changes the energy too much is split: see `refine
 
 import math
 
-from samplers.arrays import Floats
-from samplers.kernels.adaptation import History, StepSize, fit_scale, remember, tune_step
-from samplers.kernels.lanes import LANES, add_scaled, copy, dot, load, multiply, offset, store, total, vectors, zeros
-from samplers.kernels.metric import Metric, displace, stretch
-from samplers.kernels.refinement import TOLERANCE, Refinement, fewest_halvings
-from samplers.kernels.routines import Routine, compiled, inlined
-from samplers.kernels.stream import fill_normal, spend, uniform
-from samplers.kernels.structs import struct
-from samplers.kernels.walker import Update, Walker, accept_proposal, count_acceptance, evaluate
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.adaptation import History, StepSize, fit_scale, remember, tune_step
+from drawbridge.samplers.kernels.lanes import (
+    LANES,
+    add_scaled,
+    copy,
+    dot,
+    load,
+    multiply,
+    offset,
+    store,
+    total,
+    vectors,
+    zeros,
+)
+from drawbridge.samplers.kernels.metric import Metric, displace, stretch
+from drawbridge.samplers.kernels.refinement import TOLERANCE, Refinement, fewest_halvings
+from drawbridge.samplers.kernels.routines import Routine, compiled, inlined
+from drawbridge.samplers.kernels.stream import fill_normal, spend, uniform
+from drawbridge.samplers.kernels.structs import struct
+from drawbridge.samplers.kernels.walker import Update, Walker, accept_proposal, count_acceptance, evaluate
 
 DIVERGENT_ENERGY = 1000.0
 ORDINARY_ENERGY = 5.0

@@ -2,14 +2,14 @@
 
 import math
 
-from samplers.arrays import Floats
-from samplers.kernels.adaptation import LARGEST_SCALE, SMALLEST_SCALE
-from samplers.kernels.lanes import copy, dot, offset, vector, vectors
-from samplers.kernels.metric import Metric, displace
-from samplers.kernels.routines import Routine, compiled
-from samplers.kernels.stream import fill_normal, spend, uniform
-from samplers.kernels.structs import Struct, struct
-from samplers.kernels.walker import Native, Walker, call, evaluate
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.adaptation import LARGEST_SCALE, SMALLEST_SCALE
+from drawbridge.samplers.kernels.lanes import copy, dot, offset, vector, vectors
+from drawbridge.samplers.kernels.metric import Metric, displace
+from drawbridge.samplers.kernels.routines import Routine, compiled
+from drawbridge.samplers.kernels.stream import fill_normal, spend, uniform
+from drawbridge.samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.kernels.walker import Native, Walker, call, evaluate
 
 GROUPS = 8
 """Coordinates are probed in this many groups, so a scale costs the same few gradients in any dimension."""

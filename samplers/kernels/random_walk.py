@@ -1,13 +1,13 @@
 """Gaussian random-walk Metropolis (Metropolis et al. 1953)."""
 
-from samplers.arrays import Floats
-from samplers.kernels.adaptation import History, StepSize, remember, tune_step
-from samplers.kernels.lanes import copy, vector
-from samplers.kernels.metric import Metric, displace
-from samplers.kernels.routines import Routine
-from samplers.kernels.stream import fill_normal, spend
-from samplers.kernels.structs import struct
-from samplers.kernels.walker import Update, Walker, count_acceptance, metropolis
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.adaptation import History, StepSize, remember, tune_step
+from drawbridge.samplers.kernels.lanes import copy, vector
+from drawbridge.samplers.kernels.metric import Metric, displace
+from drawbridge.samplers.kernels.routines import Routine
+from drawbridge.samplers.kernels.stream import fill_normal, spend
+from drawbridge.samplers.kernels.structs import struct
+from drawbridge.samplers.kernels.walker import Update, Walker, count_acceptance, metropolis
 
 
 @struct

@@ -4,13 +4,13 @@ A step is halved until the energy stays within `TOLERANCE` along it. If no halvi
 the whole step stands. Either way the step counts only if the same choice would be made on the way back.
 """
 
-from samplers.arrays import Floats
-from samplers.kernels.lanes import add_scaled, copy, dot, multiply, vectors
-from samplers.kernels.metric import Metric, displace, stretch
-from samplers.kernels.routines import compiled
-from samplers.kernels.stream import spend
-from samplers.kernels.structs import Struct, struct
-from samplers.kernels.walker import Walker, evaluate
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.lanes import add_scaled, copy, dot, multiply, vectors
+from drawbridge.samplers.kernels.metric import Metric, displace, stretch
+from drawbridge.samplers.kernels.routines import compiled
+from drawbridge.samplers.kernels.stream import spend
+from drawbridge.samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.kernels.walker import Walker, evaluate
 
 TOLERANCE = 2.0
 

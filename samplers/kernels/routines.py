@@ -11,8 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from samplers.jit import Function, cached
-from samplers.kernels.structs import Struct
+from drawbridge.samplers.jit import Function, cached
+from drawbridge.samplers.kernels.structs import Struct
 
 _OPTIONS = {"fastmath": {"contract"}, "_nrt": False}
 _ROUTINE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)

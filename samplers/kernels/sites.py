@@ -9,13 +9,13 @@ import math
 
 import numpy as np
 
-from samplers.arrays import Floats, Integers
-from samplers.kernels.adaptation import LARGEST_SCALE, SMALLEST_SCALE
-from samplers.kernels.lanes import vector
-from samplers.kernels.routines import Routine, compiled, inlined
-from samplers.kernels.stream import uniform
-from samplers.kernels.structs import Struct, struct
-from samplers.kernels.walker import Native, Update, Walker, call, count_acceptance
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.kernels.adaptation import LARGEST_SCALE, SMALLEST_SCALE
+from drawbridge.samplers.kernels.lanes import vector
+from drawbridge.samplers.kernels.routines import Routine, compiled, inlined
+from drawbridge.samplers.kernels.stream import uniform
+from drawbridge.samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.kernels.walker import Native, Update, Walker, call, count_acceptance
 
 STEPS_OUT, SHRINKS = 16, 400
 WIDE_SHARE, WIDE_DECADES = 0.125, 4.0

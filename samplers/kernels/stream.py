@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.kernels.routines import Routine, call_python, compiled, inlined
-from samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.routines import Routine, call_python, compiled, inlined
+from drawbridge.samplers.kernels.structs import Struct, struct
 
 CHECK_INTERVAL = 250_000_000
 """Operations between two calls to Python. At about 50 a nanosecond, that is a few milliseconds."""

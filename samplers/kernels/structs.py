@@ -14,7 +14,7 @@ from numba import types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, lower_setattr_generic, models, register_model
 
-from samplers.arrays import Floats, Integers
+from drawbridge.samplers.arrays import Floats, Integers
 
 VECTOR = types.CPointer(types.float64)
 _SCALARS = {

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.kernels.routines import Routine
-from samplers.kernels.structs import struct
-from samplers.kernels.walker import Update, Walker, apply, refresh
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.routines import Routine
+from drawbridge.samplers.kernels.structs import struct
+from drawbridge.samplers.kernels.walker import Update, Walker, apply, refresh
 
 
 @struct

@@ -7,11 +7,11 @@ import math
 
 import numpy as np
 
-from samplers.arrays import Floats, Integers
-from samplers.kernels.routines import Routine, compiled, inlined
-from samplers.kernels.stream import uniform
-from samplers.kernels.structs import struct
-from samplers.kernels.walker import Native, Update, Walker, apply, call, refresh
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.kernels.routines import Routine, compiled, inlined
+from drawbridge.samplers.kernels.stream import uniform
+from drawbridge.samplers.kernels.structs import struct
+from drawbridge.samplers.kernels.walker import Native, Update, Walker, apply, call, refresh
 
 BATCHES, BATCH_SCANS = 8, 50
 """Runs of scans are dealt to batches in turn, and the batches' spread gives the evidence its error."""

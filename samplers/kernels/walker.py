@@ -7,11 +7,11 @@ and `gradient` are those of `position`. Updates reach one another by address, so
 
 import math
 
-from samplers.arrays import Floats
-from samplers.kernels.lanes import copy, padded, vectors
-from samplers.kernels.routines import Routine, call_model, call_routine, compiled, inlined
-from samplers.kernels.stream import Stream, spend, uniform
-from samplers.kernels.structs import Struct, struct
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.kernels.lanes import copy, padded, vectors
+from drawbridge.samplers.kernels.routines import Routine, call_model, call_routine, compiled, inlined
+from drawbridge.samplers.kernels.stream import Stream, spend, uniform
+from drawbridge.samplers.kernels.structs import Struct, struct
 
 CALL_COST, COORDINATE_COST = 2000, 32
 """The operations that a kernel is taken to spend around each call to the model, and more for each coordinate."""

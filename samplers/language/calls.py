@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from samplers.arrays import Shape
-from samplers.compiler.graph import Node
-from samplers.compiler.indexing import Take
-from samplers.errors import suggestion
-from samplers.language import hints
-from samplers.language.data import Column
-from samplers.language.non_finite import require_finite
-from samplers.language.source import Fault, excerpt
-from samplers.language.syntax import Call, Expression, Index, ListOf
-from samplers.language.values import Axes, Value, align, first_true, number_text, row_text
-from samplers.registry.composite import Mixture, Truncated
-from samplers.registry.distribution import DISTRIBUTIONS, Distribution
-from samplers.registry.domains import SIZE, Condition, Domain
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.compiler.graph import Node
+from drawbridge.samplers.compiler.indexing import Take
+from drawbridge.samplers.distributions.composite import Mixture, Truncated
+from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS, Distribution
+from drawbridge.samplers.distributions.domains import SIZE, Condition, Domain
+from drawbridge.samplers.errors import suggestion
+from drawbridge.samplers.language import hints
+from drawbridge.samplers.language.data import Column
+from drawbridge.samplers.language.non_finite import require_finite
+from drawbridge.samplers.language.source import Fault, excerpt
+from drawbridge.samplers.language.syntax import Call, Expression, Index, ListOf
+from drawbridge.samplers.language.values import Axes, Value, align, first_true, number_text, row_text
 
 if TYPE_CHECKING:
-    from samplers.language.expressions import Evaluator
+    from drawbridge.samplers.language.expressions import Evaluator
 
 BOUNDS = ("lower", "upper")
 OBSERVATION_MODIFIERS = ("left_censored", "right_censored", "frequency")

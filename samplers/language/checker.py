@@ -1,20 +1,20 @@
 """A program to a checked model."""
 
-from samplers.compiler.graph import Node, budget, filled, topological
-from samplers.errors import InvalidJob, Problem
-from samplers.language import recurrences
-from samplers.language.data_use import check_data_use, doubtful_labels, idle_statement
-from samplers.language.expressions import Evaluator, Namespace
-from samplers.language.model import Model, Parameter, Program, Quantity, Term
-from samplers.language.non_finite import require_finite
-from samplers.language.observations import observe
-from samplers.language.ordering import definitions, in_order, is_recurrence, needs
-from samplers.language.parameters import declare
-from samplers.language.parser import parse_statement
-from samplers.language.source import Fault, places
-from samplers.language.syntax import Call, Index, Name, Statement
-from samplers.language.values import Value
-from samplers.result import Notice
+from drawbridge.samplers.compiler.graph import Node, budget, filled, topological
+from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.language import recurrences
+from drawbridge.samplers.language.data_use import check_data_use, doubtful_labels, idle_statement
+from drawbridge.samplers.language.expressions import Evaluator, Namespace
+from drawbridge.samplers.language.model import Model, Parameter, Program, Quantity, Term
+from drawbridge.samplers.language.non_finite import require_finite
+from drawbridge.samplers.language.observations import observe
+from drawbridge.samplers.language.ordering import definitions, in_order, is_recurrence, needs
+from drawbridge.samplers.language.parameters import declare
+from drawbridge.samplers.language.parser import parse_statement
+from drawbridge.samplers.language.source import Fault, places
+from drawbridge.samplers.language.syntax import Call, Index, Name, Statement
+from drawbridge.samplers.language.values import Value
+from drawbridge.samplers.result import Notice
 
 
 def check(program: Program) -> Model:

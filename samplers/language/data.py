@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from samplers import limits
-from samplers.arrays import Floats
-from samplers.compiler.graph import GraphError, Node, constant, reserve
-from samplers.errors import InvalidJob, Problem, json_pointer
-from samplers.language.source import TYPESET, Fault, clean, excerpt
-from samplers.language.values import Coded, Value, first_true, row_text, sort_labels
+from drawbridge.samplers import limits
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler.graph import GraphError, Node, constant, reserve
+from drawbridge.samplers.errors import InvalidJob, Problem, json_pointer
+from drawbridge.samplers.language.source import TYPESET, Fault, clean, excerpt
+from drawbridge.samplers.language.values import Coded, Value, first_true, row_text, sort_labels
 
 _WORDS = {"true": 1.0, "false": 0.0, **dict.fromkeys(("", "na", "n/a", "null", "none"), math.nan)}
 """What other tools write for truth and for a missing number."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from samplers.errors import InvalidJob, Problem
-from samplers.language.model import Model, Parameter, Term
-from samplers.language.source import Fault, excerpt
-from samplers.result import Notice
+from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.language.model import Model, Parameter, Term
+from drawbridge.samplers.language.source import Fault, excerpt
+from drawbridge.samplers.result import Notice
 
 
 def nearly_equal(a: str, b: str) -> bool:

@@ -10,16 +10,16 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import GraphError, Node, constant, placeholder
-from samplers.compiler.linear_algebra import matmul
-from samplers.errors import suggestion
-from samplers.language import functions, hints, labels, subscripts
-from samplers.language.data import Column, Table
-from samplers.language.source import Fault, Place, excerpt
-from samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Name, Number, Statement, Unary
-from samplers.language.values import Axes, Coded, Labels, Value, align, number_text, row_text
-from samplers.registry.domains import Domain
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import GraphError, Node, constant, placeholder
+from drawbridge.samplers.compiler.linear_algebra import matmul
+from drawbridge.samplers.distributions.domains import Domain
+from drawbridge.samplers.errors import suggestion
+from drawbridge.samplers.language import functions, hints, labels, subscripts
+from drawbridge.samplers.language.data import Column, Table
+from drawbridge.samplers.language.source import Fault, Place, excerpt
+from drawbridge.samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Name, Number, Statement, Unary
+from drawbridge.samplers.language.values import Axes, Coded, Labels, Value, align, number_text, row_text
 
 CONSTANTS = {"pi": math.pi, "inf": math.inf, "true": 1.0, "false": 0.0}
 _COMPARISONS: dict[str, Callable[[Node, Node], Node]] = {

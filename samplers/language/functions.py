@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler import linear_algebra, reductions, special
-from samplers.compiler.graph import Node, constant, filled, reserve, shape_text
-from samplers.compiler.indexing import concatenate, permute_axes, stack, take
-from samplers.errors import suggestion
-from samplers.language import calls, hints, probability
-from samplers.language.calls import arguments_of
-from samplers.language.source import Fault, excerpt
-from samplers.language.syntax import Call, Expression, ListOf
-from samplers.language.values import Axes, Value, align, first_true, row_text
-from samplers.registry.distribution import DISTRIBUTIONS
-from samplers.registry.domains import POSITIVE_DEFINITE
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler import linear_algebra, reductions, special
+from drawbridge.samplers.compiler.graph import Node, constant, filled, reserve, shape_text
+from drawbridge.samplers.compiler.indexing import concatenate, permute_axes, stack, take
+from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS
+from drawbridge.samplers.distributions.domains import POSITIVE_DEFINITE
+from drawbridge.samplers.errors import suggestion
+from drawbridge.samplers.language import calls, hints, probability
+from drawbridge.samplers.language.calls import arguments_of
+from drawbridge.samplers.language.source import Fault, excerpt
+from drawbridge.samplers.language.syntax import Call, Expression, ListOf
+from drawbridge.samplers.language.values import Axes, Value, align, first_true, row_text
 
 if TYPE_CHECKING:
-    from samplers.language.expressions import Evaluator
+    from drawbridge.samplers.language.expressions import Evaluator
 
 ELEMENTWISE: dict[str, tuple[Callable[..., Node], int]] = {
     **{

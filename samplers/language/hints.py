@@ -5,8 +5,8 @@ Their names are not accepted as aliases, because the same name often takes other
 
 import re
 
-from samplers.arrays import Shape
-from samplers.language.syntax import Name, Statement
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.language.syntax import Name, Statement
 
 _NAMES = {
     "dnorm": "normal(mean, precision=tau) if it comes from BUGS or JAGS, and normal(mean, sd) if from R",

@@ -3,19 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from samplers.arrays import Floats, Shape
-from samplers.compiler.elementwise import Elementwise, where
-from samplers.compiler.graph import Node, constant, evaluate, inputs_of, topological
-from samplers.compiler.indexing import Part, Take, assemble, broadcast_to
-from samplers.compiler.noise import Noise, is_random
-from samplers.language.data import Column
-from samplers.language.expressions import Evaluator
-from samplers.language.model import Parameter
-from samplers.language.parameters import new_parameter
-from samplers.language.source import Fault, Place
-from samplers.language.values import AxisLabels, Value, row_text
-from samplers.registry.continuous import Flat
-from samplers.registry.distribution import Distribution
+from drawbridge.samplers.arrays import Floats, Shape
+from drawbridge.samplers.compiler.elementwise import Elementwise, where
+from drawbridge.samplers.compiler.graph import Node, constant, evaluate, inputs_of, topological
+from drawbridge.samplers.compiler.indexing import Part, Take, assemble, broadcast_to
+from drawbridge.samplers.compiler.noise import Noise, is_random
+from drawbridge.samplers.distributions.continuous import Flat
+from drawbridge.samplers.distributions.distribution import Distribution
+from drawbridge.samplers.language.data import Column
+from drawbridge.samplers.language.expressions import Evaluator
+from drawbridge.samplers.language.model import Parameter
+from drawbridge.samplers.language.parameters import new_parameter
+from drawbridge.samplers.language.source import Fault, Place
+from drawbridge.samplers.language.values import AxisLabels, Value, row_text
 
 Mask = NDArray[np.bool_]
 

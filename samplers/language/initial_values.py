@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.compiler.graph import Node, constant, shape_text, substitute
-from samplers.errors import InvalidJob, Problem, json_pointer, suggestion
-from samplers.job import SamplerSettings
-from samplers.language.data import as_label, read_numbers
-from samplers.language.model import Model, Parameter
-from samplers.language.source import clean, excerpt
-from samplers.language.values import first_true, number_text, row_text
-from samplers.validation import unbox
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler.graph import Node, constant, shape_text, substitute
+from drawbridge.samplers.errors import InvalidJob, Problem, json_pointer, suggestion
+from drawbridge.samplers.job import SamplerSettings
+from drawbridge.samplers.language.data import as_label, read_numbers
+from drawbridge.samplers.language.model import Model, Parameter
+from drawbridge.samplers.language.source import clean, excerpt
+from drawbridge.samplers.language.values import first_true, number_text, row_text
+from drawbridge.samplers.validation import unbox
 
 
 def initial_values(model: Model, settings: SamplerSettings) -> tuple[dict[Node, Floats], ...] | None:

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from samplers.compiler.graph import Node, constant
-from samplers.compiler.indexing import concatenate, stack
-from samplers.language import functions, subscripts
-from samplers.language.data import Column, as_label
-from samplers.language.source import Fault, excerpt
-from samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Number, String
-from samplers.language.values import Coded, Labels, Value, align, label_advice, sort_labels
+from drawbridge.samplers.compiler.graph import Node, constant
+from drawbridge.samplers.compiler.indexing import concatenate, stack
+from drawbridge.samplers.language import functions, subscripts
+from drawbridge.samplers.language.data import Column, as_label
+from drawbridge.samplers.language.source import Fault, excerpt
+from drawbridge.samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Number, String
+from drawbridge.samplers.language.values import Coded, Labels, Value, align, label_advice, sort_labels
 
 if TYPE_CHECKING:
-    from samplers.language.expressions import Evaluator
+    from drawbridge.samplers.language.expressions import Evaluator
 
 
 def read(evaluator: Evaluator, expression: Expression) -> Coded:

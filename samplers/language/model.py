@@ -7,16 +7,16 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-from samplers.arrays import Shape
-from samplers.compiler.elementwise import where
-from samplers.compiler.graph import Node
-from samplers.compiler.indexing import broadcast_to
-from samplers.language.data import Table
-from samplers.language.source import Place, Source
-from samplers.language.values import AxisLabels, Value
-from samplers.registry.distribution import Distribution
-from samplers.registry.domains import Condition, Domain, all_hold
-from samplers.result import Notice
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.compiler.elementwise import where
+from drawbridge.samplers.compiler.graph import Node
+from drawbridge.samplers.compiler.indexing import broadcast_to
+from drawbridge.samplers.distributions.distribution import Distribution
+from drawbridge.samplers.distributions.domains import Condition, Domain, all_hold
+from drawbridge.samplers.language.data import Table
+from drawbridge.samplers.language.source import Place, Source
+from drawbridge.samplers.language.values import AxisLabels, Value
+from drawbridge.samplers.result import Notice
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node
-from samplers.compiler.linear_algebra import DataProduct
-from samplers.language.source import Fault
-from samplers.language.values import first_true, number_text, row_text
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node
+from drawbridge.samplers.compiler.linear_algebra import DataProduct
+from drawbridge.samplers.language.source import Fault
+from drawbridge.samplers.language.values import first_true, number_text, row_text
 
 _ARITHMETIC = (ew.add, ew.subtract, ew.multiply, ew.negative, ew.square)
 """Their result is not finite unless every operand is."""

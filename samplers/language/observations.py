@@ -5,19 +5,19 @@ from functools import partial
 
 import numpy as np
 
-from samplers.arrays import Shape
-from samplers.compiler.elementwise import logical_not, not_equal, where
-from samplers.compiler.graph import Node, as_node, constant
-from samplers.language import calls, imputation, subscripts
-from samplers.language.expressions import Evaluator
-from samplers.language.model import Observation, Parameter, Term
-from samplers.language.parameters import fit_to
-from samplers.language.source import Fault
-from samplers.language.syntax import Index
-from samplers.language.values import Value, align, first_true, row_text
-from samplers.registry.discrete import Bernoulli
-from samplers.registry.distribution import Distribution
-from samplers.registry.domains import ASCENDING, COUNT, Condition, Domain
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.compiler.elementwise import logical_not, not_equal, where
+from drawbridge.samplers.compiler.graph import Node, as_node, constant
+from drawbridge.samplers.distributions.discrete import Bernoulli
+from drawbridge.samplers.distributions.distribution import Distribution
+from drawbridge.samplers.distributions.domains import ASCENDING, COUNT, Condition, Domain
+from drawbridge.samplers.language import calls, imputation, subscripts
+from drawbridge.samplers.language.expressions import Evaluator
+from drawbridge.samplers.language.model import Observation, Parameter, Term
+from drawbridge.samplers.language.parameters import fit_to
+from drawbridge.samplers.language.source import Fault
+from drawbridge.samplers.language.syntax import Index
+from drawbridge.samplers.language.values import Value, align, first_true, row_text
 
 
 @dataclass(frozen=True)

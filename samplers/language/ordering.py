@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from samplers.language import hints
-from samplers.language.data import Table
-from samplers.language.source import Fault, excerpt
-from samplers.language.syntax import Call, Expression, Name, Statement
+from drawbridge.samplers.language import hints
+from drawbridge.samplers.language.data import Table
+from drawbridge.samplers.language.source import Fault, excerpt
+from drawbridge.samplers.language.syntax import Call, Expression, Name, Statement
 
 Group = tuple[Statement, ...]
 """One statement, or all those of recurrences that read one another."""

@@ -6,18 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from samplers import limits
-from samplers.compiler.graph import Node, as_node, placeholder, shape_text, spend
-from samplers.compiler.intervals import interval
-from samplers.language import calls, hints
-from samplers.language.expressions import Evaluator
-from samplers.language.labels import is_text
-from samplers.language.model import Parameter, Term
-from samplers.language.source import Fault, Place
-from samplers.language.syntax import Call, Expression, Slice
-from samplers.language.values import Axes, AxisLabels, Labels, align
-from samplers.registry.distribution import Distribution
-from samplers.registry.domains import Condition, Domain
+from drawbridge.samplers import limits
+from drawbridge.samplers.compiler.graph import Node, as_node, placeholder, shape_text, spend
+from drawbridge.samplers.compiler.intervals import interval
+from drawbridge.samplers.distributions.distribution import Distribution
+from drawbridge.samplers.distributions.domains import Condition, Domain
+from drawbridge.samplers.language import calls, hints
+from drawbridge.samplers.language.expressions import Evaluator
+from drawbridge.samplers.language.labels import is_text
+from drawbridge.samplers.language.model import Parameter, Term
+from drawbridge.samplers.language.source import Fault, Place
+from drawbridge.samplers.language.syntax import Call, Expression, Slice
+from drawbridge.samplers.language.values import Axes, AxisLabels, Labels, align
 
 
 def declare(evaluator: Evaluator, name: str, index_names: Collection[str]) -> Parameter:

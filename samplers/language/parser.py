@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken, v_args
 
-from samplers.errors import InvalidJob, Problem
-from samplers.language import hints
-from samplers.language.source import Fault, Place, Source, excerpt, places
-from samplers.language.syntax import (
+from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.language import hints
+from drawbridge.samplers.language.source import Fault, Place, Source, excerpt, places
+from drawbridge.samplers.language.syntax import (
     Call,
     Chain,
     Expression,

@@ -6,19 +6,19 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler import linear_algebra
-from samplers.compiler.graph import shape_text
-from samplers.compiler.indexing import broadcast_to
-from samplers.compiler.noise import Noise
-from samplers.language import calls
-from samplers.language.source import Fault
-from samplers.language.syntax import Call
-from samplers.language.values import Axes, Value, align
-from samplers.registry.domains import SIMPLEX, all_hold
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler import linear_algebra
+from drawbridge.samplers.compiler.graph import shape_text
+from drawbridge.samplers.compiler.indexing import broadcast_to
+from drawbridge.samplers.compiler.noise import Noise
+from drawbridge.samplers.distributions.domains import SIMPLEX, all_hold
+from drawbridge.samplers.language import calls
+from drawbridge.samplers.language.source import Fault
+from drawbridge.samplers.language.syntax import Call
+from drawbridge.samplers.language.values import Axes, Value, align
 
 if TYPE_CHECKING:
-    from samplers.language.expressions import Evaluator
+    from drawbridge.samplers.language.expressions import Evaluator
 
 
 def _of_distribution(evaluator: Evaluator, expression: Call) -> Value:

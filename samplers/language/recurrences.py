@@ -10,18 +10,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samplers.arrays import Floats, Integers
-from samplers.compiler.graph import Node, constant, filled, placeholder, reserve
-from samplers.compiler.indexing import Part, assemble, broadcast_to, locate
-from samplers.compiler.loops import run_loop
-from samplers.errors import InvalidJob
-from samplers.language import subscripts
-from samplers.language.data import Column
-from samplers.language.expressions import Evaluator, Namespace
-from samplers.language.source import Fault
-from samplers.language.stages import Stage
-from samplers.language.syntax import Call, Expression, Index, Name, Slice, Statement
-from samplers.language.values import Axes, Value, align, first_true, number_text
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.compiler.graph import Node, constant, filled, placeholder, reserve
+from drawbridge.samplers.compiler.indexing import Part, assemble, broadcast_to, locate
+from drawbridge.samplers.compiler.loops import run_loop
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.language import subscripts
+from drawbridge.samplers.language.data import Column
+from drawbridge.samplers.language.expressions import Evaluator, Namespace
+from drawbridge.samplers.language.source import Fault
+from drawbridge.samplers.language.stages import Stage
+from drawbridge.samplers.language.syntax import Call, Expression, Index, Name, Slice, Statement
+from drawbridge.samplers.language.values import Axes, Value, align, first_true, number_text
 
 _NEVER = np.iinfo(np.int64).max
 _MOST_NESTED_ROWS = 10

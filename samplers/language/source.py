@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from samplers import limits
-from samplers.compiler.graph import GraphError
-from samplers.errors import InvalidJob, Problem
+from drawbridge.samplers import limits
+from drawbridge.samplers.compiler.graph import GraphError
+from drawbridge.samplers.errors import InvalidJob, Problem
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from samplers.arrays import Floats, Integers
-from samplers.compiler.elementwise import Elementwise
-from samplers.compiler.graph import Node, reserve, topological
-from samplers.compiler.indexing import Take
-from samplers.language.syntax import Statement
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.compiler.elementwise import Elementwise
+from drawbridge.samplers.compiler.graph import Node, reserve, topological
+from drawbridge.samplers.compiler.indexing import Take
+from drawbridge.samplers.language.syntax import Statement
 
 
 @dataclass(eq=False)

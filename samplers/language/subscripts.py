@@ -7,16 +7,25 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from samplers.compiler.elementwise import equal, floor, where
-from samplers.compiler.graph import Input, Node, constant, reserve
-from samplers.compiler.indexing import Stride, Subscript, broadcast_to, locate, take
-from samplers.compiler.intervals import interval
-from samplers.language.source import Fault, excerpt
-from samplers.language.syntax import Expression, Index, Name, Slice, String, Unary
-from samplers.language.values import Axes, Labels, Value, align, first_true, label_advice, number_text, row_text
+from drawbridge.samplers.compiler.elementwise import equal, floor, where
+from drawbridge.samplers.compiler.graph import Input, Node, constant, reserve
+from drawbridge.samplers.compiler.indexing import Stride, Subscript, broadcast_to, locate, take
+from drawbridge.samplers.compiler.intervals import interval
+from drawbridge.samplers.language.source import Fault, excerpt
+from drawbridge.samplers.language.syntax import Expression, Index, Name, Slice, String, Unary
+from drawbridge.samplers.language.values import (
+    Axes,
+    Labels,
+    Value,
+    align,
+    first_true,
+    label_advice,
+    number_text,
+    row_text,
+)
 
 if TYPE_CHECKING:
-    from samplers.language.expressions import Evaluator
+    from drawbridge.samplers.language.expressions import Evaluator
 
 
 def is_new_axis(expression: Expression) -> bool:

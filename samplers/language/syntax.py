@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from samplers import limits
-from samplers.language.source import Fault, Place
+from drawbridge.samplers import limits
+from drawbridge.samplers.language.source import Fault, Place
 
 
 @dataclass(eq=False)

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samplers.arrays import Shape
-from samplers.compiler.graph import GraphError, Node, broadcast_shapes, shape_text
-from samplers.errors import suggestion
-from samplers.language.source import excerpt
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.compiler.graph import GraphError, Node, broadcast_shapes, shape_text
+from drawbridge.samplers.errors import suggestion
+from drawbridge.samplers.language.source import excerpt
 
 Labels = tuple[str, ...]
 AxisLabels = tuple[Labels | None, ...]

@@ -4,14 +4,14 @@ from typing import cast
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.compiler.graph import Node, constant, evaluate
-from samplers.language.calls import breach
-from samplers.language.imputation import at_rows, pick
-from samplers.language.model import Term
-from samplers.language.values import first_true, number_text, row_text
-from samplers.posterior.space import Space
-from samplers.registry.distribution import Distribution
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler.graph import Node, constant, evaluate
+from drawbridge.samplers.distributions.distribution import Distribution
+from drawbridge.samplers.language.calls import breach
+from drawbridge.samplers.language.imputation import at_rows, pick
+from drawbridge.samplers.language.model import Term
+from drawbridge.samplers.language.values import first_true, number_text, row_text
+from drawbridge.samplers.posterior.space import Space
 
 
 def split_position(space: Space, position: Floats) -> dict[Node, Floats]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, as_node, constant, substitute
-from samplers.compiler.indexing import Take
-from samplers.language.model import Model, Parameter
-from samplers.registry.domains import Domain
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, as_node, constant, substitute
+from drawbridge.samplers.compiler.indexing import Take
+from drawbridge.samplers.distributions.domains import Domain
+from drawbridge.samplers.language.model import Model, Parameter
 
 
 def _comparisons(model: Model) -> Iterator[tuple[Node, Node, bool]]:

@@ -8,17 +8,17 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, constant, placeholder, rewrite, substitute
-from samplers.compiler.indexing import broadcast_to
-from samplers.compiler.noise import Noise
-from samplers.compiler.totals import total
-from samplers.language.model import Model, Parameter, Term
-from samplers.posterior.narrowing import narrowed_domains
-from samplers.posterior.transforms import Transform, transform_for
-from samplers.registry.composite import Mixture
-from samplers.registry.distribution import LocationScale, Scaled
-from samplers.registry.positive import LogNormal
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, constant, placeholder, rewrite, substitute
+from drawbridge.samplers.compiler.indexing import broadcast_to
+from drawbridge.samplers.compiler.noise import Noise
+from drawbridge.samplers.compiler.totals import total
+from drawbridge.samplers.distributions.composite import Mixture
+from drawbridge.samplers.distributions.distribution import LocationScale, Scaled
+from drawbridge.samplers.distributions.positive import LogNormal
+from drawbridge.samplers.language.model import Model, Parameter, Term
+from drawbridge.samplers.posterior.narrowing import narrowed_domains
+from drawbridge.samplers.posterior.transforms import Transform, transform_for
 
 _totals: WeakKeyDictionary[Term, Node] = WeakKeyDictionary()
 

@@ -6,14 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samplers.arrays import Shape
-from samplers.compiler.elementwise import exp, inv_logit, is_finite, log, log1p, softplus, square, tanh, where
-from samplers.compiler.graph import Node, constant, filled
-from samplers.compiler.indexing import Part, assemble, broadcast_to, concatenate, locate
-from samplers.compiler.linear_algebra import cumsum
-from samplers.compiler.totals import total
-from samplers.registry.domains import Domain
-from samplers.registry.multivariate import correlation_factor
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.compiler.elementwise import (
+    exp,
+    inv_logit,
+    is_finite,
+    log,
+    log1p,
+    softplus,
+    square,
+    tanh,
+    where,
+)
+from drawbridge.samplers.compiler.graph import Node, constant, filled
+from drawbridge.samplers.compiler.indexing import Part, assemble, broadcast_to, concatenate, locate
+from drawbridge.samplers.compiler.linear_algebra import cumsum
+from drawbridge.samplers.compiler.totals import total
+from drawbridge.samplers.distributions.domains import Domain
+from drawbridge.samplers.distributions.multivariate import correlation_factor
 
 
 class Constrained(NamedTuple):

@@ -8,17 +8,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from samplers.compiler.graph import GraphError, constant
-from samplers.errors import InvalidJob
-from samplers.language import calls
-from samplers.language.data import Column
-from samplers.language.expressions import Evaluator, Namespace
-from samplers.language.functions import REDUCTIONS
-from samplers.language.model import Model
-from samplers.language.source import Source
-from samplers.language.syntax import Call, Chain, Expression, Index, Name, Slice, Statement, String
-from samplers.language.values import Value
-from samplers.prediction.new_data import NewData
+from drawbridge.samplers.compiler.graph import GraphError, constant
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.language import calls
+from drawbridge.samplers.language.data import Column
+from drawbridge.samplers.language.expressions import Evaluator, Namespace
+from drawbridge.samplers.language.functions import REDUCTIONS
+from drawbridge.samplers.language.model import Model
+from drawbridge.samplers.language.source import Source
+from drawbridge.samplers.language.syntax import Call, Chain, Expression, Index, Name, Slice, Statement, String
+from drawbridge.samplers.language.values import Value
+from drawbridge.samplers.prediction.new_data import NewData
 
 Use = Literal["value", "size", "divisor"]
 """A number of rows is the new one where it is a size, and the fit's where it scales something."""

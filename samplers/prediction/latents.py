@@ -4,22 +4,22 @@ import math
 
 import numpy as np
 
-from samplers.compiler.elementwise import where
-from samplers.compiler.graph import Node, constant, inputs_of
-from samplers.compiler.indexing import broadcast_to
-from samplers.compiler.noise import Noise
-from samplers.compiler.rows import row_graph
-from samplers.language import calls
-from samplers.language.model import Model, Parameter
-from samplers.language.parameters import fit_to
-from samplers.language.source import Fault
-from samplers.language.syntax import Chain, Expression, Index, Name, Statement
-from samplers.language.values import Axes, Labels, Value, sort_labels
-from samplers.prediction.anchoring import Anchoring, Anchors, names_in
-from samplers.registry.distribution import Distribution, LocationScale
-from samplers.registry.domains import all_hold
-from samplers.registry.models.rows import new_groups
-from samplers.result import Notice
+from drawbridge.samplers.compiler.elementwise import where
+from drawbridge.samplers.compiler.graph import Node, constant, inputs_of
+from drawbridge.samplers.compiler.indexing import broadcast_to
+from drawbridge.samplers.compiler.noise import Noise
+from drawbridge.samplers.compiler.rows import row_graph
+from drawbridge.samplers.distributions.distribution import Distribution, LocationScale
+from drawbridge.samplers.distributions.domains import all_hold
+from drawbridge.samplers.families.rows import new_groups
+from drawbridge.samplers.language import calls
+from drawbridge.samplers.language.model import Model, Parameter
+from drawbridge.samplers.language.parameters import fit_to
+from drawbridge.samplers.language.source import Fault
+from drawbridge.samplers.language.syntax import Chain, Expression, Index, Name, Statement
+from drawbridge.samplers.language.values import Axes, Labels, Value, sort_labels
+from drawbridge.samplers.prediction.anchoring import Anchoring, Anchors, names_in
+from drawbridge.samplers.result import Notice
 
 
 def drawn(distribution: Distribution, axes: Axes) -> Value:

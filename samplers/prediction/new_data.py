@@ -4,11 +4,11 @@ from copy import copy
 
 import numpy as np
 
-from samplers.compiler.graph import GraphError, constant
-from samplers.errors import InvalidJob, Problem, suggestion
-from samplers.language.data import Column, Table
-from samplers.language.source import excerpt
-from samplers.language.values import Coded, Value, first_true, row_text, sort_labels
+from drawbridge.samplers.compiler.graph import GraphError, constant
+from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
+from drawbridge.samplers.language.data import Column, Table
+from drawbridge.samplers.language.source import excerpt
+from drawbridge.samplers.language.values import Coded, Value, first_true, row_text, sort_labels
 
 
 class NewData(Table):

@@ -2,25 +2,25 @@
 
 from dataclasses import dataclass
 
-from samplers import limits
-from samplers.compiler.graph import Node, budget, inputs_of, placeholder, substitute
-from samplers.compiler.noise import is_random
-from samplers.draws import Variable
-from samplers.errors import InvalidJob, Problem, suggestion
-from samplers.job import Job
-from samplers.language.checker import check
-from samplers.language.data import Table
-from samplers.language.model import Model
-from samplers.language.source import excerpt
-from samplers.plan import stored_variables
-from samplers.prediction.replay import custom_scope
-from samplers.prediction.request import PredictionRequest
-from samplers.prediction.scope import Scope, ready_made_scope
-from samplers.registry.families import FAMILIES, derivations, lower
-from samplers.registry.models.rows import listed
-from samplers.registry.models.script import RAW_PREFIX
-from samplers.registry.models.template import ReadyMade
-from samplers.result import Notice
+from drawbridge.samplers import limits
+from drawbridge.samplers.compiler.graph import Node, budget, inputs_of, placeholder, substitute
+from drawbridge.samplers.compiler.noise import is_random
+from drawbridge.samplers.draws import Variable
+from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
+from drawbridge.samplers.families.registry import FAMILIES, derivations, lower
+from drawbridge.samplers.families.rows import listed
+from drawbridge.samplers.families.script import RAW_PREFIX
+from drawbridge.samplers.families.template import ReadyMade
+from drawbridge.samplers.job import Job
+from drawbridge.samplers.language.checker import check
+from drawbridge.samplers.language.data import Table
+from drawbridge.samplers.language.model import Model
+from drawbridge.samplers.language.source import excerpt
+from drawbridge.samplers.plan import stored_variables
+from drawbridge.samplers.prediction.replay import custom_scope
+from drawbridge.samplers.prediction.request import PredictionRequest
+from drawbridge.samplers.prediction.scope import Scope, ready_made_scope
+from drawbridge.samplers.result import Notice
 
 DEFAULT_VALUES = 1 << 25
 """Unless `draws` is given, a prediction is thinned to about this many numbers: 256 MB."""

@@ -2,24 +2,24 @@
 
 from contextlib import suppress
 
-from samplers.compiler.graph import GraphError
-from samplers.errors import InvalidJob, Problem
-from samplers.language import calls, recurrences
-from samplers.language.data import Table
-from samplers.language.expressions import Evaluator
-from samplers.language.model import Model, Observation
-from samplers.language.ordering import Group, definitions, in_order, is_recurrence
-from samplers.language.parameters import fit_to
-from samplers.language.parser import parse_statement
-from samplers.language.source import Fault, places
-from samplers.language.syntax import Call, Name, Statement
-from samplers.language.values import Axes, Value
-from samplers.prediction.anchoring import Anchoring, Anchors, names_in
-from samplers.prediction.latents import Latents, drawn
-from samplers.prediction.new_data import NewData, renamed
-from samplers.prediction.scope import Scope
-from samplers.registry.continuous import Flat
-from samplers.registry.models.script import RAW_PREFIX
+from drawbridge.samplers.compiler.graph import GraphError
+from drawbridge.samplers.distributions.continuous import Flat
+from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.families.script import RAW_PREFIX
+from drawbridge.samplers.language import calls, recurrences
+from drawbridge.samplers.language.data import Table
+from drawbridge.samplers.language.expressions import Evaluator
+from drawbridge.samplers.language.model import Model, Observation
+from drawbridge.samplers.language.ordering import Group, definitions, in_order, is_recurrence
+from drawbridge.samplers.language.parameters import fit_to
+from drawbridge.samplers.language.parser import parse_statement
+from drawbridge.samplers.language.source import Fault, places
+from drawbridge.samplers.language.syntax import Call, Name, Statement
+from drawbridge.samplers.language.values import Axes, Value
+from drawbridge.samplers.prediction.anchoring import Anchoring, Anchors, names_in
+from drawbridge.samplers.prediction.latents import Latents, drawn
+from drawbridge.samplers.prediction.new_data import NewData, renamed
+from drawbridge.samplers.prediction.scope import Scope
 
 
 def custom_scope(model: Model, new: Table | None) -> Scope:

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
-from samplers.errors import InvalidJob
-from samplers.job import MAX_SEED, MAX_STEPS, Data, Statements
-from samplers.validation import Listed, Number, Scalar, UserInput, problems
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.job import MAX_SEED, MAX_STEPS, Data, Statements
+from drawbridge.samplers.validation import Listed, Number, Scalar, UserInput, problems
 
 
 class PredictionRequest(UserInput):

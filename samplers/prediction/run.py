@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.compiler.native import NativeFunction, compile_function
-from samplers.diagnostics.diagnose import diagnose
-from samplers.diagnostics.verdict import ChainFigures
-from samplers.draws import DrawSource, DrawStore, Variable, column_ranges
-from samplers.driver.chains import Chain, Watch, evaluate_at
-from samplers.errors import SamplingFailed
-from samplers.kernels.walker import Walker
-from samplers.monitor import Monitor
-from samplers.prediction.plan import PredictionPlan
-from samplers.result import Notice, Result, Seconds
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.chains.runner import Chain, Watch, evaluate_at
+from drawbridge.samplers.compiler.native import NativeFunction, compile_function
+from drawbridge.samplers.diagnostics.diagnose import diagnose
+from drawbridge.samplers.diagnostics.verdict import ChainFigures
+from drawbridge.samplers.draws import DrawSource, DrawStore, Variable, column_ranges
+from drawbridge.samplers.errors import SamplingFailed
+from drawbridge.samplers.kernels.walker import Walker
+from drawbridge.samplers.monitor import Monitor
+from drawbridge.samplers.prediction.plan import PredictionPlan
+from drawbridge.samplers.result import Notice, Result, Seconds
 
 BATCH_VALUES = 1 << 20
 _STREAM = 1

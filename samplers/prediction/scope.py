@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from samplers.errors import InvalidJob
-from samplers.language.checker import Checker
-from samplers.language.data import Table
-from samplers.language.model import Model, Program
-from samplers.language.source import Fault, Source
-from samplers.language.syntax import Name
-from samplers.language.values import Labels, Value
-from samplers.registry.models.script import PreparedTable
-from samplers.registry.models.template import ReadyMade
-from samplers.result import Notice
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.families.script import PreparedTable
+from drawbridge.samplers.families.template import ReadyMade
+from drawbridge.samplers.language.checker import Checker
+from drawbridge.samplers.language.data import Table
+from drawbridge.samplers.language.model import Model, Program
+from drawbridge.samplers.language.source import Fault, Source
+from drawbridge.samplers.language.syntax import Name
+from drawbridge.samplers.language.values import Labels, Value
+from drawbridge.samplers.result import Notice
 
 
 @dataclass

@@ -48,7 +48,7 @@ class Daemon:
 
     def __init__(self, command, folder, environment, prefix=()):
         folder.mkdir(parents=True, exist_ok=True)
-        self._command = [*prefix, sys.executable, "-m", "app", command]
+        self._command = [*prefix, sys.executable, "-m", "drawbridge", command]
         self._log, self._output = folder / "log", folder / "output"
         self._log.touch()
         self.data_dir = folder / "data"

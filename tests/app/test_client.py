@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.client import Client, InvalidJob, JobFailed, ServiceError
+from drawbridge import Client, InvalidJob, JobFailed, ServiceError
 from tests.app.harness import SMALL
 
 pytestmark = pytest.mark.usefixtures("embedded_only")

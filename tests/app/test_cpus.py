@@ -1,6 +1,6 @@
 import pytest
 
-from app.cpus import available_cores
+from drawbridge.app.cpus import available_cores
 
 
 @pytest.mark.parametrize(

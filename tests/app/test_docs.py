@@ -21,7 +21,7 @@ from typing import NamedTuple
 import pytest
 from markdown_it import MarkdownIt
 
-from app.settings import Settings
+from drawbridge.app.settings import Settings
 from tests.app.harness import PATIENCE_SECONDS, problem
 from tests.needs import lacking
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.memory import default_limit_mb
+from drawbridge.app.memory import default_limit_mb
 
 
 @pytest.mark.parametrize(

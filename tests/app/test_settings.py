@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from app.settings import load_settings, misspellings
+from drawbridge.app.settings import load_settings, misspellings
 
 
 @pytest.mark.parametrize("scheme", ["postgres", "postgresql", "postgresql+psycopg"])

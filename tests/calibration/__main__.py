@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
-import samplers
+import drawbridge
 from tests.calibration.models import MODELS
 
 KEPT, BINS = 99, 10
@@ -23,7 +23,7 @@ def fit(model, method, y, seed):
     observed = [None if row in model.missing else value for row, value in enumerate(y.tolist())]
     sampler = {"method": method} | ({"proposal": model.proposal} if method == "metropolis_hastings" else {})
     target = {"family": "custom", "model": model.text, "data": {**model.data, "y": observed}}
-    return samplers.sample({"target": target, "sampler": sampler, "seed": seed})
+    return drawbridge.sample({"target": target, "sampler": sampler, "seed": seed})
 
 
 def statistics(model, values, y):

@@ -1,7 +1,7 @@
 import pytest
 
-from samplers.errors import InvalidJob
-from samplers.job import parse_job
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.job import parse_job
 
 TARGET = {"family": "normal", "params": {"mean": 0, "sd": 1}}
 

@@ -4,10 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from samplers import limits
-from samplers.compiler.backend.function import write_function
-from samplers.compiler.gradient import gradient
-from samplers.posterior.space import Space
+from drawbridge.samplers import limits
+from drawbridge.samplers.compiler.backend.function import write_function
+from drawbridge.samplers.compiler.gradient import gradient
+from drawbridge.samplers.posterior.space import Space
 from tests.graphs import assert_refused, plan_of
 
 PAST = {

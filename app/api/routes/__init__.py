@@ -1,6 +1,6 @@
 """One module for each resource."""
 
-from app.api.routes import comparison, events, families, jobs, plots, predictions, samples, validation
+from drawbridge.app.api.routes import comparison, events, families, jobs, plots, predictions, samples, validation
 
 GUARDED = tuple(each.router for each in (jobs, predictions, comparison, samples, plots, events, validation, families))
 """The routes that need a key."""

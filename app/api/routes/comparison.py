@@ -7,15 +7,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from app.api.dependencies import Owner, Service
-from app.api.problems import documented
-from app.jobs.service import JobService
-from app.jobs.table import Row
-from samplers.diagnostics.compare import rank_fits
-from samplers.draws import Pointwise
-from samplers.errors import InvalidJob, Problem
-from samplers.result import Notice
-from schemas.comparison import ComparedFit, Comparison, ComparisonOptions
+from drawbridge.app.api.dependencies import Owner, Service
+from drawbridge.app.api.problems import documented
+from drawbridge.app.jobs.service import JobService
+from drawbridge.app.jobs.table import Row
+from drawbridge.samplers.diagnostics.compare import rank_fits
+from drawbridge.samplers.draws import Pointwise
+from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.result import Notice
+from drawbridge.schemas.comparison import ComparedFit, Comparison, ComparisonOptions
 
 router = APIRouter(tags=["Jobs"])
 

@@ -7,13 +7,13 @@ from contextlib import aclosing, suppress
 from fastapi import APIRouter, Depends
 from fastapi.sse import EventSourceResponse
 
-from app.api.dependencies import JobId, Owner, Service
-from app.api.problems import documented
-from app.api.views import overview
-from app.errors import Refused
-from app.jobs.database import Unavailable
-from app.jobs.supervisor import TICK_SECONDS
-from schemas.jobs import JobOverview
+from drawbridge.app.api.dependencies import JobId, Owner, Service
+from drawbridge.app.api.problems import documented
+from drawbridge.app.api.views import overview
+from drawbridge.app.errors import Refused
+from drawbridge.app.jobs.database import Unavailable
+from drawbridge.app.jobs.supervisor import TICK_SECONDS
+from drawbridge.schemas.jobs import JobOverview
 
 router = APIRouter(tags=["Jobs"])
 

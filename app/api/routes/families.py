@@ -5,11 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
-from app.api.problems import documented
-from app.errors import Refused
-from samplers.errors import suggestion
-from samplers.registry.families import FAMILIES
-from schemas.families import FamilyEntry, FamilyList
+from drawbridge.app.api.problems import documented
+from drawbridge.app.errors import Refused
+from drawbridge.samplers.errors import suggestion
+from drawbridge.samplers.families.registry import FAMILIES
+from drawbridge.schemas.families import FamilyEntry, FamilyList
 
 router = APIRouter(prefix="/v1/families", tags=["Families"])
 

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from app.api import submission
-from app.api.dependencies import JobId, Owner, Service, Uploads
-from app.api.openapi import JOB_BODY
-from app.api.problems import documented
-from app.api.views import job_response, overview
-from app.jobs.messages import Check
-from schemas.jobs import JobPage, JobState, PageOptions, WaitOptions
+from drawbridge.app.api import submission
+from drawbridge.app.api.dependencies import JobId, Owner, Service, Uploads
+from drawbridge.app.api.openapi import JOB_BODY
+from drawbridge.app.api.problems import documented
+from drawbridge.app.api.views import job_response, overview
+from drawbridge.app.jobs.messages import Check
+from drawbridge.schemas.jobs import JobPage, JobState, PageOptions, WaitOptions
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], responses=documented(422, 503))
 

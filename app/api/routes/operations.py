@@ -7,13 +7,13 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from app import metrics
-from app.api.dependencies import Service, authenticate
-from app.api.problems import documented
-from app.errors import Refused
-from app.jobs import table
-from app.jobs.database import Unavailable
-from schemas.operations import Health, Readiness
+from drawbridge.app import metrics
+from drawbridge.app.api.dependencies import Service, authenticate
+from drawbridge.app.api.problems import documented
+from drawbridge.app.errors import Refused
+from drawbridge.app.jobs import table
+from drawbridge.app.jobs.database import Unavailable
+from drawbridge.schemas.operations import Health, Readiness
 
 router = APIRouter(tags=["Operations"])
 

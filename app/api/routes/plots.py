@@ -8,12 +8,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from app.api.dependencies import JobId, Owner, Service
-from app.api.problems import documented
-from app.web.plots.columns import read_divergences, read_element
-from app.web.plots.element import plot_element
-from app.web.plots.pair import plot_pair
-from schemas.plots import ElementOptions, ElementPlots, PairOptions, PairPlot
+from drawbridge.app.api.dependencies import JobId, Owner, Service
+from drawbridge.app.api.problems import documented
+from drawbridge.app.web.plots.columns import read_divergences, read_element
+from drawbridge.app.web.plots.element import plot_element
+from drawbridge.app.web.plots.pair import plot_pair
+from drawbridge.schemas.plots import ElementOptions, ElementPlots, PairOptions, PairPlot
 
 router = APIRouter(prefix="/v1/jobs/{id}/plots", tags=["Draws"], responses=documented(404, 409, 422, 503))
 

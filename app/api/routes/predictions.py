@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from app.api import submission
-from app.api.dependencies import JobId, Owner, Service, Uploads
-from app.api.openapi import PREDICTION_BODY
-from app.api.problems import documented
-from schemas.jobs import JobState, WaitOptions
+from drawbridge.app.api import submission
+from drawbridge.app.api.dependencies import JobId, Owner, Service, Uploads
+from drawbridge.app.api.openapi import PREDICTION_BODY
+from drawbridge.app.api.problems import documented
+from drawbridge.schemas.jobs import JobState, WaitOptions
 
 router = APIRouter(tags=["Jobs"])
 

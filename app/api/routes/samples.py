@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from app.api.dependencies import JobId, Owner, Service
-from app.api.problems import documented
-from app.exports import FORMATS
-from app.exports.selection import Selection
-from schemas.jobs import SampleOptions, Samples
+from drawbridge.app.api.dependencies import JobId, Owner, Service
+from drawbridge.app.api.problems import documented
+from drawbridge.app.exports import FORMATS
+from drawbridge.app.exports.selection import Selection
+from drawbridge.schemas.jobs import SampleOptions, Samples
 
 router = APIRouter(tags=["Draws"])
 

@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Request, Response
 
-from app.api.dependencies import Service, Uploads
-from app.api.openapi import JOB_BODY
-from app.api.problems import documented
-from app.jobs.messages import Check
-from schemas.validation import Validation
+from drawbridge.app.api.dependencies import Service, Uploads
+from drawbridge.app.api.openapi import JOB_BODY
+from drawbridge.app.api.problems import documented
+from drawbridge.app.jobs.messages import Check
+from drawbridge.schemas.validation import Validation
 
 router = APIRouter(tags=["Jobs"])
 

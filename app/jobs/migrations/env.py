@@ -1,4 +1,4 @@
-"""Alembic's entry point. `app.jobs.database.migrate` hands it a connection in an open transaction."""
+"""Alembic's entry point. `drawbridge.app.jobs.database.migrate` hands it a connection in an open transaction."""
 
 from alembic import context
 

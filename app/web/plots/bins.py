@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from app.web.plots.columns import Flags
-from samplers.arrays import Floats, Integers
-from schemas.plots import Bins
+from drawbridge.app.web.plots.columns import Flags
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.schemas.plots import Bins
 
 TAIL = 0.01
 LONG_TAILS = 3

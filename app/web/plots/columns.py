@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.jobs.draws_file import DrawsReader
-from samplers.arrays import Floats
-from samplers.draws import column_ranges
-from samplers.errors import InvalidJob, Problem, suggestion
+from drawbridge.app.jobs.draws_file import DrawsReader
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.draws import column_ranges
+from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
 
 LARGEST = 1e300
 """Beyond this, sums and differences of draws overflow."""

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from app.web.plots.bins import bin_numbers, choose_bins, within
-from app.web.plots.columns import Flags
-from samplers.arrays import Floats
-from schemas.plots import Autocorrelation, ElementPlots, Histogram, Trace
+from drawbridge.app.web.plots.bins import bin_numbers, choose_bins, within
+from drawbridge.app.web.plots.columns import Flags
+from drawbridge.samplers.arrays import Floats
+from drawbridge.schemas.plots import Autocorrelation, ElementPlots, Histogram, Trace
 
 STRETCHES = 500
 MIN_BINS, MAX_BINS = 10, 100

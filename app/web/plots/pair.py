@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from app.web.plots.bins import bin_numbers, choose_bins, on_scale, within
-from app.web.plots.columns import Flags
-from samplers.arrays import Floats, Integers
-from schemas.plots import Cells, PairPlot
+from drawbridge.app.web.plots.bins import bin_numbers, choose_bins, on_scale, within
+from drawbridge.app.web.plots.columns import Flags
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.schemas.plots import Cells, PairPlot
 
 GRID = 150
 

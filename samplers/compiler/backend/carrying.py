@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.backend.schedule import Write
-from samplers.compiler.graph import Node, placeholder, substitute, topological
-from samplers.compiler.indexing import Coordinate, Part, Take, take
-from samplers.compiler.loops import Loop, Update, body_nodes, with_body
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.backend.schedule import Write
+from drawbridge.samplers.compiler.graph import Node, placeholder, substitute, topological
+from drawbridge.samplers.compiler.indexing import Coordinate, Part, Take, take
+from drawbridge.samplers.compiler.loops import Loop, Update, body_nodes, with_body
 
 
 class Carry(NamedTuple):

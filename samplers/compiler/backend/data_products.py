@@ -8,11 +8,11 @@ from functools import reduce
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.compiler.backend.code import Lanes, Register
-from samplers.compiler.backend.memory import ALIGNMENT
-from samplers.compiler.backend.scope import Scope
-from samplers.compiler.graph import Node
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler.backend.code import Lanes, Register
+from drawbridge.samplers.compiler.backend.memory import ALIGNMENT
+from drawbridge.samplers.compiler.backend.scope import Scope
+from drawbridge.samplers.compiler.graph import Node
 
 _CACHED_ELEMENTS = 32_768
 

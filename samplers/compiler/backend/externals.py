@@ -37,4 +37,4 @@ def blas_table() -> "ctypes.Array[ctypes.c_int64]":
 
 
 def routine(name: str) -> int:
-    return int(import_module("samplers.compiler.routines.entry_points").entry_point(name).address)
+    return int(import_module("drawbridge.samplers.compiler.routines.entry_points").entry_point(name).address)

@@ -4,19 +4,19 @@ import ctypes
 import math
 from collections.abc import Sequence
 
-from samplers.arrays import Shape
-from samplers.compiler.backend import externals
-from samplers.compiler.backend.carrying import carry_over
-from samplers.compiler.backend.memory import POOL_SLOT, Memory, dense_strides
-from samplers.compiler.backend.nest import Nest, writes_register
-from samplers.compiler.backend.schedule import Step, Write, schedule
-from samplers.compiler.backend.scope import Scope, Unit
-from samplers.compiler.elementwise import copy
-from samplers.compiler.graph import Node, expand, placeholder
-from samplers.compiler.indexing import is_view
-from samplers.compiler.linear_algebra import Routine, RoutineOutput
-from samplers.compiler.log_sums import with_running_products
-from samplers.compiler.loops import Loop, LoopState, body_nodes, whole, with_body
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.compiler.backend import externals
+from drawbridge.samplers.compiler.backend.carrying import carry_over
+from drawbridge.samplers.compiler.backend.memory import POOL_SLOT, Memory, dense_strides
+from drawbridge.samplers.compiler.backend.nest import Nest, writes_register
+from drawbridge.samplers.compiler.backend.schedule import Step, Write, schedule
+from drawbridge.samplers.compiler.backend.scope import Scope, Unit
+from drawbridge.samplers.compiler.elementwise import copy
+from drawbridge.samplers.compiler.graph import Node, expand, placeholder
+from drawbridge.samplers.compiler.indexing import is_view
+from drawbridge.samplers.compiler.linear_algebra import Routine, RoutineOutput
+from drawbridge.samplers.compiler.log_sums import with_running_products
+from drawbridge.samplers.compiler.loops import Loop, LoopState, body_nodes, whole, with_body
 
 NAME = "model"
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samplers.arrays import Floats, Shape
-from samplers.compiler.backend.code import Register
+from drawbridge.samplers.arrays import Floats, Shape
+from drawbridge.samplers.compiler.backend.code import Register
 
 ALIGNMENT = 64
 POOL_SLOT, GENERATOR_SLOT = 0, 1

@@ -11,19 +11,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samplers.arrays import Shape
-from samplers.compiler import elementwise as ew
-from samplers.compiler.backend.code import CountedLoop, Lanes, Register
-from samplers.compiler.backend.data_products import DataProducts
-from samplers.compiler.backend.memory import GENERATOR_SLOT, Memory, vector_axis, vector_width
-from samplers.compiler.backend.primitives import COMPARISONS, CONNECTIVES, LANE_BY_LANE, PRIMITIVES, random_draw
-from samplers.compiler.backend.running import IDENTITY, accumulate, combined
-from samplers.compiler.backend.schedule import Task, Write, operands
-from samplers.compiler.backend.scope import Scope
-from samplers.compiler.graph import Node
-from samplers.compiler.indexing import Coordinate, Stride, Take, aligned, is_view
-from samplers.compiler.linear_algebra import DataProduct
-from samplers.compiler.noise import Random
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.backend.code import CountedLoop, Lanes, Register
+from drawbridge.samplers.compiler.backend.data_products import DataProducts
+from drawbridge.samplers.compiler.backend.memory import GENERATOR_SLOT, Memory, vector_axis, vector_width
+from drawbridge.samplers.compiler.backend.primitives import (
+    COMPARISONS,
+    CONNECTIVES,
+    LANE_BY_LANE,
+    PRIMITIVES,
+    random_draw,
+)
+from drawbridge.samplers.compiler.backend.running import IDENTITY, accumulate, combined
+from drawbridge.samplers.compiler.backend.schedule import Task, Write, operands
+from drawbridge.samplers.compiler.backend.scope import Scope
+from drawbridge.samplers.compiler.graph import Node
+from drawbridge.samplers.compiler.indexing import Coordinate, Stride, Take, aligned, is_view
+from drawbridge.samplers.compiler.linear_algebra import DataProduct
+from drawbridge.samplers.compiler.noise import Random
 
 _BINOMIAL_STATE_WORDS = 32
 _LOOKUP_COST = 16

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.backend import externals, vector_math
-from samplers.compiler.backend.code import Lanes, Register
-from samplers.compiler.graph import Operation
-from samplers.compiler.loops import midpoint
-from samplers.compiler.special import SCIPY_FUNCTIONS
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.backend import externals, vector_math
+from drawbridge.samplers.compiler.backend.code import Lanes, Register
+from drawbridge.samplers.compiler.graph import Operation
+from drawbridge.samplers.compiler.loops import midpoint
+from drawbridge.samplers.compiler.special import SCIPY_FUNCTIONS
 
 COMPARISONS: dict[Operation, str] = {ew.less: "olt", ew.less_equal: "ole", ew.equal: "oeq", ew.not_equal: "une"}
 CONNECTIVES: dict[Operation, str] = {ew.logical_and: "and", ew.logical_or: "or", ew.logical_not: "xor"}

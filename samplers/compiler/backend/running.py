@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from samplers.compiler.backend.code import CountedLoop, Lanes, Register
+from drawbridge.samplers.compiler.backend.code import CountedLoop, Lanes, Register
 
 IDENTITY = {"sum": 0.0, "max": -math.inf, "log": 1.0, "log1p": 0.0}
 """The element that changes nothing."""

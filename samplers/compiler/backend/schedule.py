@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from samplers.arrays import Shape
-from samplers.compiler.graph import Node, topological
-from samplers.compiler.indexing import Assemble, Part, Take, is_view
-from samplers.compiler.linear_algebra import DataProduct, RoutineOutput
-from samplers.compiler.loops import LoopState
-from samplers.compiler.reductions import Combine, Reduce
+from drawbridge.samplers.arrays import Shape
+from drawbridge.samplers.compiler.graph import Node, topological
+from drawbridge.samplers.compiler.indexing import Assemble, Part, Take, is_view
+from drawbridge.samplers.compiler.linear_algebra import DataProduct, RoutineOutput
+from drawbridge.samplers.compiler.loops import LoopState
+from drawbridge.samplers.compiler.reductions import Combine, Reduce
 
 
 @dataclass(eq=False)

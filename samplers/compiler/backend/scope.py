@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from samplers.compiler.backend.code import Code, Lanes, Register
-from samplers.compiler.backend.memory import Memory, Pool, Workspace, axis_order, dense_strides, vector_width
-from samplers.compiler.graph import Node
-from samplers.compiler.indexing import Take, is_view
+from drawbridge.samplers.compiler.backend.code import Code, Lanes, Register
+from drawbridge.samplers.compiler.backend.memory import Memory, Pool, Workspace, axis_order, dense_strides, vector_width
+from drawbridge.samplers.compiler.graph import Node
+from drawbridge.samplers.compiler.indexing import Take, is_view
 
 
 @dataclass

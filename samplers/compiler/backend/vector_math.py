@@ -5,7 +5,7 @@ import sys
 
 from numpy.polynomial import Chebyshev, Polynomial
 
-from samplers.compiler.backend.code import Lanes, Register, Value
+from drawbridge.samplers.compiler.backend.code import Lanes, Register, Value
 
 _LOG_2_HIGH = float.fromhex("0x1.62e42fee00000p-1")
 """With enough trailing zeros that its product with an exponent is exact."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from numba import cfunc, types
 
-from samplers.compiler.routines import hidden_markov, matrices
-from samplers.jit import cached
+from drawbridge.samplers.compiler.routines import hidden_markov, matrices
+from drawbridge.samplers.jit import cached
 
 ROUTINES = {
     routine.__name__: routine

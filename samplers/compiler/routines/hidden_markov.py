@@ -5,7 +5,7 @@ from typing import Any
 
 from numba import carray
 
-from samplers.jit import jit
+from drawbridge.samplers.jit import jit
 
 Pointer = Any
 _SAFE_PROBABILITY = 1e-50

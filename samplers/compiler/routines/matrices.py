@@ -5,9 +5,19 @@ from typing import Any
 
 from numba import carray
 
-from samplers.compiler.linear_algebra import SYMMETRY_TOLERANCE
-from samplers.compiler.routines.blas import GEMM, LEFT, PLAIN, POTRF, POTRI, TRANSPOSED, TRSM, UPPER, fortran_call
-from samplers.jit import jit
+from drawbridge.samplers.compiler.linear_algebra import SYMMETRY_TOLERANCE
+from drawbridge.samplers.compiler.routines.blas import (
+    GEMM,
+    LEFT,
+    PLAIN,
+    POTRF,
+    POTRI,
+    TRANSPOSED,
+    TRSM,
+    UPPER,
+    fortran_call,
+)
+from drawbridge.samplers.jit import jit
 
 Pointer = Any
 _SMALL = 16

@@ -8,19 +8,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, Operand, as_node, constant
-from samplers.compiler.indexing import broadcast_to, pick
-from samplers.compiler.intervals import interval
-from samplers.compiler.linear_algebra import cumsum
-from samplers.compiler.noise import Noise
-from samplers.compiler.totals import total
-from samplers.language.model import Parameter, Term
-from samplers.posterior.conditionals.forms import monomial, touches, transposed
-from samplers.registry.continuous import Beta, Laplace, Normal, Uniform
-from samplers.registry.discrete import Bernoulli, Binomial, Categorical, Geometric, Poisson
-from samplers.registry.multivariate import Dirichlet, Multinomial
-from samplers.registry.positive import ChiSquared, Exponential, Gamma, HalfNormal, InverseGamma, LogNormal, Pareto
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, Operand, as_node, constant
+from drawbridge.samplers.compiler.indexing import broadcast_to, pick
+from drawbridge.samplers.compiler.intervals import interval
+from drawbridge.samplers.compiler.linear_algebra import cumsum
+from drawbridge.samplers.compiler.noise import Noise
+from drawbridge.samplers.compiler.totals import total
+from drawbridge.samplers.distributions.continuous import Beta, Laplace, Normal, Uniform
+from drawbridge.samplers.distributions.discrete import Bernoulli, Binomial, Categorical, Geometric, Poisson
+from drawbridge.samplers.distributions.multivariate import Dirichlet, Multinomial
+from drawbridge.samplers.distributions.positive import (
+    ChiSquared,
+    Exponential,
+    Gamma,
+    HalfNormal,
+    InverseGamma,
+    LogNormal,
+    Pareto,
+)
+from drawbridge.samplers.language.model import Parameter, Term
+from drawbridge.samplers.posterior.conditionals.forms import monomial, touches, transposed
 
 _SAFE_SHAPE = 0.1
 """From here up, a gamma draw never underflows."""

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from samplers.arrays import Integers, Shape
-from samplers.compiler.elementwise import Elementwise
-from samplers.compiler.graph import Node, topological
-from samplers.compiler.indexing import Assemble, Coordinate, Stride, Take, stride_positions
-from samplers.compiler.linear_algebra import RoutineOutput
-from samplers.compiler.reductions import Reduce
+from drawbridge.samplers.arrays import Integers, Shape
+from drawbridge.samplers.compiler.elementwise import Elementwise
+from drawbridge.samplers.compiler.graph import Node, topological
+from drawbridge.samplers.compiler.indexing import Assemble, Coordinate, Stride, Take, stride_positions
+from drawbridge.samplers.compiler.linear_algebra import RoutineOutput
+from drawbridge.samplers.compiler.reductions import Reduce
 
 NONE = -1
 MOST_SITES = 16

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.gradient import backpropagate, combine
-from samplers.compiler.graph import Node, constant, dependents, filled, topological
-from samplers.compiler.indexing import Assemble, Take, broadcast_to
-from samplers.compiler.linear_algebra import DataProduct, RoutineOutput
-from samplers.compiler.reductions import Reduce
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.gradient import backpropagate, combine
+from drawbridge.samplers.compiler.graph import Node, constant, dependents, filled, topological
+from drawbridge.samplers.compiler.indexing import Assemble, Take, broadcast_to
+from drawbridge.samplers.compiler.linear_algebra import DataProduct, RoutineOutput
+from drawbridge.samplers.compiler.reductions import Reduce
 
 
 def touches(root: Node, *sources: Node) -> bool:

@@ -9,22 +9,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samplers.arrays import Floats
-from samplers.compiler import elementwise as ew
-from samplers.compiler.gradient import gradient
-from samplers.compiler.graph import Node, constant, filled, placeholder, substitute
-from samplers.compiler.indexing import Part, Stride, assemble, broadcast_to, locate, swap_axes, take
-from samplers.compiler.linear_algebra import cholesky, solve_lower
-from samplers.compiler.loops import run_loop
-from samplers.compiler.noise import Noise
-from samplers.compiler.reductions import split_factor
-from samplers.compiler.totals import total
-from samplers.language.model import Parameter, Term
-from samplers.posterior.conditionals.forms import linear_part, touches, transposed
-from samplers.posterior.space import term_total
-from samplers.registry.continuous import Flat, Normal
-from samplers.registry.multivariate import MultivariateNormal
-from samplers.registry.positive import LogNormal
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.gradient import gradient
+from drawbridge.samplers.compiler.graph import Node, constant, filled, placeholder, substitute
+from drawbridge.samplers.compiler.indexing import Part, Stride, assemble, broadcast_to, locate, swap_axes, take
+from drawbridge.samplers.compiler.linear_algebra import cholesky, solve_lower
+from drawbridge.samplers.compiler.loops import run_loop
+from drawbridge.samplers.compiler.noise import Noise
+from drawbridge.samplers.compiler.reductions import split_factor
+from drawbridge.samplers.compiler.totals import total
+from drawbridge.samplers.distributions.continuous import Flat, Normal
+from drawbridge.samplers.distributions.multivariate import MultivariateNormal
+from drawbridge.samplers.distributions.positive import LogNormal
+from drawbridge.samplers.language.model import Parameter, Term
+from drawbridge.samplers.posterior.conditionals.forms import linear_part, touches, transposed
+from drawbridge.samplers.posterior.space import term_total
 
 
 @dataclass(frozen=True)

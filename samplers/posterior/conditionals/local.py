@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samplers.arrays import Integers, Shape
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, constant, dependents, topological
-from samplers.compiler.indexing import Part, assemble, broadcast_to
-from samplers.compiler.reductions import Reduce, reduce_sum
-from samplers.posterior.conditionals.footprint import NONE, colouring, footprints
-from samplers.posterior.space import Block
+from drawbridge.samplers.arrays import Integers, Shape
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, constant, dependents, topological
+from drawbridge.samplers.compiler.indexing import Part, assemble, broadcast_to
+from drawbridge.samplers.compiler.reductions import Reduce, reduce_sum
+from drawbridge.samplers.posterior.conditionals.footprint import NONE, colouring, footprints
+from drawbridge.samplers.posterior.space import Block
 
 
 @dataclass(frozen=True)

@@ -7,24 +7,24 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from samplers.arrays import Floats
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, as_node, budget, evaluator, inputs_of, placeholder, substitute
-from samplers.compiler.indexing import broadcast_to
-from samplers.compiler.intervals import interval
-from samplers.compiler.noise import Noise, is_random
-from samplers.compiler.reductions import reduce_sum
-from samplers.errors import InvalidJob, Problem, json_pointer, suggestion
-from samplers.language import calls
-from samplers.language.expressions import Evaluator, Namespace
-from samplers.language.model import Model, Parameter
-from samplers.language.parameters import fit_to
-from samplers.language.parser import parse_distribution
-from samplers.language.source import Fault, excerpt
-from samplers.language.values import Axes, number_text
-from samplers.posterior.space import Block, Space
-from samplers.registry.distribution import Distribution
-from samplers.registry.domains import all_hold
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, as_node, budget, evaluator, inputs_of, placeholder, substitute
+from drawbridge.samplers.compiler.indexing import broadcast_to
+from drawbridge.samplers.compiler.intervals import interval
+from drawbridge.samplers.compiler.noise import Noise, is_random
+from drawbridge.samplers.compiler.reductions import reduce_sum
+from drawbridge.samplers.distributions.distribution import Distribution
+from drawbridge.samplers.distributions.domains import all_hold
+from drawbridge.samplers.errors import InvalidJob, Problem, json_pointer, suggestion
+from drawbridge.samplers.language import calls
+from drawbridge.samplers.language.expressions import Evaluator, Namespace
+from drawbridge.samplers.language.model import Model, Parameter
+from drawbridge.samplers.language.parameters import fit_to
+from drawbridge.samplers.language.parser import parse_distribution
+from drawbridge.samplers.language.source import Fault, excerpt
+from drawbridge.samplers.language.values import Axes, number_text
+from drawbridge.samplers.posterior.space import Block, Space
 
 PROBES = (-5.0, -1.0, -0.1, 0.1, 1.0, 5.0)
 """Unconstrained coordinates at which a continuous proposal must be defined."""

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import Node, inputs_of, substitute
-from samplers.compiler.indexing import broadcast_to
-from samplers.language.model import Parameter, Term
-from samplers.posterior.conditionals.conjugate import conjugate_draw
-from samplers.posterior.conditionals.gaussian import GaussianBlock
-from samplers.posterior.conditionals.local import Conditional, conditional
-from samplers.posterior.space import Block, Space
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import Node, inputs_of, substitute
+from drawbridge.samplers.compiler.indexing import broadcast_to
+from drawbridge.samplers.language.model import Parameter, Term
+from drawbridge.samplers.posterior.conditionals.conjugate import conjugate_draw
+from drawbridge.samplers.posterior.conditionals.gaussian import GaussianBlock
+from drawbridge.samplers.posterior.conditionals.local import Conditional, conditional
+from drawbridge.samplers.posterior.space import Block, Space
 
 SMALL_BLOCK = 16
 """Normal parameters of up to this many elements are drawn together wherever they share a term."""

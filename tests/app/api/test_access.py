@@ -3,9 +3,9 @@ import stat
 import httpx
 import pytest
 
-from app.api.access import Keys, load_keys
-from app.errors import CannotStart, Refused
-from app.settings import Settings
+from drawbridge.app.api.access import Keys, load_keys
+from drawbridge.app.errors import CannotStart, Refused
+from drawbridge.app.settings import Settings
 from tests.app.conftest import ALICE, ALICE_AGAIN, BOB
 from tests.app.harness import SMALL, problem
 

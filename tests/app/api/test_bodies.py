@@ -5,9 +5,9 @@ import json
 import pytest
 from fastapi import Request
 
-from app.api import bodies
-from app.errors import Refused
-from app.settings import Settings
+from drawbridge.app.api import bodies
+from drawbridge.app.errors import Refused
+from drawbridge.app.settings import Settings
 from tests.app.harness import SMALL, problem
 
 JSON = {"Content-Type": "application/json"}

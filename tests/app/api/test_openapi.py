@@ -5,7 +5,7 @@ import sys
 import jsonschema
 import pytest
 
-from samplers.registry.families import FAMILIES
+from drawbridge.samplers.families.registry import FAMILIES
 from tests.app.conftest import ALICE
 from tests.app.harness import SMALL
 

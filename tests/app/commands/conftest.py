@@ -3,7 +3,7 @@ import gc
 import pytest
 from typer.testing import CliRunner
 
-from app.commands import cli
+from drawbridge.app.commands import cli
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from samplers.registry.families import FAMILIES
+from drawbridge.samplers.families.registry import FAMILIES
 
 pytestmark = pytest.mark.usefixtures("embedded_only")
 

@@ -3,7 +3,7 @@ import io
 import pytest
 from rich.console import Console
 
-from app.commands.report import print_report
+from drawbridge.app.commands.report import print_report
 
 
 def report(rows, most_rows=0):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from app.exports import FORMATS
+from drawbridge.app.exports import FORMATS
 from tests.app.conftest import ALICE
 from tests.app.harness import ENDLESS, NORMAL, PATIENCE_SECONDS, SMALL
 
@@ -120,7 +120,7 @@ def test_a_name_that_the_locale_cannot_encode_is_escaped(run):
 
 def test_a_terminal_shows_progress_and_ctrl_c_cancels(where, tmp_path, service):
     (tmp_path / "job.json").write_text(json.dumps(ENDLESS | {"label": "interrupted"}))
-    command = [sys.executable, "-m", "app", "run", "job.json", "--out", "draws.csv", *where]
+    command = [sys.executable, "-m", "drawbridge", "run", "job.json", "--out", "draws.csv", *where]
     screen, terminal = pty.openpty()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # Tests run in the background would pass on "ignore".
     process = subprocess.Popen(command, cwd=tmp_path, stderr=terminal, env=os.environ | {"TERM": "xterm"})
@@ -141,4 +141,6 @@ def test_a_terminal_shows_progress_and_ctrl_c_cancels(where, tmp_path, service):
 
 
 def test_the_command_loads_no_numpy_before_it_can_limit_blas_threads():
-    subprocess.run([sys.executable, "-c", "import sys, app.commands; sys.exit('numpy' in sys.modules)"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", "import sys, drawbridge.app.commands; sys.exit('numpy' in sys.modules)"], check=True
+    )

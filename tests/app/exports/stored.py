@@ -7,9 +7,9 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from app.exports import FORMATS, selection
-from app.jobs import draws_file
-from samplers.draws import Variable
+from drawbridge.app.exports import FORMATS, selection
+from drawbridge.app.jobs import draws_file
+from drawbridge.samplers.draws import Variable
 
 VARIABLES = [Variable("s", (), "parameter", ()), Variable("m", (2, 1), "parameter", (None, None), discrete=True)]
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samplers.draws import Variable
+from drawbridge.samplers.draws import Variable
 from tests.app.exports.stored import DRAWS, export, scalars
 
 

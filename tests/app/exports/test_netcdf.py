@@ -5,7 +5,7 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from samplers.draws import Variable
+from drawbridge.samplers.draws import Variable
 from tests.app.exports.stored import DRAWS, VARIABLES, export, scalars
 
 

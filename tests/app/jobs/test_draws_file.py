@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.jobs import draws_file
-from app.jobs.draws_file import DrawsReader, DrawsWriter
-from samplers.draws import MemoryStore, Pointwise, Variable
+from drawbridge.app.jobs import draws_file
+from drawbridge.app.jobs.draws_file import DrawsReader, DrawsWriter
+from drawbridge.samplers.draws import MemoryStore, Pointwise, Variable
 
 VARIABLES = [
     Variable("a", (2, 2), "parameter", (("x", "σ"), None)),

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from schemas.jobs import JobState
+from drawbridge.schemas.jobs import JobState
 from tests.app.jobs.record_stored import KEY, PREDICTION
 
 FOLDERS = sorted((Path(__file__).parent / "stored").iterdir())

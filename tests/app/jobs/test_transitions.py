@@ -5,11 +5,11 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from app.errors import CannotStart
-from app.jobs import table, transitions
-from app.jobs.database import migrate
-from app.jobs.messages import Failure, FitLocation, Success
-from app.jobs.transitions import Attempt, Interruption
+from drawbridge.app.errors import CannotStart
+from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs.database import migrate
+from drawbridge.app.jobs.messages import Failure, FitLocation, Success
+from drawbridge.app.jobs.transitions import Attempt, Interruption
 
 FIRST, SECOND = Attempt("job", 1), Attempt("job", 2)
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.graph import placeholder, topological
-from samplers.compiler.log_sums import with_running_products
-from samplers.compiler.reductions import Reduce, reduce_sum
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.graph import placeholder, topological
+from drawbridge.samplers.compiler.log_sums import with_running_products
+from drawbridge.samplers.compiler.reductions import Reduce, reduce_sum
 from tests.graphs import compiled
 
 RNG = np.random.default_rng(0)

@@ -2,10 +2,10 @@ import weakref
 
 import numpy as np
 
-from samplers.compiler import native
-from samplers.compiler.elementwise import exp
-from samplers.compiler.graph import placeholder
-from samplers.compiler.reductions import reduce_sum
+from drawbridge.samplers.compiler import native
+from drawbridge.samplers.compiler.elementwise import exp
+from drawbridge.samplers.compiler.graph import placeholder
+from drawbridge.samplers.compiler.reductions import reduce_sum
 
 
 def weighted_exponentials(weights):

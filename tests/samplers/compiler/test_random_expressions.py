@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from samplers.compiler import native
+from drawbridge.samplers.compiler import native
 from tests.graphs import expression, folded
 
 LENGTHS = [2, 3, 5, 7, 11, 19, 37]

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from samplers.compiler import rows
-from samplers.compiler.elementwise import weighted
-from samplers.compiler.graph import constant, evaluate
-from samplers.compiler.indexing import broadcast_to
-from samplers.compiler.reductions import reduce_sum
-from samplers.compiler.totals import total
+from drawbridge.samplers.compiler import rows
+from drawbridge.samplers.compiler.elementwise import weighted
+from drawbridge.samplers.compiler.graph import constant, evaluate
+from drawbridge.samplers.compiler.indexing import broadcast_to
+from drawbridge.samplers.compiler.reductions import reduce_sum
+from drawbridge.samplers.compiler.totals import total
 from tests.graphs import Compiled, flatten, plan_of
 
 RNG = np.random.default_rng(0)

@@ -4,8 +4,8 @@ import mpmath as mp
 import numpy as np
 import pytest
 
-from samplers.compiler import elementwise as ew
-from samplers.compiler.special import log_gamma, log_normal_cdf, normal_cdf
+from drawbridge.samplers.compiler import elementwise as ew
+from drawbridge.samplers.compiler.special import log_gamma, log_normal_cdf, normal_cdf
 from tests.graphs import compiled
 
 RNG = np.random.default_rng(0)

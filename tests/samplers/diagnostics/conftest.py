@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from samplers.diagnostics.diagnose import diagnose
-from samplers.diagnostics.verdict import ChainFigures
-from samplers.draws import MemoryStore, Variable
-from samplers.monitor import Monitor
+from drawbridge.samplers.diagnostics.diagnose import diagnose
+from drawbridge.samplers.diagnostics.verdict import ChainFigures
+from drawbridge.samplers.draws import MemoryStore, Variable
+from drawbridge.samplers.monitor import Monitor
 
 
 @pytest.fixture

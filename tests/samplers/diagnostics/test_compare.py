@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from arviz_stats.base import array_stats as arviz
 
-from samplers.diagnostics.compare import rank_fits
+from drawbridge.samplers.diagnostics.compare import rank_fits
 
 
 def test_fits_are_ranked_with_paired_errors(rng):

@@ -5,11 +5,11 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from samplers.diagnostics import diagnose as module
-from samplers.diagnostics.verdict import ChainFigures
-from samplers.draws import Variable
-from samplers.errors import Cancelled
-from samplers.monitor import Monitor
+from drawbridge.samplers.diagnostics import diagnose as module
+from drawbridge.samplers.diagnostics.verdict import ChainFigures
+from drawbridge.samplers.draws import Variable
+from drawbridge.samplers.errors import Cancelled
+from drawbridge.samplers.monitor import Monitor
 
 
 class Threads(Monitor):
@@ -58,7 +58,7 @@ def test_memory_does_not_grow_with_the_number_of_columns(rng):
 
 
 def test_the_light_modules_load_no_compiler():
-    imports = "import sys; from samplers.diagnostics import compare, loo, verdict"
+    imports = "import sys; from drawbridge.samplers.diagnostics import compare, loo, verdict"
     subprocess.run(
         [sys.executable, "-c", f"{imports}; assert not {{'numba', 'llvmlite'}} & set(sys.modules)"], check=True
     )

@@ -3,8 +3,8 @@ import pytest
 from arviz_stats.base import array_stats as arviz
 from scipy.stats import norm
 
-from samplers.diagnostics.loo import estimate_loo
-from samplers.monitor import Monitor
+from drawbridge.samplers.diagnostics.loo import estimate_loo
+from drawbridge.samplers.monitor import Monitor
 
 
 def normal_fit(rng, observed, shape=(4, 1000)):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from arviz_stats.base import array_stats as arviz
 
-from samplers.diagnostics.verdict import ChainFigures
+from drawbridge.samplers.diagnostics.verdict import ChainFigures
 
 DERIVED = {"role": "derived"}
 DISCRETE = {"discrete": True}

@@ -3,14 +3,14 @@
 import numpy as np
 from scipy import stats
 
-from samplers.compiler.elementwise import exp, logaddexp
-from samplers.compiler.gradient import gradient
-from samplers.compiler.graph import placeholder
-from samplers.compiler.native import compile_function
-from samplers.compiler.reductions import reduce_sum
-from samplers.driver.chains import Chain, Watch
-from samplers.kernels.walker import Walker
-from samplers.monitor import Monitor
+from drawbridge.samplers.chains.runner import Chain, Watch
+from drawbridge.samplers.compiler.elementwise import exp, logaddexp
+from drawbridge.samplers.compiler.gradient import gradient
+from drawbridge.samplers.compiler.graph import placeholder
+from drawbridge.samplers.compiler.native import compile_function
+from drawbridge.samplers.compiler.reductions import reduce_sum
+from drawbridge.samplers.kernels.walker import Walker
+from drawbridge.samplers.monitor import Monitor
 
 
 def new_chain(seed=1, monitor=None):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from samplers.compiler.elementwise import where
-from samplers.compiler.reductions import reduce_sum
-from samplers.driver.modes import Survey
+from drawbridge.samplers.compiler.elementwise import where
+from drawbridge.samplers.compiler.reductions import reduce_sum
+from drawbridge.samplers.search.modes import Survey
 from tests.samplers.kernels.targets import TwoModes, compiled_density, walker_on
 
 

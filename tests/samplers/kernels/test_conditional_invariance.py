@@ -9,16 +9,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from samplers.driver import conditionals
-from samplers.driver.chains import evaluate_at
-from samplers.driver.methods import metropolis_hastings
-from samplers.driver.methods.kernel import Setup
-from samplers.driver.posterior import Posterior
-from samplers.job import parse_job
-from samplers.kernels.block import Block, advance
-from samplers.plan import check_job
-from samplers.posterior.conditionals import conjugate, scheme
-from samplers.posterior.conditionals.proposals import Move, hastings_move
+from drawbridge.samplers.chains import conditionals
+from drawbridge.samplers.chains.posterior import Posterior
+from drawbridge.samplers.chains.runner import evaluate_at
+from drawbridge.samplers.job import parse_job
+from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.methods import metropolis_hastings
+from drawbridge.samplers.methods.kernel import Setup
+from drawbridge.samplers.plan import check_job
+from drawbridge.samplers.posterior.conditionals import conjugate, scheme
+from drawbridge.samplers.posterior.conditionals.proposals import Move, hastings_move
 from tests.samplers.kernels.targets import new_chain
 
 REPLICATES, STEPS, FALSE_ALARM = 3000, 3, 1e-3

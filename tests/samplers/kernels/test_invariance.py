@@ -4,22 +4,22 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from samplers.compiler.gradient import gradient
-from samplers.compiler.graph import placeholder
-from samplers.compiler.native import compile_function
-from samplers.compiler.noise import Noise
-from samplers.compiler.reductions import reduce_sum
-from samplers.driver.approximation import place
-from samplers.driver.gaussian import Gaussian
-from samplers.driver.methods.jumps import region
-from samplers.kernels.adaptation import History, StepSize
-from samplers.kernels.block import Block, advance
-from samplers.kernels.jumps import Jumps
-from samplers.kernels.metric import Metric
-from samplers.kernels.nuts import Nuts
-from samplers.kernels.random_walk import RandomWalk
-from samplers.kernels.sweep import Sweep
-from samplers.kernels.tempering import Ladder
+from drawbridge.samplers.chains.gaussian import Gaussian
+from drawbridge.samplers.compiler.gradient import gradient
+from drawbridge.samplers.compiler.graph import placeholder
+from drawbridge.samplers.compiler.native import compile_function
+from drawbridge.samplers.compiler.noise import Noise
+from drawbridge.samplers.compiler.reductions import reduce_sum
+from drawbridge.samplers.kernels.adaptation import History, StepSize
+from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.kernels.jumps import Jumps
+from drawbridge.samplers.kernels.metric import Metric
+from drawbridge.samplers.kernels.nuts import Nuts
+from drawbridge.samplers.kernels.random_walk import RandomWalk
+from drawbridge.samplers.kernels.sweep import Sweep
+from drawbridge.samplers.kernels.tempering import Ladder
+from drawbridge.samplers.methods.jumps import region
+from drawbridge.samplers.search.approximation import place
 from tests.samplers.kernels.targets import Bent, TwoModes, compiled_density, new_chain, walker_on
 
 REPLICATES = 10_000

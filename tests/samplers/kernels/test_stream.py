@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from samplers.driver.approximation import place
-from samplers.errors import Cancelled
-from samplers.kernels.adaptation import History, StepSize
-from samplers.kernels.block import Block, advance
-from samplers.kernels.metric import Metric
-from samplers.kernels.nuts import Nuts
-from samplers.kernels.probes import Importance, weigh
-from samplers.monitor import Monitor
+from drawbridge.samplers.errors import Cancelled
+from drawbridge.samplers.kernels.adaptation import History, StepSize
+from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.kernels.metric import Metric
+from drawbridge.samplers.kernels.nuts import Nuts
+from drawbridge.samplers.kernels.probes import Importance, weigh
+from drawbridge.samplers.monitor import Monitor
+from drawbridge.samplers.search.approximation import place
 from tests.samplers.kernels.targets import Bent, compiled_density, new_chain, walker_on
 
 

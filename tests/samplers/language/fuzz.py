@@ -10,13 +10,13 @@ import sys
 import traceback
 import warnings
 
-from samplers.errors import InvalidJob
-from samplers.job import parse_job
-from samplers.language.calls import MODIFIERS
-from samplers.language.functions import ELEMENTWISE, FUNCTIONS
-from samplers.plan import check_job
-from samplers.posterior.space import Space
-from samplers.registry.distribution import DISTRIBUTIONS, Inner
+from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS, Inner
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.job import parse_job
+from drawbridge.samplers.language.calls import MODIFIERS
+from drawbridge.samplers.language.functions import ELEMENTWISE, FUNCTIONS
+from drawbridge.samplers.plan import check_job
+from drawbridge.samplers.posterior.space import Space
 
 DATA = {
     "y": [0.5, 1.5, 2.0],
@@ -150,7 +150,7 @@ def main():
                 )
 
     for name, module in list(sys.modules.items()):
-        if name.startswith(("samplers.", __name__)):
+        if name.startswith(("drawbridge.", __name__)):
             for owner in (module, *(each for each in vars(module).values() if isinstance(each, type))):
                 for function in vars(owner).values():
                     if hasattr(function, "__code__") and function.__module__ == name:

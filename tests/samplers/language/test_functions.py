@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import special
 
-from samplers.language import probability
-from samplers.language.functions import FUNCTIONS
+from drawbridge.samplers.language import probability
+from drawbridge.samplers.language.functions import FUNCTIONS
 from tests.graphs import assert_refused, expression, folded
 
 rng = np.random.default_rng(0)

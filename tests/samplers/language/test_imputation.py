@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import samplers
+import drawbridge
 from tests.graphs import assert_density, assert_refused, log_likelihood, log_prior, plan_of
 
 DATA = {"y": [1, None, 2.5, None], "x": [1, 2, 3, 4], "Y": [[0.5, None], [1, 2]], "lone": None}
@@ -50,7 +50,7 @@ def test_imputed_elements_are_named_by_their_rows(left, labels):
     ],
 )
 def test_the_posterior_is_that_of_the_rows_that_are_there(model, y, truth):
-    result = samplers.sample({"target": {"family": "custom", "model": model, "data": {"y": y}}, "seed": 1}).result
+    result = drawbridge.sample({"target": {"family": "custom", "model": model, "data": {"y": y}}, "seed": 1}).result
     rows = {row.name: row for row in result.summary}
     assert result.converged
     for name, mean in truth.items():

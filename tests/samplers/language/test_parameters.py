@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-import samplers
+import drawbridge
 from tests.graphs import assert_density, assert_refused, log_prior, plan_of
 
 
@@ -52,7 +52,7 @@ def test_priors_keep_their_normalisers(model, values, truth):
 
 
 def means_and_errors(model):
-    result = samplers.sample({"target": {"family": "custom", "model": model}, "seed": 1}).result
+    result = drawbridge.sample({"target": {"family": "custom", "model": model}, "seed": 1}).result
     assert result.converged
     return {row.name: (row.mean, row.mcse_mean) for row in result.summary}
 

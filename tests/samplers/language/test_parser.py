@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from samplers.errors import InvalidJob
-from samplers.language.parser import distribution_text
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.language.parser import distribution_text
 from tests.graphs import assert_refused, folded, plan_of
 
 

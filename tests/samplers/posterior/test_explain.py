@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from samplers.posterior.explain import explain
-from samplers.posterior.space import Space
+from drawbridge.samplers.posterior.explain import explain
+from drawbridge.samplers.posterior.space import Space
 from tests.graphs import plan_of
 
 DATA = {"y": [1, 2], "x": [1, 0], "gaps": [None, 1, 2]}

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import integrate
 
-import samplers
-from samplers.compiler.graph import evaluator
-from samplers.errors import SamplingFailed
-from samplers.posterior.space import Space
+import drawbridge
+from drawbridge.samplers.compiler.graph import evaluator
+from drawbridge.samplers.errors import SamplingFailed
+from drawbridge.samplers.posterior.space import Space
 from tests.graphs import Compiled, plan_of, position_of
 
 
@@ -36,7 +36,7 @@ def test_each_element_gets_the_bound_of_its_own_rows():
 def test_the_posterior_of_group_maxima():
     """A Pareto prior is conjugate: the posterior is Pareto, with the largest value as its minimum."""
     target = {"model": "t[g] ~ pareto(1, 4); y ~ uniform(0, t[g])", "data": {"y": [1, 5, 30], "g": ["a", "b", "a"]}}
-    result = samplers.sample({"target": {"family": "custom", **target}, "seed": 1}).result
+    result = drawbridge.sample({"target": {"family": "custom", **target}, "seed": 1}).result
     assert result.converged
     for row, mean in zip(result.summary, (30 * 6 / 5, 5 * 5 / 4), strict=True):
         assert row.mean == pytest.approx(mean, abs=4 * row.mcse_mean)
@@ -45,4 +45,4 @@ def test_the_posterior_of_group_maxima():
 def test_data_that_no_parameter_allows_is_named():
     target = {"family": "custom", "model": "t ~ uniform(99, 100); y ~ uniform(0, t)", "data": {"y": [1, 950]}}
     with pytest.raises(SamplingFailed, match=r"row 1: 'y' must be at most 99\.\d+, but it is 950"):
-        samplers.sample({"target": target, "seed": 1})
+        drawbridge.sample({"target": target, "seed": 1})

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from samplers.compiler.graph import constant, evaluate
-from samplers.compiler.native import compile_function
-from samplers.posterior.explain import split_position
-from samplers.posterior.space import Centring, Space
+from drawbridge.samplers.compiler.graph import constant, evaluate
+from drawbridge.samplers.compiler.native import compile_function
+from drawbridge.samplers.posterior.explain import split_position
+from drawbridge.samplers.posterior.space import Centring, Space
 from tests.graphs import Compiled, assert_density, plan_of, position_of
 
 

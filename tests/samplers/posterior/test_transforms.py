@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from samplers.compiler.graph import constant
-from samplers.posterior.transforms import transform_for
-from samplers.registry.domains import ASCENDING, POSITIVE, REAL, SIMPLEX, Domain, all_hold
-from samplers.registry.multivariate import LkjCholesky
+from drawbridge.samplers.compiler.graph import constant
+from drawbridge.samplers.distributions.domains import ASCENDING, POSITIVE, REAL, SIMPLEX, Domain, all_hold
+from drawbridge.samplers.distributions.multivariate import LkjCholesky
+from drawbridge.samplers.posterior.transforms import transform_for
 from tests.graphs import compiled
 
 LOWS, HIGHS = constant([-np.inf, 1, -np.inf, 1]), constant([np.inf, np.inf, 3, 3])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from samplers.prediction import plan, run
-from samplers.registry.families import FAMILIES
+from drawbridge.samplers.families.registry import FAMILIES
+from drawbridge.samplers.prediction import plan, run
 from tests.fits import Fitted
 
 

@@ -1,4 +1,4 @@
-from samplers.registry.families import FAMILIES
+from drawbridge.samplers.families.registry import FAMILIES
 from tests.app.harness import problem
 
 

@@ -39,7 +39,7 @@ def test_the_reference_page_loads_everything_from_this_server(service):
 def test_the_api_process_and_its_checkers_load_neither_llvm_nor_numba(service):
     service.run(SMALL, include="samples")
     service.client.get("/openapi.json").raise_for_status()
-    checkers = service.records("A child process is warm", program="app.jobs.checker")
+    checkers = service.records("A child process is warm", program="drawbridge.app.jobs.checker")
     for pid in [service.api.process.pid, *(record["pid"] for record in checkers)]:
         with open(f"/proc/{pid}/maps") as maps:
             assert not re.search("llvmlite|numba", maps.read())

@@ -95,5 +95,7 @@ def test_a_predictions_netcdf_is_the_posterior_predictive(service, job, tmp_path
 
 
 def test_the_libraries_of_a_format_load_only_when_it_is_asked_for():
-    check = "import sys, app.api.application; sys.exit(str({'h5py', 'pyarrow'} & set(sys.modules) or '') or 0)"
+    check = (
+        "import sys, drawbridge.app.api.application; sys.exit(str({'h5py', 'pyarrow'} & set(sys.modules) or '') or 0)"
+    )
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import signal, stats
 
-from app.web.plots.columns import LARGEST
-from app.web.plots.element import plot_element
-from app.web.plots.pair import plot_pair
+from drawbridge.app.web.plots.columns import LARGEST
+from drawbridge.app.web.plots.element import plot_element
+from drawbridge.app.web.plots.pair import plot_pair
 
 
 def plotted(values, divergent=None):

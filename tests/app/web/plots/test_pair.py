@@ -1,6 +1,6 @@
 import numpy as np
 
-from app.web.plots.pair import plot_pair
+from drawbridge.app.web.plots.pair import plot_pair
 
 RNG = np.random.default_rng(1)
 SCALE = np.exp(RNG.normal(0, 2, (4, 2000)))

@@ -1,3 +1,0 @@
-from app.commands import cli
-
-cli(prog_name="drawbridge")

@@ -1,0 +1,9 @@
+"""What a job's `target.family` names. Each family writes statements in the model language, and has no sampling code.
+
+registry, family                     every family by name, and what a family is
+distribution_families                one family for each distribution
+regression, ab_test, survival, dose_response, change_point, meta_analysis     the families
+responses, formula/                  a regression's left side, and its right side
+rows, roles                          the user's table, read and checked in the user's own terms
+script, template, priors             the statements and columns that a family writes
+"""

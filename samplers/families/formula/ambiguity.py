@@ -1,0 +1,26 @@
+"""JSON has no factors and no dates, so a bare column that could be numbers or categories is refused."""
+
+from collections.abc import Iterator
+
+from drawbridge.samplers.families.dates import are_dates
+from drawbridge.samplers.families.formula.terms import Terms
+from drawbridge.samplers.families.rows import Rows, listed
+from drawbridge.samplers.language.source import Fault, excerpt
+from drawbridge.samplers.language.syntax import Name
+
+
+def _bare_columns(terms: Terms) -> Iterator[Name]:
+    yield from (each.expression for term in terms.terms for each in term if isinstance(each.expression, Name))
+    for group in terms.groups:
+        yield from _bare_columns(group.effects)
+
+
+def refuse_ambiguous_columns(terms: Terms, rows: Rows) -> None:
+    for column in {each.name: each for each in _bare_columns(terms) if each.name in rows}.values():
+        name = excerpt(column.name)
+        written = name if name.replace(".", "_").isidentifier() else f"`{name}`"
+        choices = f"Write factor({written}) for an effect of each, or as.numeric({written}) for a slope"
+        if are_dates(rows, column.name):
+            raise Fault(f"'{name}' holds dates. {choices} by the day", column.start)
+        if codes := rows.quoted_codes(column.name):
+            raise Fault(f"'{name}' holds {listed(codes)} as text, as R sends a factor. {choices}", column.start)

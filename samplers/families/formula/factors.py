@@ -1,0 +1,251 @@
+"""What a formula's factors hold on some rows. Arithmetic is the model language's, under R's names as well."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler.graph import constant
+from drawbridge.samplers.errors import suggestion
+from drawbridge.samplers.families.dates import SECONDS_A_DAY, seconds_since_1970
+from drawbridge.samplers.families.formula.terms import Factor
+from drawbridge.samplers.families.rows import Categories, Rows, find_column, listed, no_such_column
+from drawbridge.samplers.families.script import spread
+from drawbridge.samplers.language.calls import arguments_of
+from drawbridge.samplers.language.data import Table
+from drawbridge.samplers.language.expressions import Evaluator, Namespace
+from drawbridge.samplers.language.functions import ELEMENTWISE
+from drawbridge.samplers.language.source import Fault, excerpt
+from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name, Number, Statement, String, Unary
+from drawbridge.samplers.language.values import Coded, Labels, Value, number_text
+
+MAX_DEGREE = 10
+_CATEGORICAL = ("factor", "as.factor", "c", "relevel")
+_R_NAMES = {"ifelse": "where", "pmin": "minimum", "pmax": "maximum", "qlogis": "logit", "plogis": "inv_logit"}
+_R_OPERATORS = {"&": "and", "|": "or", "!": "not"}
+_SUMMARIES: dict[str, Any] = {"mean": np.mean, "median": np.median, "min": np.min, "max": np.max}
+_OWN = ("i", "as.numeric", "log2", "scale", "center", "sd", *_SUMMARIES)
+_ADVICE = {
+    "offset": "offset(...) is a term of its own.",
+    "cut": "Send the bands as a column of text, or write I(x > 10).",
+    "strata": "All rows share one shape. Add the column as a term, or fit each stratum on its own.",
+    "q": "Put the column's name between backticks.",
+    "treatment": 'Write factor(column, ref="level").',
+    "weights": "Repeat the rows, count them in a binomial, or write a custom model with frequency=.",
+    **dict.fromkeys(("s", "bs", "ns", "cr"), "There are no splines. For a curve, write poly(x, 3)."),
+}
+"""For the functions of R, brms and patsy that users try."""
+_CONSTANTS = {"pi": math.pi, "TRUE": 1.0, "FALSE": 0.0, "true": 1.0, "false": 0.0}
+
+
+class Numeric(NamedTuple):
+    columns: Floats
+    """Shaped (row, column)."""
+    labels: Labels | None = None
+    """Where it has several."""
+
+
+@dataclass
+class Memory:
+    """What the fit's rows settled, so that new rows are read the same way."""
+
+    constants: dict[tuple[Expression, str], float] = field(default_factory=dict)
+    levels: dict[Factor, Labels | None] = field(default_factory=dict)
+    """The reference first. None for numbers."""
+
+
+def _is_categorical_call(expression: Expression) -> bool:
+    return isinstance(expression, Call) and expression.function in _CATEGORICAL
+
+
+def _names(expression: Expression) -> Iterator[Name]:
+    has_options = isinstance(expression, Call) and expression.function in (*_CATEGORICAL, "poly")
+    if isinstance(expression, Name):
+        yield expression
+    for child in expression.children[:1] if has_options else expression.children:
+        yield from _names(child)
+
+
+def columns_read(expressions: Iterable[Expression], table: Table) -> list[str]:
+    """Raises `Fault` for a name that is no column."""
+    found = []
+    for expression in expressions:
+        for call in expression.walk():
+            if isinstance(call, Call):
+                _check_function(call)
+        for each in _names(expression):
+            if each.name in table or (each.name not in _CONSTANTS and find_column(table, each.name)):
+                found.append(each.name)
+            elif each.name not in _CONSTANTS:
+                raise Fault("t" + no_such_column(table, each.name)[1:], each.start)
+    return list(dict.fromkeys(found))
+
+
+def _function(call: Call) -> str:
+    name = call.function.removeprefix("np.")
+    return _R_NAMES.get(name, name)
+
+
+def _check_function(call: Call) -> None:
+    known = [*ELEMENTWISE, *_R_NAMES, *_OWN, *_CATEGORICAL, "poly"]
+    if _is_categorical_call(call) and not call.children:
+        raise Fault("the form is factor(column)", call.start)
+    if _function(call) not in known:
+        advice = _ADVICE.get(call.function) or suggestion(call.function, known)
+        raise Fault(f"'{excerpt(call.function)}' cannot be called here. {advice.strip()}".strip(), call.start)
+
+
+def named_as_categories(expressions: Iterable[Expression]) -> set[str]:
+    """The columns inside factor(...), or compared with text."""
+    return {
+        child.name
+        for expression in expressions
+        for each in expression.walk()
+        if _is_categorical_call(each) or any(isinstance(child, String) for child in each.children)
+        for child in each.children
+        if isinstance(child, Name)
+    }
+
+
+class FactorReader(Evaluator):
+    def __init__(self, formula: Statement, rows: Rows, memory: Memory) -> None:
+        super().__init__(Namespace(Table(None)), formula)
+        self.rows, self.memory = rows, memory
+
+    def lookup(self, name: str) -> Value:
+        return Value.plain(constant(self.rows.numbers(name) if name in self.rows else _CONSTANTS[name]))
+
+    def labels(self, expression: Expression) -> Coded:
+        if isinstance(expression, String):
+            return super().labels(expression)
+        codes, levels = self.categories(expression)
+        return Coded(Value.plain(constant(codes)), levels)
+
+    def absent_label(self, message: str) -> None:
+        if not self.rows.are_new:
+            super().absent_label(message)
+
+    def value(self, expression: Expression) -> Value:
+        span = (expression.start, expression.end, expression.children)
+        with self.at(expression):
+            match expression:
+                case Chain(operators=operators):
+                    if {":", "||"} & set(operators):
+                        raise Fault("':' and '||' join terms, and mean nothing inside a function")
+                    return super().value(Chain(*span, tuple(_R_OPERATORS.get(each, each) for each in operators)))
+                case Unary(operator="!"):
+                    return super().value(Unary(*span, "not"))
+                case Call() if _function(expression) in _OWN:
+                    return Value.plain(constant(self._own_function(expression)))
+                case Call() if _function(expression) not in ELEMENTWISE:
+                    raise Fault(f"{expression.function}(...) is a term of its own, and cannot be computed with")
+                case Call():
+                    return super().value(Call(*span, _function(expression), expression.keywords))
+            return super().value(expression)
+
+    def _array(self, expression: Expression) -> Floats:
+        return np.broadcast_to(np.asarray(self.value(expression).node.value), self.rows.count)
+
+    def _frozen(self, expression: Expression, what: str, number: float) -> float:
+        """`number` on the fit's rows, and what it was there on any others."""
+        return self.memory.constants.setdefault((expression, what), float(number))
+
+    @np.errstate(all="ignore")
+    def _own_function(self, call: Call) -> Floats | float:
+        name, (argument,) = _function(call), arguments_of(call, 1)
+        if name == "as.numeric" and isinstance(argument, Name) and self.is_text(argument):
+            return seconds_since_1970(self.rows, argument.name) / SECONDS_A_DAY
+        values = self._array(argument)
+        if name in _SUMMARIES:
+            return self._frozen(call, name, _SUMMARIES[name](values))
+        if name not in ("scale", "center", "sd"):
+            return np.log2(values) if name == "log2" else values
+        sd = self._frozen(call, "sd", spread(values) * math.sqrt(len(values) / max(len(values) - 1, 1)))
+        centred = values - self._frozen(call, "mean", values.mean())
+        return sd if name == "sd" else centred if name == "center" else centred / (sd or 1.0)
+
+    def numbers(self, factor: Factor) -> Floats:
+        values = self._array(factor.expression)
+        if not (finite := np.isfinite(values)).all():
+            row = int(finite.argmin())
+            source = next((each.name for each in _names(factor.expression) if each.name in self.rows), factor.text)
+            found = "undefined" if np.isnan(values[row]) else "infinite"
+            self.rows.refuse_row(
+                source, row, f"The formula's {factor.text} is {found} at row {self.rows.positions[row]}."
+            )
+        return values
+
+    def categories(self, expression: Expression) -> Categories:
+        if _is_categorical_call(expression) and expression.children:
+            return self.categories(expression.children[0])
+        if isinstance(expression, Name) and expression.name in self.rows:
+            return self.rows.categories(expression.name)
+        distinct, codes = np.unique(self.numbers(Factor(self.text(expression), expression)), return_inverse=True)
+        return Categories(codes, tuple(map(number_text, distinct)))
+
+    def truths(self, expression: Expression, advice: str) -> Floats:
+        if isinstance(expression, Name) and expression.name in self.rows:
+            return self.rows.truths(expression.name, advice)
+        values = self.numbers(Factor(self.text(expression), expression))
+        self.rows.require((values == 0) | (values == 1), self.text(expression), values, "be 0 or 1", advice)
+        return values
+
+    def is_text(self, expression: Expression) -> bool:
+        return isinstance(expression, Name) and expression.name in self.rows and self.rows.holds_text(expression.name)
+
+    def is_categorical(self, expression: Expression) -> bool:
+        return self.is_text(expression) or _is_categorical_call(expression)
+
+    def read(self, factor: Factor) -> Numeric | Categories:
+        expression = factor.expression
+        if factor not in self.memory.levels:
+            self.memory.levels[factor] = self._levels(expression) if self.is_categorical(expression) else None
+        if (levels := self.memory.levels[factor]) is not None:
+            return Categories(self.rows.recode(short_name(factor), self.categories(expression), levels), levels)
+        if isinstance(expression, Call) and expression.function == "poly":
+            return self._polynomial(expression)
+        return Numeric(self.numbers(factor)[:, None])
+
+    def _levels(self, expression: Expression) -> Labels:
+        levels = self.categories(expression).levels
+        if not isinstance(expression, Call) or len(expression.children) == 1:
+            return levels
+        chosen = expression.children[-1]
+        if expression.keywords[1:] not in ((None,), ("ref",)) or not isinstance(chosen, String | Number):
+            raise Fault('the form is factor(column), or factor(column, ref="level")', expression.start)
+        if chosen.text not in levels:
+            advice = f"{suggestion(chosen.text, levels)} The levels are {listed(levels)}"
+            raise Fault(f"no row has the level '{excerpt(chosen.text)}'.{advice}", chosen.start)
+        return (chosen.text, *(level for level in levels if level != chosen.text))
+
+    def _polynomial(self, call: Call) -> Numeric:
+        """Orthonormal over the fit's rows as in R, by the three-term recurrence, unless raw=TRUE."""
+        if call.keywords[1:2] not in ((None,), ("degree",)) or call.keywords[2:] not in ((), ("raw",)):
+            raise Fault("the form is poly(x, degree), or poly(x, degree, raw=TRUE)", call.start)
+        written, *raw = call.children[1:]
+        if not (isinstance(written, Number) and written.text in map(str, range(1, MAX_DEGREE + 1))):
+            raise Fault(f"the degree must be a whole number from 1 to {MAX_DEGREE}", written.start)
+        degrees = range(1, int(written.text) + 1)
+        x, labels = self.numbers(Factor(self.text(call.children[0]), call.children[0])), tuple(map(str, degrees))
+        if raw and self.statement.text_of(raw[0]).lower() in ("true", "t", "1"):
+            return Numeric(np.stack([x**degree for degree in degrees], axis=1), labels)
+        if not self.rows.are_new and len(np.unique(x)) <= len(degrees):
+            raise Fault("a polynomial needs more distinct values than its degree", call.start)
+        x = (x - self._frozen(call, "mean", x.mean())) / self._frozen(call, "sd", spread(x))
+        norm = self._frozen(call, "norm 0", math.sqrt(len(x)))
+        basis = [np.zeros(len(x)), np.full(len(x), 1 / norm)]
+        for degree in degrees:
+            column = (x - self._frozen(call, f"centre {degree}", x @ basis[-1] ** 2)) * basis[-1] - norm * basis[-2]
+            norm = self._frozen(call, f"norm {degree}", float(np.linalg.norm(column)))
+            basis.append(column / norm)
+        return Numeric(np.stack(basis[2:], axis=1), labels)
+
+
+def short_name(factor: Factor) -> str:
+    """As it is reported: `factor(g)` is just `g`."""
+    expression = factor.expression
+    inner = expression.children[0] if _is_categorical_call(expression) and expression.children else None
+    return inner.name if isinstance(inner, Name) else factor.text

@@ -1,0 +1,127 @@
+"""`meta_analysis`: one effect from several studies' estimates and standard errors."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.priors import POSITIVE, PRIORS
+from drawbridge.samplers.families.roles import Roles, columns_param, present, sent, unread
+from drawbridge.samplers.families.rows import Categories, Rows
+from drawbridge.samplers.families.script import Symbol, figure, spread
+from drawbridge.samplers.families.template import WIDTH, Forecast, ReadyMade, Template, table_of
+from drawbridge.samplers.job import Target
+from drawbridge.samplers.language.data import Table
+from drawbridge.samplers.language.source import excerpt
+
+_NAMES = ("study", "se", "mu", "tau", "theta", "positive", "new_study", "i_squared", "weight")
+_MOST_LISTED_STUDIES = 1000
+
+
+def _read_errors(rows: Rows, name: str, is_variance: bool) -> Floats:
+    return np.sqrt(rows.positives(name)) if is_variance else rows.positives(name)
+
+
+def _read_studies(rows: Rows, name: str | None) -> Categories:
+    """In the order listed. Without a column of names, each is named by its row."""
+    if name is None:
+        return Categories(np.arange(rows.count), tuple(map(str, rows.positions)))
+    codes, levels = rows.categories(name)
+    if len(levels) < rows.count:
+        row = int(np.setdiff1d(np.arange(rows.count), np.unique(codes, return_index=True)[1])[0])
+        detail = f"'{name}' repeats '{excerpt(levels[codes[row]])}' at row {rows.positions[row]}."
+        rows.refuse_row(name, row, f"{detail} Send one row for each study, or name independent estimates apart.")
+    return Categories(np.arange(rows.count), tuple(levels[code] for code in codes))
+
+
+def _declare_random_effects(template: Template, outcome: Symbol, errors: Floats, scale: float) -> None:
+    """The studies' own effects are summed out of the likelihood, and then drawn exactly given `mu` and `tau`."""
+    template.parameter("tau", f"exponential(scale={figure(scale)})", POSITIVE)
+    template.hidden.add("weight")
+    template.add(
+        f"{outcome} ~ normal(mu, sqrt(tau^2 + se^2))",
+        "weight = tau^2 / (tau^2 + by(study, se)^2)",
+        f"theta = random(normal(mu + weight * (by(study, {outcome}) - mu), sqrt(weight) * by(study, se)))",
+        "new_study = random(normal(mu, tau))",
+    )
+    if len(errors) > _MOST_LISTED_STUDIES:
+        template.hidden.add("theta")
+    if len(errors) > 1:  # The typical within-study variance of Higgins and Thompson (2002).
+        weights = np.maximum(errors.min() / errors, 1e-100) ** 2
+        typical = (len(weights) - 1) * weights.sum() / (2 * weights[1:] @ np.cumsum(weights)[:-1])
+        template.add(f"i_squared = tau^2 / (tau^2 + {figure(errors.min() * math.sqrt(typical))}^2)")
+
+
+def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
+    roles = Roles(table_of(target), params["columns"], ("effect", "se", "variance", "study"))
+    name, error_name, study_name = roles.required("effect"), roles.required("se", "variance"), roles.optional("study")
+    is_variance, is_random = roles.optional("se") is None, params["effects"] == "random"
+    rows = Rows(roles.table, present(name, error_name, study_name), present(study_name))
+    effects, errors, studies = (
+        rows.numbers(name),
+        _read_errors(rows, error_name, is_variance),
+        _read_studies(rows, study_name),
+    )
+
+    template = Template(params["priors"], _NAMES)
+    outcome = template.data(template.reported(name), effects)
+    template.data(Symbol("se"), errors)
+    scale = math.hypot(spread(effects), float(np.median(errors)))
+    template.parameter("mu", f"normal(0, {figure(4 * WIDTH * math.hypot(float(effects.mean()), scale))})")
+    template.add("positive = mu > 0")
+    if is_random:
+        template.labels(Symbol("study"), studies)
+        _declare_random_effects(template, outcome, errors, scale)
+    else:
+        template.add(f"{outcome} ~ normal(mu, se)")
+
+    def forecaster(forecast: Forecast, new: Table | None) -> Rows:
+        own, truth = rows, "theta[study]"
+        if new is not None:
+            new_study = sent(new, study_name)
+            own = Rows(new, present(error_name, new_study), present(new_study), are_new=True)
+            forecast.data(Symbol("se"), _read_errors(own, error_name, is_variance))
+            truth = f"random(normal(mu + zeros({own.count}), tau))"
+            if new_study and is_random:
+                found = own.categories(new_study)
+                unseen = forecast.unseen_groups(new_study, found.levels, studies.levels)
+                position = forecast.data("study.position", own.recode(new_study, found, studies.levels + unseen))
+                truth = f"concat(theta[study], random(normal(mu + zeros({len(unseen)}), tau)))[{position}]"
+        mean = forecast.mean(outcome, truth if is_random else f"mu + zeros({own.count})")
+        forecast.simulate(outcome, f"normal({mean}, se)")
+        return own
+
+    template.notices += unread(rows)
+    return template.finish(rows, forecaster)
+
+
+META_ANALYSIS = Family(
+    "meta_analysis",
+    "model",
+    "One overall effect from several studies, each with an `effect`, its `se` or `variance`, and a `study` name.",
+    "`mu`, `positive`, `tau`, `i_squared`, `new_study`, and `theta` by study",
+    (
+        Param(
+            "effects",
+            "choice",
+            "`random` lets the true effect differ between studies. `fixed` takes it to be the same in all.",
+            default="random",
+            choices=("random", "fixed"),
+        ),
+        columns_param('{"effect": "yi", "variance": "vi"}'),
+        PRIORS,
+    ),
+    {
+        "target": {
+            "family": "meta_analysis",
+            "data": {
+                "study": ["Aarhus", "Bern", "Cork", "Delft", "Essen", "Faro"],
+                "effect": [0.42, 0.18, 0.55, -0.05, 0.31, 0.26],
+                "se": [0.15, 0.11, 0.24, 0.19, 0.09, 0.13],
+            },
+        }
+    },
+    _lower,
+)

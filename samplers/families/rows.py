@@ -1,0 +1,316 @@
+"""The user's table as a ready-made model reads it: a few columns, of one length, as numbers or as categories."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.compiler.graph import GraphError
+from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
+from drawbridge.samplers.language.data import Column, Table
+from drawbridge.samplers.language.source import clean, excerpt
+from drawbridge.samplers.language.values import Labels, number_text, sort_labels
+from drawbridge.samplers.result import Notice
+
+Mask = NDArray[np.bool_]
+
+_TRUTHS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "success"), 1.0)
+_TRUTHS |= dict.fromkeys(("0", "0.0", "false", "f", "no", "n", "failure"), 0.0)
+_FORMATTED = re.compile(r"[-+]?[$€£¥]? ?\d[\d.,' \u00a0\u202f]* ?[%$€£]?")
+"""A number as a spreadsheet shows it. Its commas and points are ambiguous, and it is no category either."""
+_FEW_CODES = 10
+"""A column with more distinct numbers than this, and some text, is taken for numbers with a slip in them."""
+
+
+class Categories(NamedTuple):
+    codes: Integers
+    """For each row, a position in `levels`."""
+    levels: Labels
+
+
+def refuse(pointer: str, detail: str) -> NoReturn:
+    raise InvalidJob(Problem(pointer, detail))
+
+
+def listed(names: Sequence[str]) -> str:
+    """For a message."""
+    more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
+    return ", ".join(f"'{excerpt(name, 60)}'" for name in names[:12]) + more
+
+
+def find_column(table: Table, name: str) -> str | None:
+    """The column of that name, or else the only one that differs from it by letter case."""
+    if name in table:
+        return name
+    near = [other for other in table if other.casefold() == name.casefold()]
+    return near[0] if len(near) == 1 else None
+
+
+def no_such_column(table: Table, name: str) -> str:
+    advice = suggestion(name, table) or (f" Its columns are {listed(list(table))}." if len(table) else "")
+    return f"The data has no column '{excerpt(name)}'.{advice}"
+
+
+def new_groups(name: str, unseen: Sequence[str], seen: Iterable[str]) -> Notice:
+    message = f"The fit did not see {listed(unseen)} in '{name}', so each is drawn afresh as a new group."
+    return Notice("new_groups", message + suggestion(unseen[0], seen))
+
+
+def label_of(cell: Any) -> str:
+    """A null is the empty label."""
+    if isinstance(cell, str):
+        return clean(cell).strip()
+    if isinstance(cell, bool | np.bool_):
+        return str(cell).lower()
+    if isinstance(cell, int):
+        return str(cell)
+    return "" if cell is None or cell != cell else number_text(cell)
+
+
+def look_alike(levels: Labels) -> list[str]:
+    """Two labels that differ only in case, width, spacing or a final point, if there are any."""
+    spellings: dict[str, str] = {}
+    for level in levels:
+        folded = "".join(unicodedata.normalize("NFKC", level).casefold().rstrip(".").split())
+        if spellings.setdefault(folded, level) != level:
+            return [spellings[folded], level]
+    return []
+
+
+def _is_number(text: str) -> bool:
+    with suppress(ValueError):
+        return bool(np.isfinite(float(text)))
+    return False
+
+
+class _Field:
+    """One column, with all its rows. A single value stands for every row."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        try:
+            cells = column.cells
+        except GraphError as fault:
+            refuse(column.pointer(()), f"{fault}.")
+        if cells.ndim > 1 and cells.size != len(cells):
+            detail = f"'{column.name}' has shape {list(cells.shape)}, but a column holds one value for each row."
+            refuse(column.pointer(()), detail)
+        self.cells, self.is_single = cells.reshape(-1), cells.size == 1
+        self.types = set(map(type, self.cells))
+        if any(issubclass(kind, Mapping | list | tuple) for kind in self.types):
+            row = next(row for row, cell in enumerate(self.cells) if isinstance(cell, Mapping | list | tuple))
+            detail = f"'{column.name}' holds an object or an array at row {row}, where one value is needed."
+            refuse(self.pointer(row), f'{detail} Send an array for each column, or rows (in pandas, orient="records").')
+
+    def pointer(self, row: int) -> str:
+        return self.column.pointer(() if self.is_single else (row,))
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """With NaN for a null. None for text."""
+        return None if self.column.holds_text else np.asarray(self.column.numbers.value).reshape(-1)
+
+    @cached_property
+    def categories(self) -> Categories:
+        """With the code -1 for a null."""
+        labels = {cell: label_of(cell) for cell in dict.fromkeys(self.cells)}
+        if [cell for cell in labels if isinstance(cell, str)] == ["NA"] and len(labels) > 1:  # R's null among numbers.
+            labels["NA"] = ""
+        distinct = [label for label in set(labels.values()) if label]
+        levels = sort_labels(distinct)
+        if all(map(_is_number, levels)):
+            levels = tuple(sorted(levels, key=float))
+        position = {level: code for code, level in enumerate(levels)}
+        codes = {cell: position.get(label, -1) for cell, label in labels.items()}
+        return Categories(np.fromiter(map(codes.__getitem__, self.cells), np.int64, len(self.cells)), levels)
+
+
+class Rows:
+    """The rows that have no null in the named columns, of which a fit's first is its outcome.
+
+    New rows, for a prediction, may have no null at all.
+    """
+
+    def __init__(
+        self, table: Table, names: Collection[str], categorical: Collection[str] = (), are_new: bool = False
+    ) -> None:
+        self.table, self.are_new = table, are_new
+        self.notices: list[Notice] = []
+        self._fields: dict[str, _Field] = {}
+        for name in names:
+            found = find_column(table, name)
+            self._fields[name] = _Field(table[found]) if found else refuse(table.pointer, no_such_column(table, name))
+        self._total = self._length()
+        complete, with_nulls = np.ones(self._total, bool), list[str]()
+        self.with_nulls = with_nulls
+        for name, field in self._fields.items():
+            numbers = None if name in categorical else field.numbers
+            nulls = field.categories.codes < 0 if numbers is None else np.isnan(numbers)
+            if nulls.any():
+                if are_new:
+                    row = int(nulls.argmax())
+                    refuse(field.pointer(row), f"'{name}' is null at row {row}, so that row cannot be predicted.")
+                complete &= ~nulls
+                with_nulls.append(name)
+        self.positions = np.flatnonzero(complete)
+        """Where each row stands in the table."""
+        self.count = len(self.positions)
+        if not self.count:
+            cause = f"Every row has a null in {listed(with_nulls)}." if with_nulls else "The data has no rows."
+            refuse(table.pointer, cause)
+        if with_nulls:
+            message = (
+                f"{self._total - self.count:,} of {self._total:,} rows have a null in {listed(with_nulls)}, and were "
+                f"left out; the first is row {complete.argmin()}. If they differ from the rest, fill them in."
+            )
+            self.notices.append(Notice("missing_data", message))
+
+    def _length(self) -> int:
+        outcome = None if self.are_new else next(iter(self._fields), None)
+        lengths = {
+            name: len(each.cells) for name, each in self._fields.items() if not each.is_single or name == outcome
+        }
+        if not self._fields:
+            return max((len(column.raw) for column in self.table.values() if column.is_array), default=1)
+        for name, length in lengths.items():
+            first = next(iter(lengths))
+            if length != lengths[first]:
+                detail = f"'{name}' has {length:,} rows, but '{first}' has {lengths[first]:,}."
+                refuse(self._fields[name].column.pointer(()), detail)
+        return next(iter(lengths.values()), 1)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._fields
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that are read, as the table names them."""
+        return [field.column.name for field in self._fields.values()]
+
+    @property
+    def labels(self) -> Labels | None:
+        """Each row's number in the table, if some were left out."""
+        return None if self.count == self._total else tuple(map(str, self.positions))
+
+    def kept_column(self, name: str) -> Column:
+        """Any column of the table, without the rows that were left out."""
+        column = self.table[name]
+        if self.count == self._total or not column.is_array or len(column.raw) != self._total:
+            return column
+        return Column(
+            name, column.cells[self.positions], lambda at: column.pointer((*self.positions[list(at[:1])], *at[1:]))
+        )
+
+    def _kept(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.broadcast_to(values, self._total)[self.positions]
+
+    def refuse_row(self, name: str, row: int, detail: str) -> NoReturn:
+        """`name` may be an expression of columns."""
+        position = int(self.positions[row])
+        refuse(self._fields[name].pointer(position) if name in self else self.table.pointer, detail)
+
+    def require(self, holds: Mask, name: str, values: Floats, demand: str, advice: str = "") -> None:
+        if not holds.all():
+            row = int(holds.argmin())
+            found = f"at row {self.positions[row]} it is {number_text(values[row])}"
+            self.refuse_row(name, row, f"'{excerpt(name)}' must {demand}, but {found}. {advice}".strip())
+
+    def require_counts(self, name: str, values: Floats, advice: str = "") -> None:
+        whole = (values >= 0) & (values == np.floor(values)) & (values <= 2**53)
+        self.require(whole, name, values, "be a whole number, 0 or more", advice)
+
+    def holds_text(self, name: str) -> bool:
+        """Whether it can only be categories. Numbers with a stray word among them are refused."""
+        field = self._fields[name]
+        if field.numbers is not None:
+            return False
+        levels = field.categories.levels
+        numeric = [level for level in levels if _is_number(level)]
+        many = len(numeric) > _FEW_CODES or not all(float(level).is_integer() for level in numeric)
+        if (
+            field.types & {int, float}
+            or (many and 2 * len(numeric) > len(levels))
+            or all(map(_FORMATTED.fullmatch, levels))
+        ):
+            self.numbers(name, f"If it holds categories, write factor({name}).")
+        return True
+
+    def quoted_codes(self, name: str) -> Labels:
+        """Its levels if they are a few whole numbers that repeat, sent as text while other columns hold numbers."""
+        field = self._fields[name]
+        if str not in field.types or field.types & {int, float} or field.numbers is None:
+            return ()
+        levels = self.categories(name).levels
+        are_codes = 1 < len(levels) <= min(_FEW_CODES, self.count / 2) and all(map(str.isdecimal, levels))
+        has_numbers = any(other.types & {int, float} for other in self._fields.values())
+        return levels if are_codes and has_numbers and levels != ("0", "1") else ()  # 0 and 1 read alike both ways.
+
+    def numbers(self, name: str, advice: str = "") -> Floats:
+        field = self._fields[name]
+        if field.numbers is None:
+            try:
+                _ = field.column.numbers
+            except GraphError as fault:
+                refuse(getattr(fault, "pointer", None) or field.pointer(0), f"{fault}. {advice}".strip())
+        values = self._kept(np.asarray(field.numbers))
+        self.require(np.abs(values) < 1e150, name, values, "be finite, and under 1e150 in size")
+        return values
+
+    def counts(self, name: str) -> Floats:
+        values = self.numbers(name)
+        self.require_counts(name, values)
+        return values
+
+    def positives(self, name: str) -> Floats:
+        values = self.numbers(name)
+        self.require(values > 0, name, values, "be above 0")
+        return values
+
+    def trials(self, name: str | None) -> Floats:
+        return np.ones(self.count) if name is None else self.counts(name)
+
+    def exposures(self, name: str | None) -> Floats:
+        return np.ones(self.count) if name is None else self.positives(name)
+
+    def truths(self, name: str, advice: str) -> Floats:
+        """1 and 0, from any way to write yes and no."""
+        codes, levels = self._fields[name].categories
+        codes = self._kept(codes)
+        values = np.array([_TRUTHS.get(level.lower(), np.nan) for level in levels])[codes]
+        if np.isnan(values).any():
+            row = int(np.isnan(values).argmax())
+            found = f"at row {self.positions[row]} it is '{excerpt(levels[codes[row]])}'"
+            self.refuse_row(name, row, f"'{name}' must be 0 or 1, true or false, or yes or no, but {found}. {advice}")
+        return values
+
+    def successes(self, name: str, trials_name: str | None) -> tuple[Floats, Floats]:
+        """With their trials. Without a column of those, each row is one."""
+        trials = self.trials(trials_name)
+        if trials_name is None:
+            return self.truths(name, "For totals, also send the column 'trials'."), trials
+        successes = self.counts(name)
+        self.require(successes <= trials, name, successes, f"be at most '{trials_name}'")
+        return successes, trials
+
+    def categories(self, name: str) -> Categories:
+        """With the levels that these rows hold, sorted."""
+        codes, levels = self._fields[name].categories
+        present, codes = np.unique(self._kept(codes), return_inverse=True)
+        return Categories(codes, tuple(levels[code] for code in present))
+
+    def recode(self, name: str, found: Categories, levels: Labels, among: str = "The fit saw") -> Integers:
+        """Each row's position in `levels`, which must hold them all."""
+        position = {level: code for code, level in enumerate(levels)}
+        codes = np.array([position.get(level, -1) for level in found.levels])[found.codes]
+        if (codes < 0).any():
+            row = int((codes < 0).argmax())
+            level = found.levels[found.codes[row]]
+            detail = f"'{excerpt(name)}' has the unknown level '{excerpt(level)}' at row {self.positions[row]}."
+            self.refuse_row(name, row, f"{detail}{suggestion(level, levels)} {among} {listed(levels)}.")
+        return codes

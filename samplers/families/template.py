@@ -1,0 +1,147 @@
+"""What every ready-made model is written with, and what it lowers to."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.families.priors import ANY, POSITIVE, Priors, Range
+from drawbridge.samplers.families.rows import Rows, new_groups, refuse
+from drawbridge.samplers.families.script import PreparedTable, Script, Symbol, figure
+from drawbridge.samplers.job import Target
+from drawbridge.samplers.language.data import Table
+from drawbridge.samplers.language.model import Program
+from drawbridge.samplers.language.source import Source
+from drawbridge.samplers.language.values import Labels
+
+WIDTH = 2.5
+"""A default prior's standard deviation, in units of the data's own."""
+_MOST_SEPARATE_LEVELS = 200
+
+
+class Forecast(Script):
+    """A family's part in a prediction: its columns for other rows, and statements that give a value for each row."""
+
+    rows: Rows
+
+    def __init__(self, fitted: PreparedTable) -> None:
+        super().__init__("/data", fitted.taken)
+        self.columns = dict(fitted)
+        self.simulated: list[str] = []
+
+    def mean(self, outcome: Symbol, expression: str) -> Symbol:
+        """The mean response."""
+        return self.define(f"{outcome.name}_mean", expression)
+
+    def simulate(self, outcome: Symbol, distribution: str, form: str = "{}") -> None:
+        """A new observation, which takes the outcome's name."""
+        del self.columns[outcome.name]
+        self.simulated.append(outcome.name)
+        self.add(f"{outcome} = {form.format(f'random({distribution})')}")
+
+    def unseen_groups(self, name: str, found: Labels, seen: Collection[str]) -> Labels:
+        known = set(seen)
+        unseen = tuple(level for level in found if level not in known)
+        self.notices += [new_groups(name, unseen, seen)] if unseen else []
+        return unseen
+
+
+Forecaster = Callable[[Forecast, Table | None], Rows]
+"""Writes the forecast for a table of new rows, or for the fit's own, and returns the rows that it read."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadyMade(Program):
+    table: PreparedTable
+    forecaster: Forecaster
+
+    def forecast(self, new: Table | None) -> Forecast:
+        forecast = Forecast(self.table)
+        forecast.rows = self.forecaster(forecast, new)
+        return forecast
+
+
+def dispersion_prior(counts: Floats) -> str:
+    """Of a negative binomial: around the value at which counts vary twice as much as a Poisson's."""
+    return f"lognormal({figure(math.log(max(counts.mean(), 1)), 1)}, {WIDTH})"
+
+
+def table_of(target: Target) -> Table:
+    if not target.data:
+        refuse("/target/data", f"{target.family} needs 'data': an object of columns, or an array of rows.")
+    return Table(target.data)
+
+
+class Template(Script):
+    def __init__(self, priors: Mapping[str, str] | None, fixed_names: Iterable[str]) -> None:
+        """`fixed_names` are those that the family writes as they are, and that no column may take."""
+        self.fixed_names = frozenset(fixed_names)
+        super().__init__("/target/params", self.fixed_names)
+        self._priors = Priors(priors)
+        self.listing: list[str] = []
+        """The names that the summary starts with."""
+
+    def has_prior(self, name: str) -> bool:
+        return self._priors.key_for(name, self.taken) is not None
+
+    def offer(self, name: str) -> None:
+        """Mention `name` among those that a prior can be given for."""
+        self._priors.offer(name)
+
+    def _prior(self, name: str, default: tuple[str, str], allowed: Range, offered: bool = True) -> tuple[str, str]:
+        return self._priors.take(name, self.taken, allowed, offered) or default
+
+    def parameter(
+        self, name: str | Symbol, default: str, allowed: Range = ANY, size: int | None = None, key: str | None = None
+    ) -> None:
+        """Declare a parameter with the user's prior, found under its name or `key`, or else with `default`."""
+        symbol = Symbol(name) if isinstance(name, str) else name
+        prior, pointer = self._prior(key or symbol.name, (default, self.pointer), allowed)
+        self.sources.append(Source(f"{symbol}{'' if size is None else f'[{size}]'} ~ {prior}", pointer))
+
+    def noise(self, name: str, scale: float, is_exact: bool) -> None:
+        """A standard deviation of residuals. Where there are none, it needs a floor for a posterior to exist."""
+        floor = f", lower={figure(scale * 1e-4)}" if is_exact else ""
+        self.parameter(name, f"exponential(scale={figure(scale)}{floor})", POSITIVE)
+        if is_exact:
+            message = f"The model fits every row exactly, so '{name}' is as small as its prior allows, and every "
+            self.warn("perfect_fit", f"{message}interval is narrow. Check that no predictor is made from the outcome.")
+
+    def labelled_parameter(
+        self, name: str | Symbol, levels: Symbol, default: str, allowed: Range = ANY, widths: Floats | None = None
+    ) -> None:
+        """One element for each of `levels`, whose own of `widths` fills the braces in `default`.
+
+        A prior may be given for all, or for one as `name[level]`.
+        """
+        symbol = Symbol(name) if isinstance(name, str) else name
+        figures = [""] if widths is None else list(map(figure, widths))
+        width = figures[0] if len(set(figures)) == 1 else f"by({levels}, [{', '.join(figures)}])"
+        given = self._priors.take(symbol.name, self.taken, allowed)
+        shared = given or (default.format(width), self.pointer)
+        elements = [f"{symbol.name}[{level}]" for level in self.columns[levels.name].labels.distinct]
+        self.taken.update(elements)
+        priors = [self._prior(element, shared, allowed, offered=False) for element in elements]
+        own = [prior for prior in priors if prior is not shared]
+        if not own:
+            self.sources.append(Source(f"{symbol}[{levels}] ~ {shared[0]}", shared[1]))
+            return
+        if len(elements) > _MOST_SEPARATE_LEVELS:
+            refuse(own[0][1], f"With over {_MOST_SEPARATE_LEVELS} levels, '{symbol.name}' takes one prior for all.")
+        if not given and widths is not None:
+            defaults = [(default.format(each), self.pointer) for each in figures]
+            priors = [each if prior is shared else prior for prior, each in zip(priors, defaults, strict=True)]
+        parts = [self.symbol(f"{symbol.name}_{position}", hidden=True) for position in range(len(elements))]
+        self.sources += [Source(f"{part} ~ {prior}", at) for part, (prior, at) in zip(parts, priors, strict=True)]
+        self.add(f"{symbol} = [{', '.join(map(str, parts))}][by({levels}, arange({len(parts)}))]")
+
+    def finish(self, rows: Rows, forecaster: Forecaster) -> ReadyMade:
+        self._priors.refuse_unmatched()
+        return ReadyMade(
+            sources=self.sources,
+            table=PreparedTable(self.columns.values(), rows, self.taken),
+            hidden=frozenset(self.hidden),
+            notices=tuple(dict.fromkeys([*rows.notices, *self.notices])),
+            listing=tuple(self.listing),
+            forecaster=forecaster,
+        )

@@ -1,0 +1,114 @@
+"""Gaussian approximations near one point of the posterior, and how well they fit."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.chains.gaussian import MAX_DENSE_SIZE, Gaussian, from_curvature
+from drawbridge.samplers.chains.runner import evaluate_at
+from drawbridge.samplers.kernels.ascent import Ascent
+from drawbridge.samplers.kernels.climbs import Leg, climb_leg
+from drawbridge.samplers.kernels.lanes import vector
+from drawbridge.samplers.kernels.probes import Importance, weigh
+from drawbridge.samplers.kernels.walker import Walker
+
+DRAWS = 24
+LEGS = (0, 4, 8, 16, 32, 64, 128, 256)
+_DIFFERENCE = 0.01
+
+
+@dataclass(frozen=True)
+class Approximation:
+    gaussian: Gaussian
+    points: Floats
+    """Draws from it, shaped (draw, size)."""
+    log_weights: Floats
+    """Theirs: the posterior's density over the Gaussian's, up to one constant for all approximations."""
+
+    @property
+    def log_mass(self) -> float:
+        """Roughly a lower bound on the posterior mass nearby, which a funnel's neck cannot inflate."""
+        return float(self.log_weights.max()) - math.log(DRAWS) / 2
+
+    @property
+    def misfit(self) -> float:
+        """Zero for a Gaussian posterior, and about one where importance sampling would start to fail."""
+        centred = self.log_weights - self.log_weights.mean()
+        spread = math.sqrt(centred @ centred / DRAWS)
+        return spread / max(1.0, math.sqrt(len(self.gaussian.scale) / 25)) if spread < math.inf else math.inf
+
+    def typical_points(self, count: int) -> Floats:
+        """Distinct draws where possible, from the better half, and the centre if none has a finite density."""
+        order = np.argsort(-self.log_weights, kind="stable")[: DRAWS // 2]
+        usable = order[self.log_weights[order] > -math.inf]
+        candidates = self.points[usable] if len(usable) else self.gaussian.centre[None]
+        return candidates[np.arange(count) % len(candidates)]
+
+
+def place(walker: Walker, point: Floats) -> None:
+    walker.position[: len(point)] = point
+    walker.refresh()
+
+
+def assess(walker: Walker, gaussian: Gaussian) -> Approximation:
+    walker.position[: walker.size] = gaussian.centre
+    importance = Importance(gaussian.metric(), DRAWS)
+    walker.stream.run(weigh, importance, walker)
+    return Approximation(gaussian, importance.points[:, : walker.size], importance.log_weights + gaussian.log_volume)
+
+
+def curvature(walker: Walker, centre: Floats, scale: Floats) -> tuple[Floats, Floats]:
+    """The gradient, and minus the Hessian by central differences of it. NaN if they leave the support."""
+    size, steps = walker.size, (centre + _DIFFERENCE * scale) - centre
+    shifts = np.diag(steps)
+    values, outputs = evaluate_at(walker, np.concatenate((centre - shifts, centre + shifts)))
+    differences = (outputs[:size, :size] - outputs[size:, :size]) / (4 * steps[:, None])
+    if values.min() == -math.inf:
+        differences[:] = math.nan
+    return 0.5 * (outputs[:size, :size] + outputs[size:, :size]).diagonal(), differences + differences.T
+
+
+def laplace(walker: Walker, peak: Floats, scale: Floats) -> Gaussian:
+    """From the Hessian at a peak, where that is small enough and describes it; otherwise from `scale` alone."""
+    if walker.size <= MAX_DENSE_SIZE:
+        gradient, precision = curvature(walker, peak, scale)
+        sharpness = precision.diagonal() * scale**2
+        # A cusp is far sharper from close by than from a step of `scale`, and a flat top far blunter.
+        if sharpness.min() > 0.02 and sharpness.max() < 20 and (gaussian := from_curvature(peak, precision)):
+            return _polished(gaussian, gradient)
+    return Gaussian(peak, scale)
+
+
+def _polished(gaussian: Gaussian, gradient: Floats) -> Gaussian:
+    """After a Newton step, if that is short: a climb can end well short of the top of a narrow ridge."""
+    if not gaussian.rank:
+        return gaussian
+    whitened = gaussian.stretches * (gaussian.directions @ (gaussian.scale * gradient))
+    if whitened @ whitened > 100:
+        return gaussian
+    centre = gaussian.centre + gaussian.scale * ((gaussian.stretches * whitened) @ gaussian.directions)
+    return Gaussian(centre, gaussian.scale, gaussian.directions, gaussian.stretches)
+
+
+def approach_bulk(walker: Walker, start: Floats, legs: tuple[int, ...] = LEGS) -> Approximation:
+    """Climb, and return the point on the way with the most mass around it, as Pathfinder does (Zhang et al. 2022).
+
+    The top itself may be the neck of a funnel, where the density is highest and the mass is nil.
+    """
+    size, leg = walker.size, Leg(ascent=Ascent(walker.size), reach=vector(walker.size))
+    leg.ascent.scale[:size] = 1.0
+    place(walker, start)
+    best, falls = None, 0
+    for leg.iterations in legs:
+        walker.stream.run(climb_leg, leg, walker)
+        here = assess(walker, Gaussian(walker.position[:size].copy(), leg.ascent.scale[:size].copy()))
+        if best is None or here.log_mass >= best.log_mass:
+            best, falls = here, 0
+        else:
+            falls += 1
+        if leg.ended or falls == 2:
+            break
+    assert best is not None
+    return best

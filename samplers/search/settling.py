@@ -1,0 +1,92 @@
+"""Starts for a model with discrete parameters, whose peaks cannot be listed and weighed.
+
+Many scattered points settle, by Gibbs sweeps and climbs in turn. The chains then start as far apart as any that are
+not negligible, so that R-hat sees the regions that a sampler cannot travel between.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.chains.posterior import Posterior
+from drawbridge.samplers.chains.runner import Chain
+from drawbridge.samplers.kernels.ascent import Ascent
+from drawbridge.samplers.kernels.climbs import Leg, climb_leg
+from drawbridge.samplers.kernels.lanes import vector
+from drawbridge.samplers.kernels.walker import Walker
+from drawbridge.samplers.search.approximation import place
+from drawbridge.samplers.search.stranded import DiscreteSweeps, negligible_gap
+
+ROUNDS, SWEEPS, ITERATIONS = 3, 2, 10
+MAX_STAGES = 4
+"""After each stage of `ROUNDS`, the better half of the points that are still rising go on."""
+SEARCH_OPERATIONS = 2e10
+"""Once this is spent, a search that has a few points for each chain tries no more."""
+
+
+class _Settled(NamedTuple):
+    point: Floats
+    scale: Floats
+    height: float
+    """The log density, with the discrete values roughly summed out."""
+    dimensions: float
+    """How many quantities vary in `height`."""
+
+
+class _Settler:
+    def __init__(self, posterior: Posterior, scout: Chain, walker: Walker, spreads: Floats) -> None:
+        self._walker, self._sweeps = walker, DiscreteSweeps(posterior, scout, walker)
+        # A slice about halves the distance to a peak.
+        self._sweeps_per_round = max(SWEEPS, round(math.log2(self._sweeps.widen(spreads))) - 5)
+        self._leg = Leg(ascent=Ascent(walker.size), reach=vector(walker.size), iterations=ITERATIONS)
+
+    def run(self, point: Floats, scale: Floats, sweep_first: bool = False) -> _Settled:
+        """A first sweep keeps the scatter of the continuous values, and a first climb that of the discrete ones."""
+        walker, size = self._walker, self._walker.size
+        place(walker, point)
+        self._leg.ascent.scale[:size] = scale
+        if sweep_first:
+            self._sweeps.run(1)
+        for _ in range(ROUNDS):
+            if size:
+                walker.stream.run(climb_leg, self._leg, walker)
+            log_states, variance = self._sweeps.run(self._sweeps_per_round)
+        point, scale = walker.position[: walker.coordinates].copy(), self._leg.ascent.scale[:size].copy()
+        return _Settled(point, scale, walker.log_density + log_states, size + variance)
+
+
+def settle(posterior: Posterior, scout: Chain, walker: Walker, candidates: Floats, chains: int) -> tuple[Floats, int]:
+    """A point for each chain, and how many candidates were tried."""
+    settler, first = _Settler(posterior, scout, walker, candidates.std(axis=0)), walker.stream.evaluations
+    found: list[_Settled] = []
+    for index, candidate in enumerate(candidates):
+        found.append(settler.run(candidate, np.ones(walker.size), sweep_first=index % 3 > 0))
+        if len(found) >= 4 * chains and (walker.stream.evaluations - first) * walker.density.cost > SEARCH_OPERATIONS:
+            break
+
+    gap, rising = negligible_gap(max(each.dimensions for each in found)), list(range(len(found)))
+    for _ in range(MAX_STAGES - 1):
+        before = [each.height for each in found]
+        rising = sorted(rising, key=lambda index: -before[index])[: max(chains, len(rising) // 2)]
+        if not rising or before[rising[-1]] > max(before) - gap / 4:
+            break
+        for index in rising:
+            found[index] = settler.run(found[index].point, found[index].scale)
+        rising = [index for index in rising if found[index].height > before[index] + 1]
+
+    found.sort(key=lambda each: -each.height)
+    worthy = [each for each in found if each.height >= found[0].height - gap]
+    units = np.append(np.median([each.scale for each in worthy], axis=0), np.ones(walker.coordinates - walker.size))
+    points = np.array([each.point for each in worthy])
+    return points[_far_apart(points / units, chains)], len(found)
+
+
+def _far_apart(points: Floats, count: int) -> list[int]:
+    """The first point, then each time the one that is furthest from all those chosen."""
+    chosen, distances = [0], np.full(len(points), math.inf)
+    while len(chosen) < count:
+        distances = np.fmin(distances, np.square(points - points[chosen[-1]]).sum(axis=1))
+        chosen.append(int(distances.argmax()) if distances.any() else len(chosen) % len(points))
+    return chosen

@@ -1,0 +1,59 @@
+"""Compiles every Numba function ahead of the first job."""
+
+import hashlib
+import importlib
+import pkgutil
+import sys
+from pathlib import Path
+
+import numba
+from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+from numba.core import config
+
+from drawbridge.samplers import diagnostics, kernels
+from drawbridge.samplers.compiler import routines
+from drawbridge.samplers.compiler.routines import entry_points
+from drawbridge.samplers.diagnostics import warm as diagnostics_warm
+from drawbridge.samplers.fit import sample
+from drawbridge.samplers.jit import cache_folder
+from drawbridge.samplers.kernels.routines import Routine
+
+_FIRST_JOB = {
+    "target": {
+        "family": "custom",
+        "model": "a[2] ~ normal(0, 1); s ~ gamma(2, 2); y ~ student_t(s, a[0] + a[1], 1)",
+        "data": {"y": [1, 2]},
+    },
+    "sampler": {"draws": 10},
+    "seed": 0,
+}
+"""Running it loads the parser's tables, LLVM, LAPACK and SciPy's special functions."""
+
+
+def _markers() -> list[Path]:
+    """Named by all that Numba's own entries depend on: the build, the processor, and each file's path and time."""
+    processor = config.CPU_NAME or get_host_cpu_name(), config.CPU_FEATURES or get_host_cpu_features().flatten()
+    markers = []
+    for folder in (Path(package.__path__[0]) for package in (kernels, diagnostics, routines)):
+        files = [(str(path), path.stat().st_mtime) for path in sorted(folder.glob("*.py"))]
+        digest = hashlib.sha256(repr((sys.version, numba.__version__, processor, files)).encode()).hexdigest()
+        markers.append(cache_folder(folder) / f"complete-{digest[:16]}")
+    return markers
+
+
+def is_compiled() -> bool:
+    """Whether `warm_up` will find its work in the cache."""
+    return all(marker.exists() for marker in _markers())
+
+
+def warm_up() -> None:
+    for module in pkgutil.iter_modules(kernels.__path__):
+        importlib.import_module(f"{kernels.__name__}.{module.name}")
+    for routine in Routine.defined:
+        _ = routine.address
+    diagnostics_warm.warm_up()
+    entry_points.warm_up()
+    sample(_FIRST_JOB)
+    for marker in _markers():
+        if not marker.exists() and marker.parent.is_dir():
+            marker.touch()

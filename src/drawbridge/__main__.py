@@ -1,0 +1,3 @@
+from drawbridge.app.commands import cli
+
+cli(prog_name="drawbridge")
