@@ -17,8 +17,8 @@ from typing import Any
 import httpx
 import psutil
 
-from drawbridge.samplers.auto.run import run_plan
 from drawbridge.samplers.draws import MemoryStore, column_ranges
+from drawbridge.samplers.fitting import fit_plan
 from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import check_job
@@ -45,7 +45,7 @@ class _EveryAllowedCore(Monitor):
 
 def run(job: dict[str, Any]) -> tuple[Result, MemoryStore]:
     store = MemoryStore()
-    return run_plan(check_job(parse_job(job)), store, _EveryAllowedCore()), store
+    return fit_plan(check_job(parse_job(job)), store, _EveryAllowedCore()), store
 
 
 def draws_of(store: MemoryStore, names: list[str]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """How draws are laid out in columns, and where a run puts them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Literal, Protocol
@@ -81,6 +81,9 @@ class DrawStore(DrawSource, Protocol):
     def keep_pointwise(self, pointwise: Pointwise) -> None:
         """Called once, after the last draw, if the job asks for `loo` and its estimate is finite."""
 
+    def keep_observed(self, observed: Mapping[Variable, Floats]) -> None:
+        """Called once, after a fit's last draw, with each observed left side."""
+
 
 class MemoryStore:
     """A `DrawStore` in memory."""
@@ -88,6 +91,7 @@ class MemoryStore:
     def __init__(self) -> None:
         self.variables: Sequence[Variable] = ()
         self.pointwise: Pointwise | None = None
+        self.observed: Mapping[Variable, Floats] = {}
         self._blocks: list[list[Floats]] = []
 
     def begin(self, variables: Sequence[Variable], chains: int) -> None:
@@ -99,6 +103,9 @@ class MemoryStore:
 
     def keep_pointwise(self, pointwise: Pointwise) -> None:
         self.pointwise = pointwise
+
+    def keep_observed(self, observed: Mapping[Variable, Floats]) -> None:
+        self.observed = observed
 
     @property
     def draws(self) -> int:

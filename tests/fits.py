@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from drawbridge.samplers.auto.run import run_plan
 from drawbridge.samplers.draws import MemoryStore, column_ranges
 from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.fitting import fit_plan
 from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import check_job
@@ -59,7 +59,7 @@ class Draws:
 class Fitted(Draws):
     def __init__(self, family, data, derive=None, options=None, **params):
         self.job, store = job_of(family, data, derive, options, **params), MemoryStore()
-        super().__init__(run_plan(check_job(self.job), store, Monitor()), store)
+        super().__init__(fit_plan(check_job(self.job), store, Monitor()), store)
 
     def plan(self, data=None, **request):
         request = parse_prediction({"data": plain(data), "seed": 1} | request)

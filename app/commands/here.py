@@ -1,7 +1,6 @@
 """Runs a job in this process, with its draws in a temporary file."""
 
 import os
-import secrets
 import signal
 import subprocess
 import sys
@@ -19,15 +18,23 @@ from drawbridge.app.exports.selection import Selection
 from drawbridge.app.jobs.draws_file import DrawsReader, DrawsWriter
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.samplers.errors import Cancelled, SamplingFailed
-from drawbridge.samplers.job import MAX_SEED, parse_job
+from drawbridge.samplers.job import Job, parse_job
 from drawbridge.samplers.monitor import Monitor, Phase
-from drawbridge.samplers.plan import Plan, check_job
+from drawbridge.samplers.run import run_job
 
 
 class _Relay(Monitor):
     def __init__(self, on_progress: OnProgress) -> None:
         self._on_progress, self._cores = on_progress, available_cores()
         self._interrupted = False
+
+    def accepted(self) -> None:
+        self.report("compiling", 0)
+        from drawbridge.samplers.warm import is_compiled
+
+        if not is_compiled():
+            console(stderr=True).print("Compiling the sampler kernels. This happens once on each machine.")
+            _compile_kernels()
 
     def report(self, phase: Phase, fraction: float) -> None:
         if self._interrupted:
@@ -46,22 +53,20 @@ class _Relay(Monitor):
 @contextmanager
 def run_here(body: bytes, on_progress: OnProgress) -> Iterator[Outcome]:
     job = parse_job(parse_body([body]))
-    if job.seed is None:
-        job.seed = secrets.randbelow(MAX_SEED + 1)
-    plan = check_job(job)
-    state = {"status": None, "label": job.label, "seed": job.seed, "converged": None, "error": None, "result": None}
     with tempfile.TemporaryFile() as file:
 
         def selection() -> Selection:
             return Selection.of(DrawsReader.open(lambda offset, length: os.pread(file.fileno(), length, offset)))
 
-        yield Outcome(state | _ending(plan, file, _Relay(on_progress)), lambda chosen: chosen.write(selection()))
+        ending = _ending(job, file, _Relay(on_progress))
+        state = {"status": None, "label": job.label, "seed": job.seed, "converged": None, "error": None, "result": None}
+        yield Outcome(state | ending, lambda chosen: chosen.write(selection()))
 
 
-def _ending(plan: Plan, file: BinaryIO, relay: _Relay) -> dict[str, Any]:
+def _ending(job: Job, file: BinaryIO, relay: _Relay) -> dict[str, Any]:
     usual = signal.signal(signal.SIGINT, relay.interrupt)
     try:
-        result = _sample(plan, file, relay)
+        result = _sample(job, file, relay)
     except (Cancelled, KeyboardInterrupt):
         return {"status": "cancelled"}
     except SamplingFailed as error:
@@ -80,19 +85,10 @@ def _failure(code: str, message: str) -> dict[str, Any]:
     return {"status": "failed", "error": {"code": code, "message": message}}
 
 
-def _sample(plan: Plan, file: BinaryIO, monitor: Monitor) -> Any:
-    monitor.report("compiling", 0)
-    from drawbridge.samplers.auto.run import (
-        run_plan,  # Numba takes a second to load, which a job with faults is spared.
-    )
-    from drawbridge.samplers.warm import is_compiled
-
-    if not is_compiled():
-        console(stderr=True).print("Compiling the sampler kernels. This happens once on each machine.")
-        _compile_kernels()
+def _sample(job: Job, file: BinaryIO, monitor: Monitor) -> Any:
     writer = DrawsWriter(file)
-    result = run_plan(plan, writer, monitor)
-    writer.finish(plan.observed_data)
+    result = run_job(job, writer, monitor)
+    writer.finish()
     return orjson.loads(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY))
 
 

@@ -3,7 +3,6 @@
 import errno
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -17,15 +16,15 @@ from drawbridge.app.logs import describe_exception, log
 from drawbridge.app.memory import MB
 from drawbridge.app.processes import Panel
 from drawbridge.app.settings import Settings
-from drawbridge.samplers.auto.run import run_plan
 from drawbridge.samplers.errors import Cancelled, DrawbridgeError
 from drawbridge.samplers.job import Job, parse_job
+from drawbridge.samplers.limits import MAX_OUTPUT_BYTES
 from drawbridge.samplers.monitor import Monitor, Phase
-from drawbridge.samplers.plan import check_job
 from drawbridge.samplers.prediction.plan import check_prediction
 from drawbridge.samplers.prediction.request import PredictionRequest, parse_prediction
 from drawbridge.samplers.prediction.run import StoredFit, run_prediction
 from drawbridge.samplers.result import Result
+from drawbridge.samplers.run import run_job
 from drawbridge.samplers.warm import is_compiled, warm_up
 
 Request = TypeVar("Request", Job, PredictionRequest)
@@ -65,12 +64,11 @@ def _answer(settings: Settings, storage: Storage, monitor: Monitor, assignment: 
 
 
 def _fit(settings: Settings, storage: Storage, monitor: Monitor, assignment: Assignment) -> Success:
-    plan = check_job(_as_assigned(parse_job(parse_body(assignment.body)), assignment, settings))
-    if settings.max_output_mb:  # Bounds how far the chains are extended.
-        plan = replace(plan, max_output_bytes=min(plan.max_output_bytes, int(settings.max_output_mb * MB)))
+    job = _as_assigned(parse_job(parse_body(assignment.body)), assignment, settings)
+    max_output_bytes = int(settings.max_output_mb * MB) if settings.max_output_mb else MAX_OUTPUT_BYTES
     with storage.create(assignment.key) as file:
         writer = DrawsWriter(file)
-        return _success(run_plan(plan, writer, monitor), writer.finish(plan.observed_data))
+        return _success(run_job(job, writer, monitor, max_output_bytes), writer.finish())
 
 
 def _predict(

@@ -116,6 +116,7 @@ class DrawsWriter:
     def begin(self, variables: Sequence[Variable], chains: int) -> None:
         self._variables = variables
         self._pointwise: dict[str, Any] | None = None
+        self._observed: list[tuple[Variable, int]] = []
         self._tiles: list[list[Tile]] = [[] for _ in range(chains)]
         self._held: list[list[Floats]] = [[] for _ in range(chains)]
         self._held_draws = [0] * chains
@@ -142,19 +143,22 @@ class DrawsWriter:
             "frequencies": self._write_array(pointwise.frequencies),
         }
 
+    def keep_observed(self, observed: Mapping[Variable, Floats]) -> None:
+        self._observed = [(variable, self._write_array(values)) for variable, values in observed.items()]
+
     def read_blocks(self, chain: int) -> Iterator[Floats]:
         return self._reader().read_blocks(chain)
 
     def read_columns(self, start: int, stop: int) -> Floats:
         return self._reader().read_columns(start, stop)
 
-    def finish(self, observed: Mapping[Variable, Floats] | None = None) -> int:
+    def finish(self) -> int:
         """Complete the file, and return its size."""
         self._flush()
         contents = {
             "variables": self._variables,
             "tiles": self._tiles,
-            "observed": [(variable, self._write_array(values)) for variable, values in (observed or {}).items()],
+            "observed": self._observed,
             "pointwise": self._pointwise,
         }
         index = orjson.dumps(contents, default=list)

@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks import engine
 from benchmarks.report import figure, section
-from drawbridge.samplers.auto.run import run_plan
 from drawbridge.samplers.draws import MemoryStore
 from drawbridge.samplers.families.registry import FAMILIES
+from drawbridge.samplers.fitting import fit_plan
 from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import check_job
@@ -81,7 +81,7 @@ def measure(target: dict[str, Any], seed: int, clock: Callable[[], float] = time
     job, store, marks = parse_job({"target": target, "seed": seed}), MemoryStore(), [clock()]
     plan = check_job(job)
     marks.append(clock())
-    result = run_plan(plan, store, Monitor())
+    result = fit_plan(plan, store, Monitor())
     marks.append(clock())
     prediction = check_prediction(job, PredictionRequest(seed=seed), result.chains, result.draws)
     run_prediction(prediction, StoredFit(store, store.variables, result.converged), MemoryStore(), Monitor())

@@ -1,7 +1,6 @@
 """Runs a checked job."""
 
 import time
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,20 +9,17 @@ from drawbridge.samplers.auto import strategy
 from drawbridge.samplers.auto.attempt import Attempt, Run
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import Chain, DeadlinePassed, Watch
-from drawbridge.samplers.checks.cross_validation import cross_validate
-from drawbridge.samplers.checks.prior_conflict import prior_conflicts
 from drawbridge.samplers.diagnostics import notices
 from drawbridge.samplers.diagnostics.diagnose import diagnose
 from drawbridge.samplers.diagnostics.verdict import ChainFigures
 from drawbridge.samplers.draws import DrawStore
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import FIRST_DRAWS, Plan
-from drawbridge.samplers.result import Result, Seconds, SummaryRow, VariableUpdate
+from drawbridge.samplers.result import Result, Seconds, VariableUpdate
 
 
-@np.errstate(all="ignore")  # Infinite and undefined densities are part of the work, and each is tested for.
-def run_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
-    """Sample into `store`. The job's seed must be set. Raises `SamplingFailed`, or whatever `monitor` raises."""
+def sample_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> tuple[Result, float]:
+    """Sample into `store`. Returns the sampler's part of the result, and the draws' relative effective size."""
     job, started = plan.job, time.perf_counter()
     assert job.seed is not None
     monitor.report("compiling", 0.0)
@@ -36,19 +32,12 @@ def run_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
         fields = _describe_nothing(run)
     diagnosis, timed_out = fields.pop("diagnosis"), fields.pop("timed_out")
     sampling_seconds = time.perf_counter() - started - posterior.compile_seconds - run.diagnostics_seconds
-    warnings = [*diagnosis.warnings, *([notices.deadline(fields["draws"])] if timed_out else []), *plan.notices]
-    if diagnosis.converged:
-        warnings += prior_conflicts(plan.model, plan.variables, diagnosis.summary)
-    if job.loo and fields["draws"]:
-        loo_started = time.perf_counter()
-        estimate = cross_validate(plan, store, fields["draws"], diagnosis.relative_ess, monitor)
-        fields["loo"], warnings = estimate.totals, [*warnings, *estimate.warnings]
-        run.diagnostics_seconds += time.perf_counter() - loo_started
+    warnings = [*diagnosis.warnings, *([notices.deadline(fields["draws"])] if timed_out else [])]
     return Result(
         converged=diagnosis.converged,
         r_hat=diagnosis.r_hat,
         warnings=warnings,
-        summary=_in_listed_order(diagnosis.summary, plan.model.program.listing),
+        summary=diagnosis.summary,
         e_bfmi=diagnosis.e_bfmi,
         chains=job.sampler.chains,
         seed=job.seed,
@@ -56,13 +45,7 @@ def run_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
         density_evaluations=run.evaluations,
         seconds=Seconds(posterior.compile_seconds, sampling_seconds, run.diagnostics_seconds),
         **fields,
-    )
-
-
-def _in_listed_order(summary: list[SummaryRow], listing: Sequence[str]) -> list[SummaryRow]:
-    """The variables that a family lists come first, in its order."""
-    places = {name: place for place, name in enumerate(listing)}
-    return sorted(summary, key=lambda row: places.get(row.name, places.get(row.name.partition("[")[0], len(places))))
+    ), diagnosis.relative_ess
 
 
 def _describe(run: Run, attempt: Attempt) -> dict[str, Any]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler import elementwise as ew
-from drawbridge.samplers.compiler.graph import Node, as_node, constant, dependents, topological
-from drawbridge.samplers.compiler.indexing import Part, aligned, assemble, broadcast_to
+from drawbridge.samplers.compiler.graph import Node, Part, as_node, constant, dependents, topological
+from drawbridge.samplers.compiler.indexing import aligned, assemble, broadcast_to
 from drawbridge.samplers.compiler.reductions import Reduce, split_factor, sum_to
 
 Share = Node | Part

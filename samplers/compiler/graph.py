@@ -11,7 +11,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -19,9 +19,6 @@ from numpy.typing import ArrayLike
 
 from drawbridge.samplers import limits
 from drawbridge.samplers.arrays import Floats, Shape
-
-if TYPE_CHECKING:
-    from drawbridge.samplers.compiler.indexing import Part
 
 
 class GraphError(Exception):
@@ -115,6 +112,27 @@ class Node:
 
 
 Operand = Node | float | Floats
+
+
+class Stride(NamedTuple):
+    """The position `start + step * i`, where `i` runs along `axis` of the domain."""
+
+    start: int
+    step: int = 0
+    axis: int = 0
+
+
+Coordinate = Stride | Node
+"""A position on one axis of an array, for each point of a domain. A node holds whole numbers, all in range."""
+
+
+class Part(NamedTuple):
+    """For each point of `domain`, `value` (broadcast) goes to the place that `coordinates` give."""
+
+    value: Node
+    domain: Shape
+    coordinates: tuple[Coordinate, ...]
+
 
 _nodes: WeakValueDictionary[object, Node] = WeakValueDictionary()
 

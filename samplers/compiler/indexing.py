@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import EllipsisType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -16,9 +16,12 @@ from numpy.lib.stride_tricks import as_strided
 from drawbridge.samplers.arrays import Floats, Integers, Shape
 from drawbridge.samplers.compiler.graph import (
     OPERATORS,
+    Coordinate,
     GraphError,
     Node,
     Operation,
+    Part,
+    Stride,
     as_node,
     broadcast_shapes,
     constant,
@@ -27,26 +30,6 @@ from drawbridge.samplers.compiler.graph import (
     reserve,
     shape_text,
 )
-
-
-class Stride(NamedTuple):
-    """The position `start + step * i`, where `i` runs along `axis` of the domain."""
-
-    start: int
-    step: int = 0
-    axis: int = 0
-
-
-Coordinate = Stride | Node
-"""A position on one axis of an array, for each point of a domain. A node holds whole numbers, all in range."""
-
-
-class Part(NamedTuple):
-    """For each point of `domain`, `value` (broadcast) goes to the place that `coordinates` give."""
-
-    value: Node
-    domain: Shape
-    coordinates: tuple[Coordinate, ...]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from drawbridge.samplers.compiler.gradient import backpropagate
 from drawbridge.samplers.compiler.graph import (
     Node,
     Operation,
+    Part,
     dependents,
     evaluator,
     filled,
@@ -23,7 +24,7 @@ from drawbridge.samplers.compiler.graph import (
     substitute,
     topological,
 )
-from drawbridge.samplers.compiler.indexing import Access, Part, aligned, broadcast_to, take
+from drawbridge.samplers.compiler.indexing import Access, aligned, broadcast_to, take
 
 Update = tuple[int, Part]
 """Which state is written, and what goes where."""

@@ -9,8 +9,8 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Shape
 from drawbridge.samplers.compiler.elementwise import detach, equal, exp, is_finite, log, multiply, negative, where
-from drawbridge.samplers.compiler.graph import GraphError, Node, Operation, constant, make
-from drawbridge.samplers.compiler.indexing import Part, Stride, broadcast_to, take
+from drawbridge.samplers.compiler.graph import GraphError, Node, Operation, Part, Stride, constant, make
+from drawbridge.samplers.compiler.indexing import broadcast_to, take
 
 Axes = int | Sequence[int] | None
 Combine = Literal["sum", "max", "log", "log1p"]

@@ -7,8 +7,8 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.compiler.elementwise import Elementwise
-from drawbridge.samplers.compiler.graph import Node, constant
-from drawbridge.samplers.compiler.indexing import Coordinate, Stride, Take, take
+from drawbridge.samplers.compiler.graph import Coordinate, Node, Stride, constant
+from drawbridge.samplers.compiler.indexing import Take, take
 from drawbridge.samplers.compiler.linear_algebra import DataProduct
 from drawbridge.samplers.compiler.reductions import Reduce
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler.elementwise import equal, exp, log, log1p, minimum, sqrt, square, weighted, where
-from drawbridge.samplers.compiler.graph import Node, broadcast_shapes, constant, filled, placeholder, reserve
-from drawbridge.samplers.compiler.indexing import Part, broadcast_to, concatenate, diagonal, locate, swap_axes
+from drawbridge.samplers.compiler.graph import Node, Part, broadcast_shapes, constant, filled, placeholder, reserve
+from drawbridge.samplers.compiler.indexing import broadcast_to, concatenate, diagonal, locate, swap_axes
 from drawbridge.samplers.compiler.linear_algebra import (
     cholesky,
     cumsum,

@@ -11,8 +11,9 @@ from drawbridge.samplers.errors import json_pointer, suggestion
 from drawbridge.samplers.families.family import Param
 from drawbridge.samplers.families.rows import listed, refuse
 from drawbridge.samplers.language import calls
+from drawbridge.samplers.language.context import CONSTANTS, Namespace
 from drawbridge.samplers.language.data import Table
-from drawbridge.samplers.language.expressions import CONSTANTS, Evaluator, Namespace
+from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.parser import parse_distribution
 from drawbridge.samplers.language.source import clean, excerpt
 from drawbridge.samplers.language.syntax import Call, Statement

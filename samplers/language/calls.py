@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,14 +16,12 @@ from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS, Distri
 from drawbridge.samplers.distributions.domains import SIZE, Condition, Domain
 from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.language import hints
+from drawbridge.samplers.language.context import Context
 from drawbridge.samplers.language.data import Column
 from drawbridge.samplers.language.non_finite import require_finite
 from drawbridge.samplers.language.source import Fault, excerpt
 from drawbridge.samplers.language.syntax import Call, Expression, Index, ListOf
 from drawbridge.samplers.language.values import Axes, Value, align, first_true, number_text, row_text
-
-if TYPE_CHECKING:
-    from drawbridge.samplers.language.expressions import Evaluator
 
 BOUNDS = ("lower", "upper")
 OBSERVATION_MODIFIERS = ("left_censored", "right_censored", "frequency")
@@ -43,7 +40,7 @@ class CalledDistribution:
 
 
 def enforce(
-    evaluator: Evaluator, conditions: Iterable[Condition], written: Expression, argument: str = ""
+    context: Context, conditions: Iterable[Condition], written: Expression, argument: str = ""
 ) -> list[Condition]:
     """Refuse the job if a constant condition on `written` fails, and return the others."""
     undecided = []
@@ -51,27 +48,27 @@ def enforce(
         if condition.holds.value is None:
             undecided.append(condition)
         elif not condition.holds.value.all():
-            raise _refusal(evaluator, condition, written, argument)
+            raise _refusal(context, condition, written, argument)
     return undecided
 
 
-def _refusal(evaluator: Evaluator, condition: Condition, written: Expression, argument: str) -> Fault:
+def _refusal(context: Context, condition: Condition, written: Expression, argument: str) -> Fault:
     row, cause = breach(condition)
-    text = evaluator.text(written)
+    text = context.text(written)
     is_plain = text == argument or cause.endswith(f" {text}")
     what = f"'{text}'" if not argument else f"'{argument}'" if is_plain else f"'{argument}' ({text})"
-    column = evaluator.column_of(written)
-    if column is None and (column := _only_column(evaluator, written, condition.holds.shape)) is not None:
+    column = context.column_of(written)
+    if column is None and (column := _only_column(context, written, condition.holds.shape)) is not None:
         cause += f", where '{column.name}' is {number_text(np.asarray(column.numbers.value)[row])}"
     pointer = column.pointer(row[: column.numbers.ndim]) if column else None
     return Fault(f"{what} {cause}", written.start, pointer, argument)
 
 
-def _only_column(evaluator: Evaluator, written: Expression, shape: Shape) -> Column | None:
+def _only_column(context: Context, written: Expression, shape: Shape) -> Column | None:
     """The one column that `written` is computed from, row by row."""
     if any(isinstance(each, Index) for each in written.walk()):
         return None
-    columns = {column for each in written.walk() if (column := evaluator.column_of(each)) is not None}
+    columns = {column for each in written.walk() if (column := context.column_of(each)) is not None}
     column = columns.pop() if len(columns) == 1 else None
     return column if column is not None and not column.holds_text and column.numbers.shape == shape else None
 
@@ -90,16 +87,16 @@ def breach(condition: Condition) -> tuple[tuple[int, ...], str]:
     return row, f"must {demand}{f' {limit}' if limit else ''}, but{row_text(row)} {outcome}"
 
 
-def require_structure(evaluator: Evaluator, node: Node, wanted: Domain, written: Expression, name: str) -> None:
+def require_structure(context: Context, node: Node, wanted: Domain, written: Expression, name: str) -> None:
     """Refuse a parameter that would meet the demand, such as a sum of 1, only by chance."""
     length = node.shape[-1] if node.shape else 0
     while isinstance(node.operation, Take):
         node = node.arguments[0]
-    own = evaluator.namespace.domains.get(node)
+    own = context.namespace.domains.get(node)
     if own is None or own.whole or wanted.structure not in hints.STRUCTURES or length < 2:
         return
     if own.structure is None or (own.structure, wanted.structure) == ("correlation_cholesky", "positive_definite"):
-        message = f"'{name}' must be {wanted.description}, and '{evaluator.text(written)}' is not"
+        message = f"'{name}' must be {wanted.description}, and '{context.text(written)}' is not"
         raise Fault(f"{message}. {hints.STRUCTURES[wanted.structure]}", written.start, argument=name)
 
 
@@ -155,44 +152,44 @@ def _bind(entry: type[Distribution], call: Call, allowed: Collection[str]) -> di
     return bound
 
 
-def distribution(evaluator: Evaluator, written: Expression, modifiers: Collection[str] = ()) -> CalledDistribution:
+def distribution(context: Context, written: Expression, modifiers: Collection[str] = ()) -> CalledDistribution:
     """`modifiers` are those that the caller handles. Truncation is always allowed."""
-    with evaluator.at(written):
+    with context.at(written):
         if not isinstance(written, Call):
             advice = f". {hints.COMPONENTS}" if isinstance(written, ListOf) else ""
-            raise Fault(f"a distribution is needed here, such as normal(0, 1), not '{evaluator.text(written)}'{advice}")
+            raise Fault(f"a distribution is needed here, such as normal(0, 1), not '{context.text(written)}'{advice}")
         if written.function not in DISTRIBUTIONS:
             advice = hints.for_name(written.function) or suggestion(written.function, DISTRIBUTIONS)
             raise Fault(f"'{excerpt(written.function)}' is not a distribution.{advice}")
         entry = DISTRIBUTIONS[written.function]
         bound = _bind(entry, written, (*BOUNDS, *modifiers))
         arguments = {name: bound.pop(name) for name in entry.domains if name in bound}
-        inner = distribution(evaluator, arguments.pop("dist")) if "dist" in arguments else None
-        called = _build(evaluator, entry, inner, arguments)
+        inner = distribution(context, arguments.pop("dist")) if "dist" in arguments else None
+        called = _build(context, entry, inner, arguments)
         if bounds := {name: bound.pop(name) for name in BOUNDS if name in bound}:
-            called = _build(evaluator, Truncated, called, bounds)
-        axes = called.axes._replace(text=evaluator.text(written))
+            called = _build(context, Truncated, called, bounds)
+        axes = called.axes._replace(text=context.text(written))
         return CalledDistribution(called.distribution, axes, called.conditions, bound)
 
 
 def _build(
-    evaluator: Evaluator, entry: type[Distribution], inner: CalledDistribution | None, arguments: dict[str, Expression]
+    context: Context, entry: type[Distribution], inner: CalledDistribution | None, arguments: dict[str, Expression]
 ) -> CalledDistribution:
     values: dict[str, Value] = {}
     domains = {name: domain for name, domain in entry.domains.items() if domain}
     ranks = {name: domain.rank for name, domain in domains.items()}
     for name, written in arguments.items():
-        value = values[name] = evaluator.value(written).with_axes(ranks[name])
+        value = values[name] = context.value(written).with_axes(ranks[name])
         event = value.shape[value.node.ndim - ranks[name] :]
         if value.node.ndim < ranks[name] or len(set(event)) > 1 or 0 in event:
             kind = "a vector" if ranks[name] == 1 else "a square matrix"
             raise Fault(f"'{name}' must be {kind}, but it has shape {list(value.shape)}", written.start, argument=name)
-        require_structure(evaluator, value.node, domains[name], written, name)
+        require_structure(context, value.node, domains[name], written, name)
         if domains[name] is SIZE:  # Shapes are built from it.
-            enforce(evaluator, SIZE.conditions(value.node), written, name)
+            enforce(context, SIZE.conditions(value.node), written, name)
     built = entry(inner.distribution if inner else None, **{name: value.node for name, value in values.items()})
 
-    parts = [(evaluator.axes(arguments[name], value), ranks[name]) for name, value in values.items()]
+    parts = [(context.axes(arguments[name], value), ranks[name]) for name, value in values.items()]
     if inner:
         parts.append((inner.axes, len(inner.axes.shape) - len(built.inner_batch_shape)))
     batch = align(
@@ -210,9 +207,9 @@ def _build(
     event_labels = last.labels if last.shape == event_shape else (None,) * len(event_shape)
 
     for name, condition in built.own_conditions():
-        enforce(evaluator, [condition], arguments[name], name)
-    for name, written in arguments.items() if evaluator.is_certainly_used else ():
-        require_finite(values[name].node, evaluator.text(written), written.start, domains[name].allows_infinity, name)
+        enforce(context, [condition], arguments[name], name)
+    for name, written in arguments.items() if context.is_certainly_used else ():
+        require_finite(values[name].node, context.text(written), written.start, domains[name].allows_infinity, name)
     undecided = [condition for condition in built.conditions() if condition.holds.value is None]
     names = ", ".join(text for (text, shape, _), _ in parts if shape)
     return CalledDistribution(built, Axes(names, batch.shape + event_shape, batch.labels + event_labels), undecided, {})

@@ -3,8 +3,9 @@
 from drawbridge.samplers.compiler.graph import Node, budget, filled, topological
 from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.language import recurrences
+from drawbridge.samplers.language.context import Namespace
 from drawbridge.samplers.language.data_use import check_data_use, doubtful_labels, idle_statement
-from drawbridge.samplers.language.expressions import Evaluator, Namespace
+from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.model import Model, Parameter, Program, Quantity, Term
 from drawbridge.samplers.language.non_finite import require_finite
 from drawbridge.samplers.language.observations import observe

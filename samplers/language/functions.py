@@ -1,11 +1,8 @@
 """The language's functions of arrays."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,12 +15,10 @@ from drawbridge.samplers.distributions.domains import POSITIVE_DEFINITE
 from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.language import calls, hints, probability
 from drawbridge.samplers.language.calls import arguments_of
+from drawbridge.samplers.language.context import Context
 from drawbridge.samplers.language.source import Fault, excerpt
 from drawbridge.samplers.language.syntax import Call, Expression, ListOf
 from drawbridge.samplers.language.values import Axes, Value, align, first_true, row_text
-
-if TYPE_CHECKING:
-    from drawbridge.samplers.language.expressions import Evaluator
 
 ELEMENTWISE: dict[str, tuple[Callable[..., Node], int]] = {
     **{
@@ -69,10 +64,10 @@ REDUCTIONS: dict[str, Callable[[Node, int | None], Node]] = {
 }
 
 
-def call(evaluator: Evaluator, expression: Call) -> Value:
+def call(context: Context, expression: Call) -> Value:
     name = expression.function
     if name in FUNCTIONS:
-        return FUNCTIONS[name](evaluator, expression)
+        return FUNCTIONS[name](context, expression)
     advice = hints.for_name(name)
     if name in DISTRIBUTIONS:
         raise Fault(
@@ -81,43 +76,43 @@ def call(evaluator: Evaluator, expression: Call) -> Value:
     raise Fault(f"'{excerpt(name)}' is not a function.{advice or suggestion(name, [*FUNCTIONS, *DISTRIBUTIONS])}")
 
 
-def _axis(evaluator: Evaluator, expression: Call, rank: int) -> int | None:
+def _axis(context: Context, expression: Call, rank: int) -> int | None:
     if "axis" not in expression.keywords:
         return None
     written = expression.children[expression.keywords.index("axis")]
-    axis = evaluator.whole_number(written)
+    axis = context.whole_number(written)
     if not -rank <= axis < rank:
         raise Fault(f"there is no axis {axis} in an array of {rank} axes", written.start)
     return axis % rank
 
 
-def _elementwise(evaluator: Evaluator, expression: Call) -> Value:
+def _elementwise(context: Context, expression: Call) -> Value:
     operation, count = ELEMENTWISE[expression.function]
     written = arguments_of(expression, count)
-    values = [evaluator.value(argument) for argument in written]
-    labels = align(*map(evaluator.axes, written, values)).labels
+    values = [context.value(argument) for argument in written]
+    labels = align(*map(context.axes, written, values)).labels
     with np.errstate(all="ignore"):
         return Value(operation(*(value.node for value in values)), labels)
 
 
-def _along(evaluator: Evaluator, expression: Call) -> tuple[Value, int | None]:
-    array = evaluator.value(arguments_of(expression, 1, named="axis")[0]).with_axes(1)
-    return array, _axis(evaluator, expression, array.node.ndim)
+def _along(context: Context, expression: Call) -> tuple[Value, int | None]:
+    array = context.value(arguments_of(expression, 1, named="axis")[0]).with_axes(1)
+    return array, _axis(context, expression, array.node.ndim)
 
 
-def _reduction(evaluator: Evaluator, expression: Call) -> Value:
-    array, axis = _along(evaluator, expression)
+def _reduction(context: Context, expression: Call) -> Value:
+    array, axis = _along(context, expression)
     labels = () if axis is None else array.labels[:axis] + array.labels[axis + 1 :]
     return Value(REDUCTIONS[expression.function](array.node, axis), labels)
 
 
-def _softmax(evaluator: Evaluator, expression: Call) -> Value:
-    array, axis = _along(evaluator, expression)
+def _softmax(context: Context, expression: Call) -> Value:
+    array, axis = _along(context, expression)
     return Value(reductions.softmax(array.node, axis), array.labels)
 
 
-def _cumsum(evaluator: Evaluator, expression: Call) -> Value:
-    array, axis = _along(evaluator, expression)
+def _cumsum(context: Context, expression: Call) -> Value:
+    array, axis = _along(context, expression)
     if axis is None and array.node.ndim > 1:
         reserve((array.node.ndim, array.node.size), folded=True)
         positions = np.indices(array.shape).reshape(array.node.ndim, array.node.size)
@@ -125,16 +120,16 @@ def _cumsum(evaluator: Evaluator, expression: Call) -> Value:
     return Value(linear_algebra.cumsum(array.node, axis or 0), array.labels)
 
 
-def _len(evaluator: Evaluator, expression: Call) -> Value:
+def _len(context: Context, expression: Call) -> Value:
     (written,) = arguments_of(expression, 1)
-    column = evaluator.column_of(written)
+    column = context.column_of(written)
     if column is not None:  # Whatever it holds.
         return Value.plain(constant(len(column.raw) if column.is_array else 1))
-    return Value.plain(constant(evaluator.value(written).with_axes(1).shape[0]))
+    return Value.plain(constant(context.value(written).with_axes(1).shape[0]))
 
 
-def _arange(evaluator: Evaluator, expression: Call) -> Value:
-    numbers = [evaluator.value(argument).node for argument in arguments_of(expression, 1, 3)]
+def _arange(context: Context, expression: Call) -> Value:
+    numbers = [context.value(argument).node for argument in arguments_of(expression, 1, 3)]
     known = [node.value.item() for node in numbers if node.value is not None and node.size == 1]
     if len(known) < len(numbers) or not np.isfinite(known).all() or known[2:] == [0]:
         raise Fault("arange takes finite single numbers that come from data, and a step that is not 0")
@@ -144,24 +139,24 @@ def _arange(evaluator: Evaluator, expression: Call) -> Value:
     return Value.plain(constant(start + step * np.arange(count)))
 
 
-def _filled(number: float, evaluator: Evaluator, expression: Call) -> Value:
+def _filled(number: float, context: Context, expression: Call) -> Value:
     written = arguments_of(expression, 1, math.inf)
     lengths = written[0].children if len(written) == 1 and isinstance(written[0], ListOf) else written
-    return Value.plain(filled(tuple(evaluator.whole_number(length, 0) for length in lengths), number))
+    return Value.plain(filled(tuple(context.whole_number(length, 0) for length in lengths), number))
 
 
-def _eye(evaluator: Evaluator, expression: Call) -> Value:
-    size = evaluator.whole_number(arguments_of(expression, 1)[0], 0)
+def _eye(context: Context, expression: Call) -> Value:
+    size = context.whole_number(arguments_of(expression, 1)[0], 0)
     reserve((size, size), folded=True)
     return Value.plain(constant(np.eye(size)))
 
 
-def list_of(evaluator: Evaluator, expression: ListOf) -> Value:
-    values = [evaluator.value(item) for item in expression.children]
+def list_of(context: Context, expression: ListOf) -> Value:
+    values = [context.value(item) for item in expression.children]
     if not values:
         return Value.plain(constant([]))
     node = stack([value.node for value in values])
-    return Value(node, (None, *align(*map(evaluator.axes, expression.children, values)).labels))
+    return Value(node, (None, *align(*map(context.axes, expression.children, values)).labels))
 
 
 def parts_of(concat: Call) -> list[Expression]:
@@ -171,43 +166,43 @@ def parts_of(concat: Call) -> list[Expression]:
     return list(written[0].children) if is_list else written
 
 
-def _concat(evaluator: Evaluator, expression: Call) -> Value:
+def _concat(context: Context, expression: Call) -> Value:
     written = parts_of(expression)
-    values = [evaluator.value(argument).with_axes(1) for argument in written]
-    axis = _axis(evaluator, expression, values[0].node.ndim) or 0
+    values = [context.value(argument).with_axes(1) for argument in written]
+    axis = _axis(context, expression, values[0].node.ndim) or 0
     node = concatenate([value.node for value in values], axis)
     if any(value.labels[axis] for value in values):
         raise Fault("an axis that goes by label cannot be joined to another")
     others = (
-        Axes(evaluator.text(argument), (*value.shape[:axis], 1, *value.shape[axis + 1 :]), value.labels)
+        Axes(context.text(argument), (*value.shape[:axis], 1, *value.shape[axis + 1 :]), value.labels)
         for argument, value in zip(written, values, strict=True)
     )
     return Value(node, align(*others).labels)
 
 
-def _transpose(evaluator: Evaluator, expression: Call) -> Value:
-    array = evaluator.value(arguments_of(expression, 1)[0])
+def _transpose(context: Context, expression: Call) -> Value:
+    array = context.value(arguments_of(expression, 1)[0])
     return Value(permute_axes(array.node, range(array.node.ndim)[::-1]), array.labels[::-1])
 
 
-def _cholesky(evaluator: Evaluator, expression: Call) -> Value:
+def _cholesky(context: Context, expression: Call) -> Value:
     (written,) = arguments_of(expression, 1)
-    matrix = evaluator.value(written).with_axes(2)
+    matrix = context.value(written).with_axes(2)
     factor = linear_algebra.cholesky(matrix.node)
-    calls.enforce(evaluator, POSITIVE_DEFINITE.conditions(matrix.node) if factor.size else [], written)
+    calls.enforce(context, POSITIVE_DEFINITE.conditions(matrix.node) if factor.size else [], written)
     return Value(factor, matrix.labels)
 
 
-def by(evaluator: Evaluator, groups: Expression, written: Expression, column: Value) -> Value:
+def by(context: Context, groups: Expression, written: Expression, column: Value) -> Value:
     """One row of `column` for each label of `groups`."""
-    coded, distinct = evaluator.labels(groups)
+    coded, distinct = context.labels(groups)
     codes, values = coded.with_axes(1).node.value, column.node.value
     if codes is None or codes.ndim != 1 or values is None:
         raise Fault("by takes a column of labels and a column of values, both from data")
     if values.shape[:1] not in ((), codes.shape):
         raise Fault(
-            f"the shapes do not match: '{evaluator.text(groups)}' has shape {shape_text(codes.shape)} and "
-            f"'{evaluator.text(written)}' has shape {shape_text(values.shape)}"
+            f"the shapes do not match: '{context.text(groups)}' has shape {shape_text(codes.shape)} and "
+            f"'{context.text(written)}' has shape {shape_text(values.shape)}"
         )
     values = np.broadcast_to(values, (len(codes), *values.shape[1:]))
     present, first_rows, group_of_row = np.unique(codes, return_index=True, return_inverse=True)
@@ -215,19 +210,19 @@ def by(evaluator: Evaluator, groups: Expression, written: Expression, column: Va
     if differs.any():
         row = first_true(differs)
         raise Fault(
-            f"'{evaluator.text(written)}' must be constant within each group of '{evaluator.text(groups)}', but in "
+            f"'{context.text(written)}' must be constant within each group of '{context.text(groups)}', but in "
             f"'{excerpt(distinct[int(codes[row[0]])])}'{row_text(row)} "
             f"it differs from row {first_rows[group_of_row[row[0]]]}"
         )
     return Value(constant(values[first_rows]), (tuple(distinct[int(code)] for code in present), *column.labels[1:]))
 
 
-def _by(evaluator: Evaluator, expression: Call) -> Value:
+def _by(context: Context, expression: Call) -> Value:
     groups, written = arguments_of(expression, 2)
-    return by(evaluator, groups, written, evaluator.value(written))
+    return by(context, groups, written, context.value(written))
 
 
-FUNCTIONS: dict[str, Callable[[Evaluator, Call], Value]] = {
+FUNCTIONS: dict[str, Callable[[Context, Call], Value]] = {
     **dict.fromkeys(ELEMENTWISE, _elementwise),
     **dict.fromkeys(REDUCTIONS, _reduction),
     **probability.FUNCTIONS,

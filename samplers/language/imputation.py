@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from drawbridge.samplers.arrays import Floats, Shape
 from drawbridge.samplers.compiler.elementwise import Elementwise, where
-from drawbridge.samplers.compiler.graph import Node, constant, evaluate, inputs_of, topological
-from drawbridge.samplers.compiler.indexing import Part, Take, assemble, broadcast_to
+from drawbridge.samplers.compiler.graph import Node, Part, constant, evaluate, inputs_of, topological
+from drawbridge.samplers.compiler.indexing import Take, assemble, broadcast_to
 from drawbridge.samplers.compiler.noise import Noise, is_random
 from drawbridge.samplers.distributions.continuous import Flat
 from drawbridge.samplers.distributions.distribution import Distribution

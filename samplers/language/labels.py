@@ -1,54 +1,49 @@
 """Expressions read as labels: to declare or index a labelled array, or to compare text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from drawbridge.samplers.compiler.graph import Node, constant
 from drawbridge.samplers.compiler.indexing import concatenate, stack
 from drawbridge.samplers.language import functions, subscripts
+from drawbridge.samplers.language.context import Context
 from drawbridge.samplers.language.data import Column, as_label
 from drawbridge.samplers.language.source import Fault, excerpt
 from drawbridge.samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Number, String
 from drawbridge.samplers.language.values import Coded, Labels, Value, align, label_advice, sort_labels
 
-if TYPE_CHECKING:
-    from drawbridge.samplers.language.expressions import Evaluator
 
-
-def read(evaluator: Evaluator, expression: Expression) -> Coded:
-    if (column := evaluator.column_of(expression)) is not None:
+def read(context: Context, expression: Expression) -> Coded:
+    if (column := context.column_of(expression)) is not None:
         return column.labels
     if isinstance(expression, String) or (isinstance(expression, Number) and expression.text.isdigit()):
         return Coded(Value.plain(constant(0)), (as_label(expression.text),))
-    if isinstance(expression, Index) and (column := evaluator.column_of(expression.children[0])) is not None:
-        return Coded(subscripts.index(evaluator, column.labels.codes, expression), column.labels.distinct)
+    if isinstance(expression, Index) and (column := context.column_of(expression.children[0])) is not None:
+        return Coded(subscripts.index(context, column.labels.codes, expression), column.labels.distinct)
     if isinstance(expression, Call) and expression.function == "by" and len(expression.children) == 2:
-        inner = evaluator.labels(expression.children[1])
-        return Coded(functions.by(evaluator, *expression.children, inner.codes), inner.distinct)
-    if isinstance(expression, ListOf) and is_text(evaluator, expression):
-        return _joined(evaluator, expression.children, stack)
+        inner = context.labels(expression.children[1])
+        return Coded(functions.by(context, *expression.children, inner.codes), inner.distinct)
+    if isinstance(expression, ListOf) and is_text(context, expression):
+        return _joined(context, expression.children, stack)
     if isinstance(expression, Call) and expression.function == "concat" and not any(expression.keywords):
-        return _joined(evaluator, functions.parts_of(expression), _end_to_end)
-    value = evaluator.value(expression)
+        return _joined(context, functions.parts_of(expression), _end_to_end)
+    value = context.value(expression)
     if value.node.value is None:
-        raise Fault(f"'{evaluator.text(expression)}' is used as a label, so it must come from data alone")
-    coded = Column(evaluator.text(expression), value.node.value, lambda position: "").labels
+        raise Fault(f"'{context.text(expression)}' is used as a label, so it must come from data alone")
+    coded = Column(context.text(expression), value.node.value, lambda position: "").labels
     return Coded(Value(coded.codes.node, value.labels), coded.distinct)
 
 
-def is_text(evaluator: Evaluator, expression: Expression) -> bool:
+def is_text(context: Context, expression: Expression) -> bool:
     """Whether `expression` can be read only as labels: text, rows of it, or those joined by a list or `concat`."""
-    if (column := evaluator.column_of(expression)) is not None:
+    if (column := context.column_of(expression)) is not None:
         return column.holds_text
     match expression:
         case Index():
-            return (column := evaluator.column_of(expression.children[0])) is not None and column.holds_text
+            return (column := context.column_of(expression.children[0])) is not None and column.holds_text
         case ListOf() | Call(function="concat"):
-            return any(is_text(evaluator, part) for part in expression.children)
+            return any(is_text(context, part) for part in expression.children)
     return isinstance(expression, String)
 
 
@@ -62,8 +57,8 @@ def _end_to_end(parts: Sequence[Node]) -> Node:
     return concatenate([part if part.shape else part[None] for part in parts], 0)
 
 
-def _joined(evaluator: Evaluator, written: Sequence[Expression], join: Callable[[Sequence[Node]], Node]) -> Coded:
-    parts = [evaluator.labels(each) for each in written]
+def _joined(context: Context, written: Sequence[Expression], join: Callable[[Sequence[Node]], Node]) -> Coded:
+    parts = [context.labels(each) for each in written]
     if any(any(part.codes.labels) for part in parts):
         raise Fault("an axis that goes by label cannot be joined to another")
     distinct = sort_labels([label for part in parts for label in part.distinct])
@@ -75,20 +70,20 @@ def distinct_in(coded: Coded) -> Labels:
     return tuple(coded.distinct[code] for code in np.unique(np.asarray(coded.codes.node.value)).astype(int))
 
 
-def compares_text(evaluator: Evaluator, chain: Chain) -> bool:
+def compares_text(context: Context, chain: Chain) -> bool:
     sides = chain.children
     return len(sides) == 2 and (
-        any(isinstance(side, String) for side in sides) or all(is_text(evaluator, side) for side in sides)
+        any(isinstance(side, String) for side in sides) or all(is_text(context, side) for side in sides)
     )
 
 
-def compare(evaluator: Evaluator, chain: Chain, comparison: Callable[[Node, Node], Node]) -> Value:
+def compare(context: Context, chain: Chain, comparison: Callable[[Node, Node], Node]) -> Value:
     if chain.operators[0] not in ("==", "!="):
         raise Fault("text can be compared only by '==' and '!='")
     sides = sorted(chain.children, key=lambda side: isinstance(side, String))
-    left, right = map(evaluator.labels, sides)
+    left, right = map(context.labels, sides)
     if isinstance(sides[1], String) and (label := right.distinct[0]) not in left.distinct:
         advice = label_advice(label, left.distinct)
-        evaluator.absent_label(f"'{evaluator.text(sides[0])}' never holds '{excerpt(label)}'.{advice}")
-    axes = align(*map(evaluator.axes, sides, (left.codes, right.codes)))
+        context.absent_label(f"'{context.text(sides[0])}' never holds '{excerpt(label)}'.{advice}")
+    axes = align(*map(context.axes, sides, (left.codes, right.codes)))
     return Value(comparison(left.codes.node, _recoded(right, left.distinct)), axes.labels)

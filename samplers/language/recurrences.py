@@ -11,13 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Integers
-from drawbridge.samplers.compiler.graph import Node, constant, filled, placeholder, reserve
-from drawbridge.samplers.compiler.indexing import Part, assemble, broadcast_to, locate
+from drawbridge.samplers.compiler.graph import Node, Part, constant, filled, placeholder, reserve
+from drawbridge.samplers.compiler.indexing import assemble, broadcast_to, locate
 from drawbridge.samplers.compiler.loops import run_loop
 from drawbridge.samplers.errors import InvalidJob
 from drawbridge.samplers.language import subscripts
+from drawbridge.samplers.language.context import Namespace
 from drawbridge.samplers.language.data import Column
-from drawbridge.samplers.language.expressions import Evaluator, Namespace
+from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.stages import Stage
 from drawbridge.samplers.language.syntax import Call, Expression, Index, Name, Slice, Statement

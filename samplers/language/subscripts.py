@@ -1,16 +1,15 @@
 """Indexing: by position as in NumPy, or by label. Every index is checked: now if it is known, or else at run time."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from drawbridge.samplers.compiler.elementwise import equal, floor, where
-from drawbridge.samplers.compiler.graph import Input, Node, constant, reserve
-from drawbridge.samplers.compiler.indexing import Stride, Subscript, broadcast_to, locate, take
+from drawbridge.samplers.compiler.graph import Input, Node, Stride, constant, reserve
+from drawbridge.samplers.compiler.indexing import Subscript, broadcast_to, locate, take
 from drawbridge.samplers.compiler.intervals import interval
+from drawbridge.samplers.language.context import Context
 from drawbridge.samplers.language.source import Fault, excerpt
 from drawbridge.samplers.language.syntax import Expression, Index, Name, Slice, String, Unary
 from drawbridge.samplers.language.values import (
@@ -24,20 +23,17 @@ from drawbridge.samplers.language.values import (
     row_text,
 )
 
-if TYPE_CHECKING:
-    from drawbridge.samplers.language.expressions import Evaluator
-
 
 def is_new_axis(expression: Expression) -> bool:
     return isinstance(expression, Name) and expression.name == "None"
 
 
-def index(evaluator: Evaluator, base: Value, expression: Index) -> Value:
+def index(context: Context, base: Value, expression: Index) -> Value:
     name, *written = expression.children
     base = base.with_axes(sum(not is_new_axis(item) for item in written))
     if sum(not is_new_axis(item) for item in written) > base.node.ndim:
         raise Fault(
-            f"'{evaluator.text(name)}' has shape {list(base.shape)}, so it takes no more than {base.node.ndim} indices"
+            f"'{context.text(name)}' has shape {list(base.shape)}, so it takes no more than {base.node.ndim} indices"
         )
     items: list[Subscript] = []
     arrays: list[Axes] = []
@@ -48,19 +44,19 @@ def index(evaluator: Evaluator, base: Value, expression: Index) -> Value:
             continue
         length, labels = base.shape[axis], base.labels[axis]
         axis += 1
-        with evaluator.at(item):
+        with context.at(item):
             if isinstance(item, Slice) and not item.children:
                 items.append(slice(None))
                 continue
             if labels is not None:
-                position: Value | slice = _by_label(evaluator, name, item, labels)
+                position: Value | slice = _by_label(context, name, item, labels)
             elif isinstance(item, Slice):
-                position = _slice(evaluator, name, item, length)
+                position = _slice(context, name, item, length)
             else:
-                position = _by_position(evaluator, name, item, length)
-                _refuse_mask(evaluator, item, position, length, base)
+                position = _by_position(context, name, item, length)
+                _refuse_mask(context, item, position, length, base)
         if isinstance(position, Value):
-            arrays.append(evaluator.axes(item, position))
+            arrays.append(context.axes(item, position))
         items.append(position.node if isinstance(position, Value) else position)
 
     picked = align(*arrays)
@@ -76,17 +72,17 @@ def index(evaluator: Evaluator, base: Value, expression: Index) -> Value:
             at for at in range(len(domain)) if at not in sliced and domain[at : at + len(picked.shape)] == picked.shape
         )
         kept[first : first + len(picked.shape)] = picked.labels
-    return Value(_checked_take(evaluator, base.node, domain, coordinates), tuple(kept))
+    return Value(_checked_take(context, base.node, domain, coordinates), tuple(kept))
 
 
 def _checked_take(
-    evaluator: Evaluator, base: Node, domain: tuple[int, ...], coordinates: tuple[Stride | Node, ...]
+    context: Context, base: Node, domain: tuple[int, ...], coordinates: tuple[Stride | Node, ...]
 ) -> Node:
     """An element whose index turns out to be out of range is NaN, which rejects the step."""
     valid: Node | None = None
     safe = list(coordinates)
     for axis, coordinate in enumerate(coordinates):
-        if isinstance(coordinate, Node) and evaluator.tabulate(coordinate) is None:
+        if isinstance(coordinate, Node) and context.tabulate(coordinate) is None:
             fits = (coordinate >= 0) & (coordinate < base.shape[axis]) & equal(floor(coordinate), coordinate)
             safe[axis] = where(fits, coordinate, 0.0)
             valid = fits if valid is None else valid & fits
@@ -96,19 +92,19 @@ def _checked_take(
     return result if valid is None else broadcast_to(where(valid, result, math.nan), domain)
 
 
-def _by_label(evaluator: Evaluator, name: Expression, item: Expression, labels: Labels) -> Value:
+def _by_label(context: Context, name: Expression, item: Expression, labels: Labels) -> Value:
     if isinstance(item, Slice):
-        raise Fault(f"'{evaluator.text(name)}' goes by label, so it cannot be sliced")
-    codes, distinct = evaluator.labels(item)
+        raise Fault(f"'{context.text(name)}' goes by label, so it cannot be sliced")
+    codes, distinct = context.labels(item)
     positions = {label: position for position, label in enumerate(labels)}
     found = constant([positions.get(label, -1) for label in distinct])[codes.node]
-    known = evaluator.tabulate(found)
+    known = context.tabulate(found)
     if known is not None and (known < 0).any():
         row = first_true(known < 0)
-        label = distinct[int(np.asarray(evaluator.tabulate(codes.node))[row])]
+        label = distinct[int(np.asarray(context.tabulate(codes.node))[row])]
         advice = label_advice(label, labels)
-        source = f" (from '{evaluator.text(item)}'{row_text(row)})" if row else ""
-        raise Fault(f"'{evaluator.text(name)}' has no label '{excerpt(label)}'{source}.{advice}")
+        source = f" (from '{context.text(item)}'{row_text(row)})" if row else ""
+        raise Fault(f"'{context.text(name)}' has no label '{excerpt(label)}'{source}.{advice}")
     return Value(found, codes.labels)
 
 
@@ -116,28 +112,28 @@ def _is_literal(expression: Expression) -> bool:
     return not any(isinstance(each, Name) for each in expression.walk())
 
 
-def _by_position(evaluator: Evaluator, name: Expression, item: Expression, length: int) -> Value:
-    column = evaluator.column_of(item)
+def _by_position(context: Context, name: Expression, item: Expression, length: int) -> Value:
+    column = context.column_of(item)
     if isinstance(item, String) or (column is not None and column.holds_text):
         raise Fault(
-            f"'{evaluator.text(name)}' goes by position, but '{evaluator.text(item)}' is text. "
+            f"'{context.text(name)}' goes by position, but '{context.text(item)}' is text. "
             "For one element per label, declare the parameter with the column: name[column] ~ ..."
         )
-    value = evaluator.value(item)
+    value = context.value(item)
     if _is_literal(item):
         value = Value(where((value.node < 0) & (value.node >= -length), value.node + length, value.node), value.labels)
-    known = evaluator.tabulate(value.node)
+    known = context.tabulate(value.node)
     if known is not None:
-        _check_range(evaluator, name, item, known, length - 1, "steps" if value.node.value is None else "data")
+        _check_range(context, name, item, known, length - 1, "steps" if value.node.value is None else "data")
     elif isinstance(value.node.operation, Input) and np.isfinite(ends := np.array(interval(value.node))).all():
-        _check_range(evaluator, name, item, ends, length - 1, "parameter")
+        _check_range(context, name, item, ends, length - 1, "parameter")
     return value
 
 
-def _refuse_mask(evaluator: Evaluator, item: Expression, position: Value, length: int, base: Value) -> None:
+def _refuse_mask(context: Context, item: Expression, position: Value, length: int, base: Value) -> None:
     """Booleans pick between two elements, as 0 and 1. Anywhere else they were meant as NumPy's mask."""
     could_be_rows = base.node.value is not None and position.shape == (2,)
-    if position.shape and (length != 2 or could_be_rows) and evaluator.is_truth(item):
+    if position.shape and (length != 2 or could_be_rows) and context.is_truth(item):
         raise Fault(
             "an index cannot be a mask of true and false. Use where(mask, a, b), or send the rows that you want. "
             "For the positions 0 and 1, write 1 * mask"
@@ -145,7 +141,7 @@ def _refuse_mask(evaluator: Evaluator, item: Expression, position: Value, length
 
 
 def _check_range(
-    evaluator: Evaluator,
+    context: Context,
     name: Expression,
     item: Expression,
     known: np.ndarray,
@@ -157,45 +153,45 @@ def _check_range(
     wrong = ~((known >= 0) & (known <= last) & (np.floor(known) == known))
     if wrong.any():
         row = first_true(wrong)
-        column = evaluator.column_of(item)
+        column = context.column_of(item)
         hint = ". Positions count from 0" if known[row] == last + 1 else ""
-        array, found = evaluator.text(name), number_text(known[row])
-        place = row_text(row) if shows_row else evaluator.when(row[0]) if is_by_step else ""
+        array, found = context.text(name), number_text(known[row])
+        place = row_text(row) if shows_row else context.when(row[0]) if is_by_step else ""
         if is_by_step and known[row].is_integer():
             hint = f". There is no {array}[{found}]"
         raise Fault(
             f"an index into '{array}' must be a whole number from 0 to {last}, but "
-            f"'{evaluator.text(item)}' {'is' if shows_row or place else 'can be'} {found}{place}{hint}",
+            f"'{context.text(item)}' {'is' if shows_row or place else 'can be'} {found}{place}{hint}",
             item.start,
             pointer=column.pointer(row) if column and shows_row else None,
         )
 
 
-def _slice(evaluator: Evaluator, name: Expression, item: Slice, length: int) -> Value | slice:
+def _slice(context: Context, name: Expression, item: Slice, length: int) -> Value | slice:
     """A literal bound, or one written with a minus sign, counts from the end. Others must be in range."""
     start, stop, step = item.bounds
-    stride = 1 if step is None else evaluator.whole_number(step)
+    stride = 1 if step is None else context.whole_number(step)
     if not stride:
         raise Fault("the step of a slice cannot be 0")
     ends: list[int | None] = []
     for bound in (start, stop):
-        if bound is not None and evaluator.clock is not None and evaluator.value(bound).node.value is None:
-            return _moving_slice(evaluator, name, item, length, stride)
-        number = None if bound is None else evaluator.whole_number(bound)
+        if bound is not None and context.clock is not None and context.value(bound).node.value is None:
+            return _moving_slice(context, name, item, length, stride)
+        number = None if bound is None else context.whole_number(bound)
         if bound is not None and number is not None and not _is_literal(bound):
             from_end = isinstance(bound, Unary) and bound.operator == "-" and number < 0
-            _check_range(evaluator, name, bound, np.array(float(-number if from_end else number)), length, "data")
+            _check_range(context, name, bound, np.array(float(-number if from_end else number)), length, "data")
         ends.append(number)
     return slice(ends[0], ends[1], stride)
 
 
-def _moving_slice(evaluator: Evaluator, name: Expression, item: Slice, length: int, stride: int) -> Value:
+def _moving_slice(context: Context, name: Expression, item: Slice, length: int, stride: int) -> Value:
     """A window that moves with a recurrence's counter."""
-    start, stop = (None if bound is None else evaluator.value(bound).node for bound in item.bounds[:2])
-    spans = None if start is None or stop is None or start.shape or stop.shape else evaluator.tabulate(stop - start)
+    start, stop = (None if bound is None else context.value(bound).node for bound in item.bounds[:2])
+    spans = None if start is None or stop is None or start.shape or stop.shape else context.tabulate(stop - start)
     if start is None or spans is None or spans.min() != spans.max() or not np.isfinite(spans).all():
         raise Fault("a slice in a recurrence must have the same length at every step, as in h[t - 3:t]")
     reserve((int(abs(spans.flat[0])),), folded=True)
     positions = start + np.arange(0.0, spans.flat[0], stride)
-    _check_range(evaluator, name, item, np.asarray(evaluator.tabulate(positions)), length - 1, "steps")
+    _check_range(context, name, item, np.asarray(context.tabulate(positions)), length - 1, "steps")
     return Value.plain(positions)

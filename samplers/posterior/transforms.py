@@ -18,8 +18,8 @@ from drawbridge.samplers.compiler.elementwise import (
     tanh,
     where,
 )
-from drawbridge.samplers.compiler.graph import Node, constant, filled
-from drawbridge.samplers.compiler.indexing import Part, assemble, broadcast_to, concatenate, locate
+from drawbridge.samplers.compiler.graph import Node, Part, constant, filled
+from drawbridge.samplers.compiler.indexing import assemble, broadcast_to, concatenate, locate
 from drawbridge.samplers.compiler.linear_algebra import cumsum
 from drawbridge.samplers.compiler.totals import total
 from drawbridge.samplers.distributions.domains import Domain

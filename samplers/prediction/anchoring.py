@@ -11,8 +11,9 @@ import numpy as np
 from drawbridge.samplers.compiler.graph import GraphError, constant
 from drawbridge.samplers.errors import InvalidJob
 from drawbridge.samplers.language import calls
+from drawbridge.samplers.language.context import Namespace
 from drawbridge.samplers.language.data import Column
-from drawbridge.samplers.language.expressions import Evaluator, Namespace
+from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.functions import REDUCTIONS
 from drawbridge.samplers.language.model import Model
 from drawbridge.samplers.language.source import Source

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler.backend.schedule import Write
-from drawbridge.samplers.compiler.graph import Node, placeholder, substitute, topological
-from drawbridge.samplers.compiler.indexing import Coordinate, Part, Take, take
+from drawbridge.samplers.compiler.graph import Coordinate, Node, Part, placeholder, substitute, topological
+from drawbridge.samplers.compiler.indexing import Take, take
 from drawbridge.samplers.compiler.loops import Loop, Update, body_nodes, with_body
 
 

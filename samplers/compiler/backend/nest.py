@@ -26,8 +26,8 @@ from drawbridge.samplers.compiler.backend.primitives import (
 from drawbridge.samplers.compiler.backend.running import IDENTITY, accumulate, combined
 from drawbridge.samplers.compiler.backend.schedule import Task, Write, operands
 from drawbridge.samplers.compiler.backend.scope import Scope
-from drawbridge.samplers.compiler.graph import Node
-from drawbridge.samplers.compiler.indexing import Coordinate, Stride, Take, aligned, is_view
+from drawbridge.samplers.compiler.graph import Coordinate, Node, Stride
+from drawbridge.samplers.compiler.indexing import Take, aligned, is_view
 from drawbridge.samplers.compiler.linear_algebra import DataProduct
 from drawbridge.samplers.compiler.noise import Random
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from drawbridge.samplers.arrays import Shape
-from drawbridge.samplers.compiler.graph import Node, topological
-from drawbridge.samplers.compiler.indexing import Assemble, Part, Take, is_view
+from drawbridge.samplers.compiler.graph import Node, Part, topological
+from drawbridge.samplers.compiler.indexing import Assemble, Take, is_view
 from drawbridge.samplers.compiler.linear_algebra import DataProduct, RoutineOutput
 from drawbridge.samplers.compiler.loops import LoopState
 from drawbridge.samplers.compiler.reductions import Combine, Reduce

@@ -15,8 +15,9 @@ from drawbridge.samplers.families.formula.terms import Factor
 from drawbridge.samplers.families.rows import Categories, Rows, find_column, listed, no_such_column
 from drawbridge.samplers.families.script import spread
 from drawbridge.samplers.language.calls import arguments_of
+from drawbridge.samplers.language.context import Namespace
 from drawbridge.samplers.language.data import Table
-from drawbridge.samplers.language.expressions import Evaluator, Namespace
+from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.functions import ELEMENTWISE
 from drawbridge.samplers.language.source import Fault, excerpt
 from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name, Number, Statement, String, Unary

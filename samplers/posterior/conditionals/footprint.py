@@ -10,8 +10,8 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Integers, Shape
 from drawbridge.samplers.compiler.elementwise import Elementwise
-from drawbridge.samplers.compiler.graph import Node, topological
-from drawbridge.samplers.compiler.indexing import Assemble, Coordinate, Stride, Take, stride_positions
+from drawbridge.samplers.compiler.graph import Coordinate, Node, Stride, topological
+from drawbridge.samplers.compiler.indexing import Assemble, Take, stride_positions
 from drawbridge.samplers.compiler.linear_algebra import RoutineOutput
 from drawbridge.samplers.compiler.reductions import Reduce
 

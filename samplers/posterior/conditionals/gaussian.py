@@ -12,8 +12,8 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler.gradient import gradient
-from drawbridge.samplers.compiler.graph import Node, constant, filled, placeholder, substitute
-from drawbridge.samplers.compiler.indexing import Part, Stride, assemble, broadcast_to, locate, swap_axes, take
+from drawbridge.samplers.compiler.graph import Node, Part, Stride, constant, filled, placeholder, substitute
+from drawbridge.samplers.compiler.indexing import assemble, broadcast_to, locate, swap_axes, take
 from drawbridge.samplers.compiler.linear_algebra import cholesky, solve_lower
 from drawbridge.samplers.compiler.loops import run_loop
 from drawbridge.samplers.compiler.noise import Noise

@@ -8,8 +8,8 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Integers, Shape
 from drawbridge.samplers.compiler import elementwise as ew
-from drawbridge.samplers.compiler.graph import Node, constant, dependents, topological
-from drawbridge.samplers.compiler.indexing import Part, assemble, broadcast_to
+from drawbridge.samplers.compiler.graph import Node, Part, constant, dependents, topological
+from drawbridge.samplers.compiler.indexing import assemble, broadcast_to
 from drawbridge.samplers.compiler.reductions import Reduce, reduce_sum
 from drawbridge.samplers.posterior.conditionals.footprint import NONE, colouring, footprints
 from drawbridge.samplers.posterior.space import Block

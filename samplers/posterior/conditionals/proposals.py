@@ -18,7 +18,8 @@ from drawbridge.samplers.distributions.distribution import Distribution
 from drawbridge.samplers.distributions.domains import all_hold
 from drawbridge.samplers.errors import InvalidJob, Problem, json_pointer, suggestion
 from drawbridge.samplers.language import calls
-from drawbridge.samplers.language.expressions import Evaluator, Namespace
+from drawbridge.samplers.language.context import Namespace
+from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.model import Model, Parameter
 from drawbridge.samplers.language.parameters import fit_to
 from drawbridge.samplers.language.parser import parse_distribution

@@ -25,7 +25,8 @@ def export(name, draws, variables=VARIABLES, observed=None, **options):
         writer.begin(variables, len(draws))
         for chain, block in enumerate(draws):
             writer.append(chain, block)
-        writer.finish(observed)
+        writer.keep_observed(observed or {})
+        writer.finish()
         file.seek(0)
         content = file.read()
         reader = draws_file.DrawsReader.open(lambda offset, length: content[offset : offset + length])

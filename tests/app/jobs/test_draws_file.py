@@ -60,7 +60,8 @@ def test_observed_data_and_pointwise_densities_come_back_beside_the_draws():
         writer.begin(VARIABLES, 1)
         writer.append(0, np.ones((2, 5)))
         writer.keep_pointwise(Pointwise(["y"], "digest", np.array([-1.0, -2.0]), np.broadcast_to(3.0, 2)))
-        writer.finish(observed)
+        writer.keep_observed(observed)
+        writer.finish()
         reader = DrawsReader.open(lambda offset, length: os.pread(file.fileno(), length, offset))
         assert reader.observed == list(observed)
         assert reader.read_observed(reader.observed[0], 0, 1).tolist() == [7]

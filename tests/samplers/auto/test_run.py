@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from drawbridge.samplers.auto import attempt, extension
-from drawbridge.samplers.auto.run import run_plan
 from drawbridge.samplers.chains import runner as chains
 from drawbridge.samplers.draws import MemoryStore
 from drawbridge.samplers.errors import Cancelled
+from drawbridge.samplers.fitting import fit_plan
 from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import check_job
@@ -74,7 +74,7 @@ def test_extension_stops_at_the_cap(monkeypatch):
 
 def test_extension_stops_at_the_limit_on_output():
     plan = check_job(parse_job({"target": NORMAL, "sampler": {"min_ess": 1e5}, "seed": 1}))
-    assert run_plan(replace(plan, max_output_bytes=8 * 4 * 2500), MemoryStore(), Monitor()).draws == 2500
+    assert fit_plan(replace(plan, max_output_bytes=8 * 4 * 2500), MemoryStore(), Monitor()).draws == 2500
 
 
 @pytest.mark.parametrize("method", METHODS)
