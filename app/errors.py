@@ -16,3 +16,10 @@ class Refused(DrawbridgeError):
         super().__init__(detail)
         self.status = status
         self.headers = headers or {}
+
+
+class DamagedDraws(DrawbridgeError):
+    """A draws file is not as it was written. Trying again will not help."""
+
+    def __str__(self) -> str:
+        return f"The stored draws are damaged: {self.args[0]}. Submit the job again, or restore its file from a backup."

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import orjson
 
+from drawbridge.app.jobs import predictions
 from drawbridge.app.jobs.draws_file import DrawsWriter
 from drawbridge.app.jobs.messages import PHASES, Assignment, Failure, FitLocation, Success
 from drawbridge.app.jobs.parsing import parse_body
@@ -20,9 +21,7 @@ from drawbridge.samplers.errors import Cancelled, DrawbridgeError
 from drawbridge.samplers.job import Job, parse_job
 from drawbridge.samplers.limits import MAX_OUTPUT_BYTES
 from drawbridge.samplers.monitor import Monitor, Phase
-from drawbridge.samplers.prediction.plan import check_prediction
 from drawbridge.samplers.prediction.request import PredictionRequest, parse_prediction
-from drawbridge.samplers.prediction.run import StoredFit, run_prediction
 from drawbridge.samplers.result import Result
 from drawbridge.samplers.run import run_job
 from drawbridge.samplers.warm import is_compiled, warm_up
@@ -75,11 +74,9 @@ def _predict(
     settings: Settings, storage: Storage, monitor: Monitor, assignment: Assignment, fit: FitLocation
 ) -> Success:
     request = _as_assigned(parse_prediction(parse_body(assignment.body)), assignment, settings)
-    stored = storage.open_draws(fit.key)
-    plan = check_prediction(parse_job(parse_body(fit.body)), request, stored.chains, stored.draws)
     with storage.create(assignment.key) as file:
         writer = DrawsWriter(file)
-        result = run_prediction(plan, StoredFit(stored, stored.variables, fit.converged), writer, monitor)
+        result = predictions.run(storage, request, fit, writer, monitor)
         return _success(result, writer.finish())
 
 

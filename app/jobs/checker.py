@@ -2,36 +2,33 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import orjson
 
-from drawbridge.app.jobs.messages import Check, Checked, Failure, FitOutline
+from drawbridge.app.jobs import predictions
+from drawbridge.app.jobs.messages import Check, Checked, Failure
 from drawbridge.app.jobs.parsing import parse_body
+from drawbridge.app.jobs.storage import Storage, open_storage
 from drawbridge.app.memory import MB
 from drawbridge.app.processes import Panel
 from drawbridge.app.settings import Settings
-from drawbridge.samplers.draws import Variable
 from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.plan import FIRST_DRAWS, check_job
-from drawbridge.samplers.prediction.plan import check_prediction
-from drawbridge.samplers.prediction.request import parse_prediction
 from drawbridge.schemas.validation import Validation
-
-_FLOAT_BYTES = 8
 
 
 def prepare(settings: Settings, _: Panel) -> Callable[[Check], Checked | InvalidJob | Failure]:
     check_job(parse_job({"target": {"family": "custom", "model": "x ~ normal(0, 1)"}}))  # Builds the parser.
-    return partial(_answer, settings)
+    return partial(_answer, settings, open_storage(settings))
 
 
-def _answer(settings: Settings, request: Check) -> Checked | InvalidJob | Failure:
+def _answer(settings: Settings, storage: Storage, request: Check) -> Checked | InvalidJob | Failure:
     try:
-        return _check(settings, request)
+        return _check(settings, storage, request)
     except InvalidJob as refusal:
         return InvalidJob(*refusal.problems)  # A copy, since the traceback holds the data.
     except MemoryError:
@@ -41,9 +38,11 @@ def _answer(settings: Settings, request: Check) -> Checked | InvalidJob | Failur
         return Failure.internal(error)
 
 
-def _check(settings: Settings, request: Check) -> Checked:
+def _check(settings: Settings, storage: Storage, request: Check) -> Checked:
     document = parse_body(request.body)
-    checked = _check_prediction(request, request.fit, document) if request.fit else _check_fit(request, document)
+    checked = (
+        predictions.check(storage, request, request.fit, document) if request.fit else _check_fit(request, document)
+    )
     if settings.max_output_mb is not None and checked.output_bytes > settings.max_output_mb * MB:
         sizes = f"{checked.output_bytes / MB:,.1f} MB, over this server's limit of {settings.max_output_mb:g} MB"
         pointer = "/draws" if request.fit else "/sampler/draws"
@@ -61,32 +60,11 @@ def _check_fit(request: Check, document: object) -> Checked:
         fit_id=None,
         seed=job.seed,
         label=job.label,
-        cost=_cost(sampler.chains * ((sampler.warmup or 0) + draws * sampler.thin), plan.columns, request),
+        cost=request.cost(sampler.chains * ((sampler.warmup or 0) + draws * sampler.thin), plan.columns),
         output_bytes=plan.output_bytes,
-        reported_values=sampler.chains * draws * _reported_columns(plan.variables),
+        reported_values=sampler.chains * draws * sum(each.size for each in plan.variables if each.reported),
         description=Validation.of(plan).model_dump_json().encode() if request.describe else None,
     )
-
-
-def _check_prediction(request: Check, fit: FitOutline, document: object) -> Checked:
-    prediction = parse_prediction(document)
-    plan = check_prediction(parse_job(parse_body(fit.body)), prediction, fit.chains, fit.draws)
-    return Checked(
-        fit_id=fit.id,
-        seed=prediction.seed,
-        label=prediction.label,
-        cost=_cost(plan.chains * plan.draws, plan.columns, request),
-        output_bytes=plan.output_bytes,
-        reported_values=plan.chains * plan.draws * _reported_columns(plan.variables),
-    )
-
-
-def _reported_columns(variables: Sequence[Variable]) -> int:
-    return sum(variable.size for variable in variables if variable.reported)
-
-
-def _cost(steps: int, columns: int, request: Check) -> int:
-    return min(steps * (columns + request.body_bytes // _FLOAT_BYTES), 2**62)
 
 
 def _fingerprint(document: object) -> str:

@@ -1,9 +1,13 @@
 """The file that holds a job's draws.
 
-    header   "DRAWBRDG", format version (u32), offset and length of the index (u64 each)
+    header   "DRAWBRDG", format version (u32), offset and length of the index (u64 each), the index's CRC-32 (u32)
     tiles    consecutive draws of one chain, as float64, column by column
     arrays   float64, row-major: the observed data, and each row's leave-one-out density and frequency
-    index    JSON: the variables, each chain's tiles as [offset, draws], and where each array is
+    parts    named runs of bytes, which mean something only to the code that keeps them
+    index    JSON: the variables, each chain's tiles as [offset, draws], where each array and part is, and the
+             checksums of everything between the header and the index
+
+Version 1 has no parts and no checksums, and its header ends before the CRC-32.
 
 All numbers are little-endian. A range of columns is one contiguous read in each tile, and a chain is its tiles in
 order, so that diagnostics and downloads both work in bounded memory. Every later release must read every version.
@@ -12,27 +16,28 @@ order, so that diagnostics and downloads both work in bounded memory. Every late
 import os
 import struct
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, BinaryIO, NamedTuple, Self
 
 import numpy as np
 import orjson
 
+from drawbridge.app.errors import DamagedDraws
+from drawbridge.app.jobs.checksums import BlockChecksums, ReadRange, read_exactly, read_verified
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.draws import Pointwise, Variable
 
 MAGIC = b"DRAWBRDG"
-VERSION = 1
+VERSION = 2
 BUFFER_BYTES = 16 * 2**20
 """What a writer holds back, over all chains, to make tiles of."""
 MAX_TILE_BYTES = 8 * 2**20
 
-_HEADER = struct.Struct("<8sIQQ")
+_HEADER = struct.Struct("<8sIQQI")
 _FLOAT = np.dtype("<f8")
-
-ReadRange = Callable[[int, int], bytes | memoryview]
-"""Gives the bytes at an offset and a length."""
 
 
 class Tile(NamedTuple):
@@ -41,7 +46,7 @@ class Tile(NamedTuple):
 
 
 class DrawsReader:
-    """A `DrawSource` over a draws file."""
+    """A `DrawSource` over a draws file. Every read raises `DamagedDraws` sooner than give a wrong number."""
 
     def __init__(
         self,
@@ -50,7 +55,9 @@ class DrawsReader:
         tiles: list[list[Tile]],
         observed: Mapping[Variable, int] | None = None,
         pointwise: Mapping[str, Any] | None = None,
+        parts: Mapping[str, Sequence[int]] | None = None,
     ) -> None:
+        self._parts = parts or {}
         self._read, self._tiles, self._observed, self._pointwise = read, tiles, observed or {}, pointwise
         self.variables, self.observed = variables, list(self._observed)
         self.columns = sum(variable.size for variable in variables)
@@ -59,14 +66,24 @@ class DrawsReader:
 
     @classmethod
     def open(cls, read: ReadRange) -> Self:
-        magic, version, index_offset, index_length = _HEADER.unpack(read(0, _HEADER.size))
-        if magic != MAGIC or version > VERSION:
-            raise ValueError(f"Not a draws file of version {VERSION} or earlier")
-        index = orjson.loads(read(index_offset, index_length))
-        variables = [_variable(entry) for entry in index["variables"]]
-        tiles = [[Tile(*tile) for tile in chain] for chain in index["tiles"]]
-        observed = {_variable(entry): offset for entry, offset in index["observed"]}
-        return cls(read, variables, tiles, observed, index["pointwise"])
+        magic, version, index_offset, index_length, checksum = _HEADER.unpack(read_exactly(read, 0, _HEADER.size))
+        if magic != MAGIC or not 1 <= version <= VERSION:
+            raise DamagedDraws(f"the header is not that of a draws file of version {VERSION} or earlier")
+        content = read_exactly(read, index_offset, index_length)
+        if version > 1 and zlib.crc32(content) != checksum:
+            raise DamagedDraws("the index does not match its checksum")
+        try:
+            index = orjson.loads(content)
+            variables = [_variable(entry) for entry in index["variables"]]
+            tiles = [[Tile(*tile) for tile in chain] for chain in index["tiles"]]
+            observed = {_variable(entry): offset for entry, offset in index["observed"]}
+            if "checksums" in index:  # The index decides, so that a damaged version number cannot switch them off.
+                read = partial(read_verified, read, range(_HEADER.size, index_offset), index["checksums"])
+            else:
+                read = partial(read_exactly, read)
+            return cls(read, variables, tiles, observed, index["pointwise"], index.get("parts"))
+        except (ValueError, KeyError, TypeError):
+            raise DamagedDraws("the index cannot be read") from None
 
     def read_blocks(self, chain: int, columns: range | None = None) -> Iterator[Floats]:
         columns = range(self.columns) if columns is None else columns
@@ -97,6 +114,17 @@ class DrawsReader:
         elpd, frequencies = (self._read_floats(entry[name], entry["rows"]) for name in ("elpd", "frequencies"))
         return Pointwise(entry["sides"], entry["digest"], elpd, frequencies)
 
+    def has_part(self, name: str) -> bool:
+        return name in self._parts
+
+    def read_part(self, name: str, start: int = 0, stop: int | None = None) -> bytes | None:
+        """A slice of what `DrawsWriter.keep_part` kept, or None if the file has no such part."""
+        if name not in self._parts:
+            return None
+        offset, length = self._parts[name]
+        wanted = range(offset, offset + length)[start:stop]
+        return bytes(self._read(wanted.start, len(wanted)))
+
     def _read_floats(self, offset: int, count: int) -> Floats:
         return np.frombuffer(self._read(offset, count * _FLOAT.itemsize), _FLOAT)
 
@@ -114,7 +142,10 @@ class DrawsWriter:
         self._lock = threading.RLock()
 
     def begin(self, variables: Sequence[Variable], chains: int) -> None:
+        """Start the file afresh. Whatever was kept before, parts included, is dropped."""
         self._variables = variables
+        self._checksums = BlockChecksums()
+        self._parts: dict[str, tuple[int, int]] = {}
         self._pointwise: dict[str, Any] | None = None
         self._observed: list[tuple[Variable, int]] = []
         self._tiles: list[list[Tile]] = [[] for _ in range(chains)]
@@ -146,6 +177,10 @@ class DrawsWriter:
     def keep_observed(self, observed: Mapping[Variable, Floats]) -> None:
         self._observed = [(variable, self._write_array(values)) for variable, values in observed.items()]
 
+    def keep_part(self, name: str, content: bytes) -> None:
+        """Store bytes under a name. Call it after the last `begin`."""
+        self._parts[name] = (self._write(memoryview(content)), len(content))
+
     def read_blocks(self, chain: int) -> Iterator[Floats]:
         return self._reader().read_blocks(chain)
 
@@ -160,12 +195,14 @@ class DrawsWriter:
             "tiles": self._tiles,
             "observed": self._observed,
             "pointwise": self._pointwise,
+            "parts": self._parts,
+            "checksums": self._checksums.values,
         }
         index = orjson.dumps(contents, default=list)
         index_offset = self._file.tell()
         self._file.write(index)
         self._file.seek(0)
-        self._file.write(_HEADER.pack(MAGIC, VERSION, index_offset, len(index)))
+        self._file.write(_HEADER.pack(MAGIC, VERSION, index_offset, len(index), zlib.crc32(index)))
         self._file.flush()
         return index_offset + len(index)
 
@@ -175,11 +212,14 @@ class DrawsWriter:
         self._tiles[chain].append(Tile(self._write_array(tile), tile.shape[1]))
 
     def _write_array(self, values: Floats) -> int:
+        return self._write(np.ravel(values).astype(_FLOAT, copy=False).view(np.uint8).data)
+
+    def _write(self, content: memoryview) -> int:
         """Returns its offset."""
-        flat = np.ravel(values).astype(_FLOAT, copy=False)
         with self._lock:
             offset = self._file.tell()
-            self._file.write(flat.data)
+            self._file.write(content)
+            self._checksums.add(content)
         return offset
 
     def _flush(self) -> None:

@@ -1,7 +1,7 @@
 """What the server and its child processes say to each other."""
 
 from dataclasses import dataclass
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 from drawbridge.app.logs import describe_exception
 from drawbridge.samplers.monitor import Phase
@@ -17,12 +17,28 @@ Body = list[bytes]
 """A request's body in parts, since copying a large one whole would stall the server."""
 
 
+class FitRequestNeeded(Exception):
+    """A child's answer when a fit's file is too old to hold what a prediction needs. The server then asks again."""
+
+
 @dataclass(frozen=True)
-class FitOutline:
+class _Fit:
+    key: str
+    """Where its draws are."""
+    body: Body | None
+
+    def request(self) -> Body:
+        """The fit's own request, which may be large, and so is sent only to a child that has asked for it."""
+        if self.body is None:
+            raise FitRequestNeeded
+        return self.body
+
+
+@dataclass(frozen=True)
+class FitOutline(_Fit):
     """What checking a prediction needs to know of its fit."""
 
     id: str
-    body: Body
     chains: int
     draws: int
 
@@ -37,7 +53,11 @@ class Check:
 
     @property
     def body_bytes(self) -> int:
-        return sum(map(len, self.body + (self.fit.body if self.fit else [])))
+        return sum(map(len, self.body + ((self.fit and self.fit.body) or [])))
+
+    def cost(self, steps: int, columns: int) -> int:
+        """A rough count of operations: each step touches every column, and every number of the data."""
+        return min(steps * (columns + self.body_bytes // 8), 2**62)
 
 
 @dataclass(frozen=True)
@@ -58,12 +78,12 @@ class Checked:
 
 
 @dataclass(frozen=True)
-class FitLocation:
+class FitLocation(_Fit):
     """What running a prediction needs to know of its fit."""
 
-    body: Body
-    key: str
     converged: bool
+    warnings: list[dict[str, Any]]
+    """As in the fit's result."""
 
 
 @dataclass(frozen=True)

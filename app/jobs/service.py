@@ -50,7 +50,7 @@ class JobService:
         async with self._one_large_fit if fit.request_bytes > PART_BYTES else nullcontext():
             if not (fit_body := await self._database.read(table.body, fit.id)):
                 raise _no_such_job()
-            outline = FitOutline(fit.id, fit_body, stored.chains, stored.draws)
+            outline = FitOutline(draws_key(fit.id, fit.attempt), fit_body, fit.id, stored.chains, stored.draws)
             return await self.intake.check(Check(body, outline, fingerprint=fingerprint))
 
     async def submit(self, owner: str, body: Body, checked: Checked, idempotency_key: str | None) -> Row:

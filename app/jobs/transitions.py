@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass
 from enum import Enum
 from typing import Any
 
+import orjson
 import sqlalchemy as sa
 
 from drawbridge.app.jobs import table
@@ -178,8 +179,11 @@ def forget_discarded(connection: sa.Connection, keys: list[str], before: int) ->
 
 def _locate(connection: sa.Connection, fit_id: str) -> FitLocation:
     """The fit is there, since deleting it would have failed the prediction."""
-    fit = connection.execute(sa.select(jobs.c.attempt, jobs.c.converged).where(jobs.c.id == fit_id)).one()
-    return FitLocation(table.body(connection, fit_id), draws_key(fit_id, fit.attempt), fit.converged)
+    fit = connection.execute(
+        sa.select(jobs.c.attempt, jobs.c.converged, jobs.c.result).where(jobs.c.id == fit_id)
+    ).one()
+    warnings = orjson.loads(fit.result)["warnings"]
+    return FitLocation(draws_key(fit_id, fit.attempt), table.body(connection, fit_id), fit.converged, warnings)
 
 
 def _failed(failure: Failure) -> dict[str, Any]:

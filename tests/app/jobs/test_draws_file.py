@@ -1,3 +1,4 @@
+import io
 import os
 import tempfile
 from unittest import mock
@@ -7,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drawbridge.app.jobs import draws_file
+from drawbridge.app.errors import DamagedDraws
+from drawbridge.app.jobs import checksums, draws_file
 from drawbridge.app.jobs.draws_file import DrawsReader, DrawsWriter
 from drawbridge.samplers.draws import MemoryStore, Pointwise, Variable
 
@@ -71,6 +73,49 @@ def test_observed_data_and_pointwise_densities_come_back_beside_the_draws():
         assert (reader.read_columns(0, 5) == 1).all()
 
 
-def test_a_later_version_is_refused():
-    with pytest.raises(ValueError, match="version 1 or earlier"):
-        DrawsReader.open(lambda offset, length: b"DRAWBRDG\2".ljust(length, b"\0"))
+def written():
+    file = io.BytesIO()
+    writer = DrawsWriter(file)
+    writer.begin(VARIABLES, 2)
+    for chain in range(2):
+        writer.append(chain, np.random.default_rng(chain).normal(size=(4, 5)))
+    writer.keep_part("odd", b"seven b")
+    writer.keep_part("empty", b"")
+    writer.keep_observed({Variable("k", (), "observed", ()): np.array(7)})
+    writer.finish()
+    return file.getvalue()
+
+
+def opened(content):
+    return DrawsReader.open(lambda offset, length: content[offset : offset + length])
+
+
+def everything(content):
+    reader = opened(content)
+    observed = reader.read_observed(reader.observed[0], 0, 1)
+    return reader.variables, reader.read_columns(0, 5).tolist(), reader.read_part("odd"), observed.tolist()
+
+
+def test_parts_come_back_whole_or_sliced():
+    reader = opened(written())
+    slices = [reader.read_part("odd", *ends) for ends in ((), (2,), (1, 3), (5, 99), (9, 12))]
+    assert slices == [b"seven b", b"ven b", b"ev", b" b", b""]
+    assert (reader.read_part("empty"), reader.read_part("absent")) == (b"", None)
+
+
+@pytest.mark.parametrize("block_bytes", [24, 64, 2**15])
+def test_every_changed_byte_and_every_cut_is_found(block_bytes):
+    with mock.patch.object(checksums, "BLOCK_BYTES", block_bytes):
+        content = written()
+        assert everything(content)[2:] == (b"seven b", [7])
+        for position, byte in enumerate(content):
+            for damaged in (content[:position], content[:position] + bytes([byte ^ 16]) + content[position + 1 :]):
+                with pytest.raises(DamagedDraws):
+                    everything(damaged)
+
+
+def test_a_damaged_version_number_does_not_switch_the_checksums_off():
+    content = bytearray(written())
+    content[8], content[40] = 1, content[40] ^ 1
+    with pytest.raises(DamagedDraws, match="checksum"):
+        everything(content)

@@ -90,13 +90,13 @@ def test_a_job_that_keeps_taking_its_server_down_fails(connection):
 @pytest.fixture
 def predictions(connection):
     """Over the job, which has succeeded: one queued, one running and one finished."""
-    transitions.succeed(connection, FIRST, Success(b"{}", False, 1))
+    transitions.succeed(connection, FIRST, Success(b'{"warnings":[]}', False, 1))
     names = ["queued", "running", "finished"]
     for name in names:
         transitions.insert(connection, Offers(), [b"{}"], id=name, owner="me", seed=1, fit_id="job")
     for name in names[1:]:
         _, assignment = transitions.claim(connection, name, express=False, ticket=None)
-        assert assignment.fit == FitLocation([b"{", b"}"], FIRST.key, converged=False)
+        assert assignment.fit == FitLocation(FIRST.key, [b"{", b"}"], converged=False, warnings=[])
     transitions.succeed(connection, Attempt("finished", 1), Success(b"{}", False, 1))
     return names
 
