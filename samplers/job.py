@@ -3,7 +3,7 @@
 These models check form and range. `plan.check_job` checks meaning, and alone looks inside `params` and `data`.
 """
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import BeforeValidator, Field, SkipValidation, ValidationError, ValidationInfo, field_validator
 
@@ -17,13 +17,28 @@ MAX_STEPS = 10**9
 Method = Literal["auto", "nuts", "random_walk", "metropolis_hastings", "gibbs", "tempering"]
 StartRule = Literal["optimize", "random"]
 
-# A setting that the chosen method would ignore is refused.
-METHODS_THAT_USE: dict[str, tuple[Method, ...]] = {
-    "step_size": ("random_walk",),
-    "adapt": ("random_walk",),
-    "proposal": ("metropolis_hastings",),
-    "target_accept": ("nuts", "auto", "tempering"),
-    "max_tree_depth": ("nuts", "auto", "tempering"),
+
+class MethodTraits(NamedTuple):
+    """What the rest of the engine may know of a method. Its kernel is in `methods/registry.py`."""
+
+    settings: tuple[str, ...] = ()
+    """The optional settings that it uses. Any other is refused, since it would be ignored."""
+    moves_discrete: bool = True
+    recentres: bool = False
+    """Whether it learns how far to centre each hierarchy."""
+    tempers: bool = False
+    is_automatic: bool = False
+    """Whether it may rewrite the model, choose another method, and try again."""
+
+
+_NUTS_SETTINGS = ("target_accept", "max_tree_depth")
+METHODS: dict[Method, MethodTraits] = {
+    "nuts": MethodTraits(_NUTS_SETTINGS, moves_discrete=False, recentres=True),
+    "auto": MethodTraits(_NUTS_SETTINGS, recentres=True, is_automatic=True),
+    "random_walk": MethodTraits(("step_size", "adapt"), moves_discrete=False),
+    "metropolis_hastings": MethodTraits(("proposal",)),
+    "gibbs": MethodTraits(),
+    "tempering": MethodTraits(_NUTS_SETTINGS, recentres=True, tempers=True),
 }
 
 
@@ -107,6 +122,10 @@ class SamplerSettings(UserInput):
     max_tree_depth: Annotated[int, Field(ge=1, le=20), Number] | None = None
     """NUTS: a transition takes at most 2 to this power of gradients."""
 
+    @property
+    def traits(self) -> MethodTraits:
+        return METHODS[self.method]
+
     @field_validator("method", mode="before")
     @classmethod
     def _offer_nearest_method(cls, given: Any) -> Any:
@@ -116,10 +135,11 @@ class SamplerSettings(UserInput):
             raise ValueError(f"'{name[:100]}' is unknown.{advice} The methods are {', '.join(methods)}")
         return given
 
-    @field_validator(*METHODS_THAT_USE)
+    @field_validator(*{setting for traits in METHODS.values() for setting in traits.settings})
     @classmethod
     def _suits_method(cls, value: Any, info: ValidationInfo) -> Any:
-        method, users = info.data.get("method"), METHODS_THAT_USE[str(info.field_name)]
+        method = info.data.get("method")
+        users = [name for name, traits in METHODS.items() if info.field_name in traits.settings]
         if method is not None and method not in users:
             raise ValueError(f"the method '{method}' does not use it. Remove it, or set method to '{users[0]}'")
         return value

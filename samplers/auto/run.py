@@ -1,95 +1,100 @@
-"""Runs a checked job."""
+"""Samples a checked job: surveys its posterior, then tries and decides in turn until the policy stops."""
 
 import time
-from typing import Any
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from drawbridge.samplers.auto import strategy
-from drawbridge.samplers.auto.attempt import Attempt, Run
-from drawbridge.samplers.chains.posterior import Posterior
+from drawbridge.samplers.auto.attempt import Attempt, Outcome, compile_recorder
+from drawbridge.samplers.auto.part import Part, Run
+from drawbridge.samplers.auto.policy import Extend, GiveUp, Retry, Situation, decide, open_with
+from drawbridge.samplers.auto.report import report, report_nothing
+from drawbridge.samplers.chains.posterior import Posterior, Stopwatch
 from drawbridge.samplers.chains.runner import Chain, DeadlinePassed, Watch
 from drawbridge.samplers.diagnostics import notices
-from drawbridge.samplers.diagnostics.diagnose import diagnose
-from drawbridge.samplers.diagnostics.verdict import ChainFigures
 from drawbridge.samplers.draws import DrawStore
+from drawbridge.samplers.methods.registry import NUTS, Strategy
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import FIRST_DRAWS, Plan
-from drawbridge.samplers.result import Result, Seconds, VariableUpdate
+from drawbridge.samplers.posterior.rewrites import Formulation, formulate
+from drawbridge.samplers.result import Result, Seconds
+from drawbridge.samplers.search.survey import Survey, survey_posterior
 
 
 def sample_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> tuple[Result, float]:
     """Sample into `store`. Returns the sampler's part of the result, and the draws' relative effective size."""
-    job, started = plan.job, time.perf_counter()
-    assert job.seed is not None
+    job, started, compile_time = plan.job, time.perf_counter(), Stopwatch()
     monitor.report("compiling", 0.0)
-    watch, posterior = Watch(monitor, job.timeout), Posterior(plan)
-    scout, *chains = (Chain(seed, watch) for seed in np.random.SeedSequence(job.seed).spawn(1 + job.sampler.chains))
-    run = Run(posterior, job.sampler, chains, scout, watch, store)
-    try:
-        fields = _describe(run, strategy.sample(run))
-    except DeadlinePassed:
-        fields = _describe_nothing(run)
-    diagnosis, timed_out = fields.pop("diagnosis"), fields.pop("timed_out")
-    sampling_seconds = time.perf_counter() - started - posterior.compile_seconds - run.diagnostics_seconds
-    warnings = [*diagnosis.warnings, *([notices.deadline(fields["draws"])] if timed_out else [])]
-    return Result(
-        converged=diagnosis.converged,
-        r_hat=diagnosis.r_hat,
-        warnings=warnings,
-        summary=diagnosis.summary,
-        e_bfmi=diagnosis.e_bfmi,
-        chains=job.sampler.chains,
-        seed=job.seed,
-        model=plan.statements,
-        density_evaluations=run.evaluations,
-        seconds=Seconds(posterior.compile_seconds, sampling_seconds, run.diagnostics_seconds),
-        **fields,
-    ), diagnosis.relative_ess
+    watch = Watch(monitor, job.timeout)
+    spare, *chains = (Chain(seed, watch) for seed in np.random.SeedSequence(job.seed).spawn(1 + job.sampler.chains))
+    with compile_time.running():
+        formulation = formulate(plan.model, plan.nodes, job.sampler.traits.is_automatic)
+
+    last, reasons, judging, timed_out = None, list[str](), 0.0, True
+    with suppress(DeadlinePassed):
+        for last, new_reasons in _outcomes(Run(plan, chains, spare, watch), formulation, compile_time, store):
+            reasons += new_reasons
+            judging += last.seconds
+        timed_out = last is None or last.tries[0].timed_out
+    result = report(plan, formulation, last, reasons) if last else report_nothing(plan, store, monitor)
+    sampling = time.perf_counter() - started - compile_time.seconds - judging
+    return replace(
+        result,
+        warnings=[*result.warnings, *([notices.deadline(result.draws)] if timed_out else [])],
+        density_evaluations=sum(chain.stream.evaluations for chain in (spare, *chains)),
+        seconds=Seconds(compile_time.seconds, sampling, judging),
+    ), last.diagnosis.relative_ess if last else 1.0
 
 
-def _describe(run: Run, attempt: Attempt) -> dict[str, Any]:
-    rates = [chain.acceptance_rate for chain in attempt.figures]
-    known = [rate for rate in rates if rate is not None]
-    rate = sum(known) / len(known) if known else None
-    notes, findings = [*run.notes, *attempt.kernel.notes()], attempt.kernel.findings()
-    if leaves := [parameter.name for parameter in run.posterior.leaves]:
-        notes.append(f"No data depend on {notices.quoted(leaves)}, so each draw of that was exact, given the rest.")
-        moved = [
-            VariableUpdate(each.parameter.name, attempt.strategy.local, rate) for each in run.posterior.space.blocks
-        ]
-        findings["updates"] = findings.get("updates", moved) + [
-            VariableUpdate(name, "prior_draw", 1.0) for name in leaves
-        ]
-    if attempt.restarts:
-        notes.append("A chain that was stranded in a mode of negligible mass was restarted during warm-up.")
-    if not run.settings.draws and attempt.draws > FIRST_DRAWS:
-        outcome = "at which they had converged" if attempt.diagnosis.converged else "and had still not converged"
-        notes.append(f"The chains were extended to {attempt.draws:,} draws, {outcome}.")
-    return {
-        "diagnosis": attempt.diagnosis,
-        "timed_out": attempt.timed_out,
-        "method": attempt.strategy.method,
-        "explanation": " ".join(notes),
-        "draws": attempt.draws,
-        "warmup": attempt.warmup,
-        "acceptance_rate": rate,
-        "acceptance_rate_per_chain": rates,
-        "divergences": sum(walker.divergences for walker in attempt.walkers) if attempt.kernel.hamiltonian else None,
-        **findings,
-    }
+def _outcomes(
+    run: Run, formulation: Formulation, compile_time: Stopwatch, store: DrawStore
+) -> Iterator[tuple[Outcome, list[str]]]:
+    """Each outcome, with the reasons for the strategies that are new in it. Raises `DeadlinePassed`."""
+    plan, settings = run.plan, run.plan.job.sampler
+    posteriors = [Posterior(plan, model, compile_time) for model in formulation.parts]
+    run.watch.report("starting", 0.0)
+    situations = [Situation(_survey(run, posterior), settings, plan.most_draws) for posterior in posteriors]
+    retries = dict(enumerate(map(open_with, situations)))
+    parts: dict[int, Part] = {}
+    recorder = compile_recorder(posteriors, formulation.stored)
+    while retries:
+        for index, retry in retries.items():
+            survey = situations[index].survey
+            survey = _recentred(run, posteriors[index], survey) if retry.strategy.tempered else survey
+            situations[index] = replace(situations[index], survey=survey)
+            parts[index] = Part(run, posteriors[index], survey, retry.strategy)
+        attempt, draws = Attempt(run, list(parts.values()), recorder, store), settings.draws or FIRST_DRAWS
+        reasons, retries = [retry.reason for retry in retries.values()], {}
+        while draws and not retries:
+            outcome = attempt.sample_up_to(draws)
+            yield outcome, reasons
+            situations = [
+                replace(now, tries=(*now.tries, new)) for now, new in zip(situations, outcome.tries, strict=True)
+            ]
+            decisions, reasons = list(map(decide, situations)), []
+            retries = {index: each for index, each in enumerate(decisions) if isinstance(each, Retry)}
+            extensions = [each.draws for each in decisions if isinstance(each, Extend)]
+            draws = 0 if GiveUp() in decisions else max(extensions, default=0)
 
 
-def _describe_nothing(run: Run) -> dict[str, Any]:
-    """For a run whose deadline came before its first draw."""
-    variables, chains = run.posterior.plan.variables, run.settings.chains
-    run.store.begin(variables, chains)
-    return {
-        "diagnosis": diagnose(run.store, variables, [ChainFigures(0)] * chains, 0, None, run.watch.monitor),
-        "timed_out": True,
-        "method": run.settings.method,
-        "explanation": " ".join(run.notes),
-        "draws": 0,
-        "acceptance_rate": None,
-        "acceptance_rate_per_chain": [None] * chains,
-    }
+def _survey(run: Run, posterior: Posterior) -> Survey:
+    survey = survey_posterior(posterior, run.plan.job.sampler, run.spare)
+    if not (survey.improper or len(posterior.hierarchy)) and posterior.has_hierarchy and posterior.flat.any():
+        # Infinite mass where a hierarchy's scale vanishes (Hobert and Casella 1996) shows only when it is non-centred.
+        other = Posterior(run.plan, posterior.model, posterior.compile_time, recentres=True)
+        if len(other.hierarchy):
+            survey = replace(survey, improper=survey_posterior(other, run.plan.job.sampler, run.spare).improper)
+    return _recentred(run, posterior, survey) if len(survey.modes) > 1 else survey
+
+
+def _recentred(run: Run, posterior: Posterior, survey: Survey) -> Survey:
+    """Learns the hierarchies' centring in a pilot, and searches again under it.
+
+    All the rungs of a ladder share one centring. And under a wrong one, climbs stall along a ridge as if on many modes.
+    """
+    if not len(posterior.hierarchy) or survey.improper or survey.is_recentred:
+        return survey
+    pilot = Part(run, posterior, replace(survey, modes=(), nearly_gaussian=False), Strategy(NUTS))
+    return replace(survey_posterior(posterior, run.plan.job.sampler, run.spare, pilot.walkers), is_recentred=True)

@@ -14,7 +14,9 @@ MAX_DENSE_SIZE = 400
 MAX_SUBSPACE = 240
 """Past `MAX_DENSE_SIZE`, a metric is fitted in the span of at most this many draws and gradients."""
 MANY_COORDINATES, FEW_CONSTRAINTS = 60, 8
+"""With fewer coordinates a dense metric is cheap, and undoes any constraint."""
 _RIDGE = 1e-5
+"""Keeps a covariance of too few draws invertible."""
 
 
 @dataclass(frozen=True)

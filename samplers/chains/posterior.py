@@ -20,21 +20,23 @@ from drawbridge.samplers.chains.gaussian import Gaussian
 from drawbridge.samplers.chains.runner import Chain
 from drawbridge.samplers.compiler.elementwise import is_finite, square, where
 from drawbridge.samplers.compiler.gradient import gradient
-from drawbridge.samplers.compiler.graph import Node, constant, evaluate, inputs_of, placeholder, rewrite, substitute
+from drawbridge.samplers.compiler.graph import Node, constant, evaluate, inputs_of, placeholder, rewrite
 from drawbridge.samplers.compiler.indexing import broadcast_to
 from drawbridge.samplers.compiler.native import NativeFunction, compile_function
-from drawbridge.samplers.compiler.noise import Noise, is_random
+from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.compiler.reductions import reduce_sum
 from drawbridge.samplers.kernels.walker import Walker
-from drawbridge.samplers.plan import FIRST_DRAWS, Plan
+from drawbridge.samplers.language.model import Model
+from drawbridge.samplers.plan import Plan
 from drawbridge.samplers.posterior.conditionals.scheme import Scheme
 from drawbridge.samplers.posterior.explain import explain, split_position
-from drawbridge.samplers.posterior.leaves import Pruned, prune
 from drawbridge.samplers.posterior.space import Block, Centring, Space
+from drawbridge.samplers.posterior.structure import structure_of
 
 RADIUS = 2.0
 """How far from zero a coordinate starts when nothing more is known."""
 _FEW_CALLS = 100
+"""Tells the compiler that a function is not worth optimising."""
 
 
 @dataclass(frozen=True)
@@ -57,25 +59,35 @@ class Tempered:
         return self.density.input_size - 1
 
 
+class Stopwatch:
+    seconds = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.seconds += time.perf_counter() - started
+
+
 class Posterior:
-    def __init__(self, plan: Plan, recentres: bool = False) -> None:
-        """With `recentres`, hierarchies can be non-centred even if the job's method makes no use of that."""
-        self.plan, self.compile_seconds = plan, 0.0
+    def __init__(
+        self, plan: Plan, model: Model | None = None, compile_time: Stopwatch | None = None, recentres: bool = False
+    ) -> None:
+        """`model` is a part of the plan's. With `recentres`, hierarchies are non-centred whatever the method."""
+        self.plan, self.model, self.compile_time = plan, model or plan.model, compile_time or Stopwatch()
+        self.compiling = self.compile_time.running
         with self.compiling():
-            pruned = prune(plan.model) if plan.job.sampler.method == "auto" else Pruned(plan.model, {}, [])
-            self.leaves = pruned.leaves
-            """The parameters that have no coordinates, and are drawn as each draw is stored."""
-            self._stored = substitute(plan.nodes, pruned.draws) if pruned.draws else plan.nodes
-            self._written = Space(pruned.model)
-            recentres |= plan.job.sampler.method in ("auto", "nuts", "tempering")
+            self._written, self.structure = Space(self.model), structure_of(self.model)
+            recentres |= plan.job.sampler.traits.recentres
             nested = [block for block in self._written.blocks if recentres and self._can_recentre(block)]
             centrings = {
                 block.parameter: Centring(*(placeholder(name, block.coordinates.shape) for name in Centring._fields))
                 for block in nested
             }
-            self.space = Space(pruned.model, centrings) if centrings else self._written
+            self.space = Space(self.model, centrings) if centrings else self._written
         self._nested = [block for block in self.space.blocks if block.centring]
         self.inputs = [*self.space.inputs, *(pair[half] for half in range(2) for pair in centrings.values())]
+        self.input_size = sum(node.size for node in self.inputs)
         self.size, self.coordinates = self.space.continuous_size, self.space.size
         self.discrete = [block for block in self.space.blocks if block.parameter.is_discrete]
         self._conditionals: dict[tuple[Node | Block, ...], Conditionals] = {}
@@ -89,8 +101,8 @@ class Posterior:
             self.hierarchy = np.append(self.hierarchy, np.arange(block.span.start, block.span.stop))
             self.hierarchy_parameters[block.parameter.name] = slice(first, len(self.hierarchy))
 
-        self.is_proper = all(parameter.is_normalised for parameter in plan.model.parameters)
-        has_potential = any(term.kind == "potential" for term in plan.model.likelihood)
+        self.is_proper = all(parameter.is_normalised for parameter in self.model.parameters)
+        has_potential = any(term.kind == "potential" for term in self.model.likelihood)
         self.open_ended = self._flags(lambda block: has_potential or not block.parameter.is_normalised)
         """The coordinates in which the posterior is not known to have finite mass."""
         self.flat = self._flags(lambda block: not block.parameter.is_normalised)
@@ -109,13 +121,6 @@ class Posterior:
             flags[block.span] = holds(block)
         return flags[: self.size]
 
-    @contextmanager
-    def compiling(self) -> Iterator[None]:
-        """Counts the time inside as compilation."""
-        started = time.perf_counter()
-        yield
-        self.compile_seconds += time.perf_counter() - started
-
     def _gradient(self, value: Node) -> list[Node]:
         return gradient(value, self.space.inputs[: len(self.space.inputs) - len(self.discrete)])
 
@@ -130,19 +135,6 @@ class Posterior:
     def plain_density(self) -> NativeFunction:
         with self.compiling():
             return compile_function(self.inputs, self.space.log_prior + self.space.log_likelihood, [])
-
-    @cached_property
-    def variables(self) -> NativeFunction:
-        """Writes one stored draw."""
-        settings = self.plan.job.sampler
-        calls = settings.chains * (settings.draws or FIRST_DRAWS)
-        with self.compiling():
-            return compile_function(self.inputs, None, self.space.lower(self._stored), calls)
-
-    @cached_property
-    def has_random_variables(self) -> bool:
-        with self.compiling():
-            return is_random(*self._stored)
 
     @cached_property
     def placement(self) -> NativeFunction:

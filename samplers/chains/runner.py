@@ -21,7 +21,9 @@ from drawbridge.samplers.kernels.walker import Native, Walker
 from drawbridge.samplers.monitor import Monitor, Phase
 
 BLOCK_SECONDS = 0.1
+"""Progress is reported, and idle cores are taken up, this often."""
 BLOCK_VALUES = 1 << 17
+"""A block's draws, 1 MB, stay in the processor's cache on their way to the store."""
 THREAD_SECONDS = 0.001
 """A block that takes less is not worth handing to another thread."""
 

@@ -48,6 +48,7 @@ def diagnose(
     return Diagnosis(
         summary=_summary(variables, names, measures),
         r_hat=_finite(verdict.r_hat),
+        r_hats=verdict.r_hats,
         ess=_finite(verdict.ess),
         relative_ess=verdict.relative_ess(),
         e_bfmi=None if e_bfmi is None else list(map(_finite, e_bfmi.tolist())),

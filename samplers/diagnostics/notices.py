@@ -1,4 +1,4 @@
-"""The warnings that come from the driver, and not from the draws."""
+"""The warnings that come from the search and the checks, and not from the draws alone."""
 
 from collections.abc import Sequence
 

@@ -1,7 +1,6 @@
 """The rules that decide `converged` and which warnings a run gets."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +11,14 @@ from drawbridge.samplers.diagnostics.measures import MIN_DRAWS, Flags, Measures
 from drawbridge.samplers.draws import Variable, column_ranges
 from drawbridge.samplers.result import Notice, SummaryRow
 
-MAX_R_HAT = 1.01
-MIN_ESS_PER_CHAIN = 100
+MAX_R_HAT, MIN_ESS_PER_CHAIN = 1.01, 100
+"""As Vehtari et al. (2021) recommend."""
 MAX_DIVERGENT_SHARE = 0.005
-MIN_ACCEPTANCE = 0.05
+"""More can leave out enough of a tail to move a 95% interval."""
+MIN_ACCEPTANCE, MAX_SATURATED_SHARE = 0.05, 0.05
+"""Past either, a sampler wastes most of its work."""
 MIN_E_BFMI = 0.3
-MAX_SATURATED_SHARE = 0.05
+"""As Betancourt (2016) recommends."""
 FALSE_ALARM = 1e-4
 """The chance, over all nearly constant quantities, of finding that chains disagree when they do not."""
 SLOW_IF_UNMIXED, SLOW_IF_MIXED = 0.1, 0.02
@@ -39,6 +40,8 @@ class Diagnosis:
     summary: list[SummaryRow]
     r_hat: float | None
     """The worst that counts towards `converged`. None if there is none, or it is infinite."""
+    r_hats: Mapping[str, float]
+    """Each variable's worst: infinite where chains stand still in different places, and 1 where there is none."""
     ess: float | None
     """The least bulk or tail ESS that counts towards `converged`."""
     relative_ess: float
@@ -49,11 +52,6 @@ class Diagnosis:
     has_run_off: bool
     """Whether some draw of a parameter is not finite, which no further draws can mend."""
     warnings: list[Notice]
-
-    @property
-    def disagreement(self) -> float:
-        """`r_hat` as a number: infinite where chains stand still in different places, and 1 where there is none."""
-        return self.r_hat or (math.inf if any(each.code == "high_r_hat" for each in self.warnings) else 1.0)
 
 
 def default_min_ess(chains: int) -> float:
@@ -88,6 +86,10 @@ class Verdict:
         self._r_hat = np.where(self._counts, measures.r_hat, np.nan)
         self._ess = np.where(self._counts, measures.least_ess, np.nan)
         self.r_hat = float(np.fmax.reduce(self._r_hat, initial=np.nan))
+        self.r_hats = {
+            variable.name: float(np.fmax.reduce(self._r_hat[columns.start : columns.stop], initial=1.0))
+            for variable, columns in column_ranges(variables)
+        }
         self.ess = float(np.fmin.reduce(self._ess, initial=np.nan))
         self.has_run_off = bool((measures.non_finite & self._parameter).any())
         self.converged = True

@@ -14,7 +14,7 @@ from drawbridge.samplers.kernels.walker import Walker, evaluate, refresh
 
 NO_PEAK, OUTSIDE, NOT_TRIED = -1, -2, -3
 """In place of a peak's number: the climb ran out of steps, its start had no finite density, or the budget ran out."""
-FIRST_LEG, LEGS = 25, 6
+FIRST_STAGE, STAGES = 25, 6
 ROUGH, FINE = 1e-2, 1e-4
 
 
@@ -73,16 +73,16 @@ def _keep_peak(climbs: Climbs, walker: Walker, peak: int) -> None:
 
 @compiled
 def _climb(climbs: Climbs, walker: Walker) -> int:
-    """Legs of growing length, with the scale measured anew for each, until a whole leg gains nothing."""
+    """Stages of growing length, with the scale measured anew for each, until a whole stage gains nothing."""
     ascent = climbs.ascent
-    for leg in range(LEGS):
+    for stage in range(STAGES):
         before, ascent.pairs = walker.log_density, 0
-        ended = ascend(ascent, walker, FIRST_LEG << leg, FINE if leg else ROUGH)
+        ended = ascend(ascent, walker, FIRST_STAGE << stage, FINE if stage else ROUGH)
         if ended:
             peak = _known_peak(climbs, walker)
             if peak != NO_PEAK and walker.log_density < climbs.log_densities[peak] + 0.5:
                 return peak
-            if leg > 0 and walker.log_density - before < 10 * ROUGH:
+            if stage > 0 and walker.log_density - before < 10 * ROUGH:
                 if peak == NO_PEAK and climbs.peaks < climbs.capacity:
                     peak = climbs.peaks
                     climbs.peaks += 1
@@ -115,7 +115,7 @@ def climb_all(climbs: Climbs, walker: Walker) -> None:
 
 
 @struct
-class Leg(Struct):
+class Stage(Struct):
     """Part of one climb, for a caller that looks around on the way up."""
 
     ascent: Ascent
@@ -125,8 +125,8 @@ class Leg(Struct):
 
 
 @Routine
-def climb_leg(leg: Leg, walker: Walker) -> None:
+def climb_stage(stage: Stage, walker: Walker) -> None:
     """Climb, then measure the scale at the point reached."""
-    leg.ascent.pairs = 0
-    leg.ended = ascend(leg.ascent, walker, leg.iterations, ROUGH)
-    measure_scale(walker, leg.ascent.scale, leg.reach)
+    stage.ascent.pairs = 0
+    stage.ended = ascend(stage.ascent, walker, stage.iterations, ROUGH)
+    measure_scale(walker, stage.ascent.scale, stage.reach)

@@ -48,7 +48,7 @@ class Walker(Struct):
     input_width: int
     output_width: int
 
-    # Totals, which the driver reads and clears. Each update adds its acceptance and one to `updates`.
+    # Totals, which Python reads and clears. Each update adds its acceptance and one to `updates`.
     acceptance: float
     updates: int
     divergences: int

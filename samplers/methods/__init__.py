@@ -1,1 +1,1 @@
-"""Each sampler's Python half: how it is built, and tuned between blocks. `kernel.py` states the interface."""
+"""Each sampler's construction and warm-up. `kernel` states their interface, and `registry` names them."""

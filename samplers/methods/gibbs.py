@@ -4,9 +4,10 @@ from drawbridge.samplers.chains.conditionals import Conditionals
 from drawbridge.samplers.diagnostics.notices import quoted
 from drawbridge.samplers.kernels.sites import Slice
 from drawbridge.samplers.kernels.sweep import Sweep
-from drawbridge.samplers.methods.kernel import Kernel, Schedule, Setup
+from drawbridge.samplers.methods.kernel import Combined, Kernel, KernelMaker, Schedule, Setup
 
 WARMUP = 250
+"""Enough for the widths of slices to settle, which is all that Gibbs tunes."""
 _WORDS = {
     "conjugate": "drew {} exactly from the full conditional",
     "prior": "drew {} from the prior, as no data depend on them",
@@ -44,3 +45,19 @@ class GibbsKernel(Kernel):
                 clauses.append(words.format(quoted(names)))
         together = [f"{quoted(names)} were drawn together." for names in self._conditionals.joint]
         return [f"Each Gibbs sweep {'; '.join(clauses)}.", *together]
+
+
+def gibbs(setup: Setup) -> Kernel:
+    return Combined([GibbsKernel(setup, setup.posterior.conditionals(setup.posterior.space.blocks, setup.tempered))])
+
+
+def with_discrete_updates(continuous: KernelMaker) -> KernelMaker:
+    """A sampler of continuous coordinates, with Gibbs updates of any discrete ones between its steps."""
+
+    def build(setup: Setup) -> Kernel:
+        kernel, posterior = continuous(setup), setup.posterior
+        if not posterior.discrete:
+            return kernel
+        return Combined([kernel, GibbsKernel(setup, posterior.conditionals(posterior.discrete, setup.tempered))])
+
+    return build

@@ -1,23 +1,24 @@
-"""What the driver asks of a sampler, and what it gives one to work with."""
+"""The interface of a sampler, and what one is given to work with."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.chains.budget import step_cost
 from drawbridge.samplers.chains.gaussian import Gaussian
 from drawbridge.samplers.chains.posterior import Posterior, Tempered
 from drawbridge.samplers.chains.runner import Chain
 from drawbridge.samplers.job import SamplerSettings
 from drawbridge.samplers.kernels.adaptation import History
 from drawbridge.samplers.kernels.sweep import Sweep
-from drawbridge.samplers.kernels.walker import CALL_COST, COORDINATE_COST, Update, Walker
+from drawbridge.samplers.kernels.walker import Update, Walker
 from drawbridge.samplers.result import VariableUpdate
 
 HISTORY_VALUES = 1 << 19
+"""The most numbers that a chain keeps to fit a metric to: 4 MB."""
 Schedule = Iterator[int]
 """Yields how many steps every chain is to take before it is resumed. Tuning happens in between."""
 
@@ -36,7 +37,7 @@ class Setup:
     """Whether those are known to fit the whole target closely."""
     may_recentre: bool = False
     """Whether the kernel may change the coordinates of hierarchies, which nothing else then relies on."""
-    caution: int = 0
+    retries: int = 0
     """How many tries have diverged so far."""
     tempered: Tempered | None = None
     """Set if the walkers are on a rung, whose beta is among their inputs."""
@@ -47,11 +48,20 @@ class Setup:
 
     @property
     def step_cost(self) -> int:
-        """Operations for one evaluation of the density, with the kernel's work around it."""
-        return self.walkers[0].density.cost + CALL_COST + COORDINATE_COST * self.size
+        return step_cost(self.walkers[0])
 
     def history(self, capacity: int) -> History:
         return History(max(12, min(capacity, HISTORY_VALUES // self.size)), self.size)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The fields of a `Result` that only some samplers have."""
+
+    updates: list[VariableUpdate] | None = None
+    round_trips: int | None = None
+    log_evidence: float | None = None
+    log_evidence_error: float | None = None
 
 
 class Kernel(ABC):
@@ -78,9 +88,9 @@ class Kernel(ABC):
         """Plain sentences on what warm-up chose."""
         return []
 
-    def findings(self) -> dict[str, Any]:
-        """Further fields of the `Result`, over the steps since warm-up."""
-        return {}
+    def findings(self) -> Findings:
+        """What the steps since warm-up have shown."""
+        return Findings()
 
 
 KernelMaker = Callable[[Setup], Kernel]
@@ -106,7 +116,7 @@ class Combined(Kernel):
     def notes(self) -> list[str]:
         return [note for part in self._parts for note in part.notes()]
 
-    def findings(self) -> dict[str, Any]:
+    def findings(self) -> Findings:
         accepted = np.sum([sweep.acceptances for sweep in self.updates], axis=0).tolist()
         tried = np.sum([sweep.updates for sweep in self.updates], axis=0).tolist()
         updates = [
@@ -114,7 +124,7 @@ class Combined(Kernel):
             for index, part in enumerate(self._parts)
             for name, move in part.moves.items()
         ]
-        return {"updates": updates}
+        return Findings(updates)
 
 
 def together(schedules: Sequence[Schedule]) -> Schedule:

@@ -7,7 +7,7 @@ from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.compiler.native import NativeFunction, compile_function
 from drawbridge.samplers.kernels.drawn import proposal
 from drawbridge.samplers.methods.gibbs import GibbsKernel
-from drawbridge.samplers.methods.kernel import Kernel, Schedule, Setup
+from drawbridge.samplers.methods.kernel import Combined, Kernel, Schedule, Setup
 from drawbridge.samplers.methods.random_walk import WARMUP, RandomWalkKernel
 from drawbridge.samplers.posterior.conditionals.proposals import hastings_move
 from drawbridge.samplers.posterior.space import Block
@@ -37,7 +37,7 @@ class ProposalKernel(Kernel):
         yield WARMUP if steps is None else steps
 
 
-def metropolis_parts(setup: Setup) -> list[Kernel]:
+def metropolis_hastings(setup: Setup) -> Kernel:
     posterior = setup.posterior
     blocks = [block for block in posterior.space.blocks if block.coordinates.size]
     parts: list[Kernel] = [ProposalKernel(setup, each) for each in proposed_blocks(posterior)]
@@ -48,4 +48,4 @@ def metropolis_parts(setup: Setup) -> list[Kernel]:
         parts.append(RandomWalkKernel(setup, moving))
     if discrete := [block for block in others if block.parameter.is_discrete]:
         parts.append(GibbsKernel(setup, posterior.conditionals(discrete)))
-    return parts
+    return Combined(parts)

@@ -13,15 +13,19 @@ from drawbridge.samplers.methods.centring import describe_centring, recentre
 from drawbridge.samplers.methods.kernel import Kernel, Schedule, Setup, doubling_windows, pooled, recorded
 
 TARGET_ACCEPT = (0.8, 0.95, 0.99)
-"""For the first try, and for each more cautious one."""
+"""For the first try, and for each retry."""
 MAX_HALVINGS = (0, 8, 10)
 """Of one step, in those tries. The first splits none, so that its divergences show where more care is needed."""
 MAX_TREE_DEPTH = 10
+"""As in Stan."""
 FIRST_WINDOW_DEPTH = 7
 """Until a metric is fitted, long trajectories teach less than they cost."""
 WINDOWS = (60, 60, 100, 160, 260, 400)
+"""The metric is fitted after each. Warm-up ends once a fit changes little, and by their end is as long as Stan's."""
 LAST_WINDOW = 40
+"""It tunes the step size alone, which settles in about this many steps."""
 MIN_POOLED_DRAWS = 20
+"""A metric that is fitted to fewer is noisier than the one that it replaces."""
 
 
 class NutsKernel(Kernel):
@@ -32,7 +36,7 @@ class NutsKernel(Kernel):
         self._setup, self.moves = setup, dict.fromkeys(setup.posterior.names(np.arange(setup.size)), "nuts")
         self._max_depth = setup.settings.max_tree_depth or MAX_TREE_DEPTH
         self._leaves = math.inf
-        target = max(setup.settings.target_accept or 0.0, TARGET_ACCEPT[setup.caution] if setup.caution else 0.0)
+        target = max(setup.settings.target_accept or 0.0, TARGET_ACCEPT[setup.retries] if setup.retries else 0.0)
         pruned = {id(gaussian): gaussian for gaussian in setup.gaussians}
         pruned = {key: gaussian.pruned(setup.step_cost) for key, gaussian in pruned.items()}
         self._gaussian = pruned[id(setup.gaussians[0])]
@@ -47,10 +51,10 @@ class NutsKernel(Kernel):
 
     @property
     def _is_easy(self) -> bool:
-        return self._setup.nearly_gaussian and not self._setup.caution
+        return self._setup.nearly_gaussian and not self._setup.retries
 
     def warm_up(self, steps: int | None) -> Schedule:
-        last = LAST_WINDOW * (1 + 2 * self._setup.caution)
+        last = LAST_WINDOW * (1 + 2 * self._setup.retries)
         if steps is None:
             windows = [] if self._is_easy else list(WINDOWS)
         else:
@@ -65,7 +69,7 @@ class NutsKernel(Kernel):
             leaves = (self._evaluations() - before) / (length * len(self.updates))
             settled = self._refit(number, leaves, is_last=number == len(windows) - 1)
             self._split_steps()
-            if settled and steps is None and number > 2 * self._setup.caution:
+            if settled and steps is None and number > 2 * self._setup.retries:
                 break
 
         for nuts in self.updates:
@@ -79,7 +83,7 @@ class NutsKernel(Kernel):
         tries = sum(nuts.refinement.tries for nuts in self.updates)
         futile = sum(nuts.refinement.failures for nuts in self.updates) > 10 + tries / 2
         # A lone coordinate has no neck or ridge for divergences to warn of, only a steep side.
-        halvings = MAX_HALVINGS[self._setup.caution or int(self._setup.size == 1)]
+        halvings = MAX_HALVINGS[self._setup.retries or int(self._setup.size == 1)]
         for nuts in self.updates:
             nuts.refinement.max_halvings = 0 if futile else halvings
 

@@ -12,8 +12,10 @@ from drawbridge.samplers.kernels.random_walk import RandomWalk
 from drawbridge.samplers.methods.kernel import Kernel, Schedule, Setup, doubling_windows, pooled, recorded
 
 WARMUP = 1000
+"""The least, in which a walk of few dimensions forgets its start many times over."""
 BAND_ROUND, BAND, BAND_FACTORS = 500, (0.2, 0.5), (0.8, 1.2)
 BAND_STEADY_ROUNDS, BAND_MAX_ROUNDS = 3, 2000
+"""The rule of `acceptance_band`, as docs/samplers.md states it."""
 
 
 class RandomWalkKernel(Kernel):

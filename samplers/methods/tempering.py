@@ -3,7 +3,6 @@
 import math
 from collections.abc import Generator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -13,12 +12,14 @@ from drawbridge.samplers.chains.runner import evaluate_at
 from drawbridge.samplers.kernels.tempering import Ladder
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.methods.jumps import JumpKernel
-from drawbridge.samplers.methods.kernel import Kernel, KernelMaker, Schedule, Setup, together
+from drawbridge.samplers.methods.kernel import Findings, Kernel, KernelMaker, Schedule, Setup, together
 from drawbridge.samplers.methods.nuts import with_depth
 from drawbridge.samplers.search.modes import Mode
 
 FIRST_RUNGS, MAX_RUNGS = 6, 64
+"""A round trip takes about the square of the rungs in steps, so a longer ladder would hardly make any."""
 PILOT_WINDOWS, MAX_PILOTS = (15, 15, 30, 40), 4
+"""The spacing is tuned after each window, and the length after each pilot (Syed et al. 2022)."""
 HOT_TREE_DEPTH = 5
 """Hot rungs need only move enough to change their likelihood."""
 
@@ -34,13 +35,13 @@ class TemperingKernel(Kernel):
         self._references = [chain.bind(self._tempered.reference, random=True) for chain in setup.chains]
         self._cold = JumpKernel(setup, local, modes) if len(modes) > 1 else local(setup)
         self.hamiltonian = self._cold.hamiltonian
-        self._warmth = self._warmth_that_matters()
+        self._beta_offset = self._first_felt_beta()
         hottest, coldest = self._to_heights(np.array([0.0, 1.0]))
         self._betas = self._to_betas(np.linspace(hottest, coldest, FIRST_RUNGS))
         self._rungs: list[Sequence[Walker]] = []
         self._build([setup.walkers] * FIRST_RUNGS)
 
-    def _warmth_that_matters(self) -> float:
+    def _first_felt_beta(self) -> float:
         """About the beta at which the likelihood starts to be felt. Rungs are spaced in log(beta + this)."""
         walker = self._setup.walkers[0]
         draws = evaluate_at(walker, np.empty((32, 0)), self._references[0])[1]
@@ -49,10 +50,10 @@ class TemperingKernel(Kernel):
         return 1 / max(1.0, float(np.median(gaps))) if len(gaps) else 1e-3
 
     def _to_heights(self, betas: Floats) -> Floats:
-        return np.log(betas + self._warmth)
+        return np.log(betas + self._beta_offset)
 
     def _to_betas(self, heights: Floats) -> Floats:
-        betas = np.clip(np.exp(heights) - self._warmth, 0.0, 1.0)
+        betas = np.clip(np.exp(heights) - self._beta_offset, 0.0, 1.0)
         betas[0], betas[-1] = 0.0, 1.0
         return betas
 
@@ -61,7 +62,7 @@ class TemperingKernel(Kernel):
         setup = self._setup
         self._rungs = [[_copy(walker) for walker in source] for source in sources[:-1]] + [setup.walkers]
         self._set_betas()
-        hot = replace(with_depth(setup, HOT_TREE_DEPTH), nearly_gaussian=False, caution=0)
+        hot = replace(with_depth(setup, HOT_TREE_DEPTH), nearly_gaussian=False, retries=0)
         self._kernels = [
             self._local(replace(hot, walkers=walkers, gaussians=[self._widened(beta)] * len(walkers)))
             for walkers, beta in zip(self._rungs[1:-1], self._betas[1:-1], strict=True)
@@ -78,7 +79,7 @@ class TemperingKernel(Kernel):
 
     def _widened(self, beta: float) -> Gaussian:
         gaussian = self._setup.gaussians[0]
-        return Gaussian(gaussian.centre, gaussian.scale * min(10.0, (beta + self._warmth) ** -0.5))
+        return Gaussian(gaussian.centre, gaussian.scale * min(10.0, (beta + self._beta_offset) ** -0.5))
 
     def _set_betas(self) -> None:
         for walkers, beta in zip(self._rungs, self._betas, strict=True):
@@ -134,13 +135,12 @@ class TemperingKernel(Kernel):
         ladder = f"Tempering ran {len(self._betas)} copies of each chain, from the prior to the posterior."
         return [ladder, *self._cold.notes()]
 
-    def findings(self) -> dict[str, Any]:
-        findings = self._cold.findings() | {"round_trips": sum(ladder.round_trips for ladder in self.updates)}
-        scans = sum(ladder.scans for ladder in self.updates)
-        if self._setup.posterior.is_proper and scans:
+    def findings(self) -> Findings:
+        findings = replace(self._cold.findings(), round_trips=sum(ladder.round_trips for ladder in self.updates))
+        if self._setup.posterior.is_proper and any(ladder.scans for ladder in self.updates):
             evidence, error = _stepping_stone(self.updates)
             if math.isfinite(evidence):
-                findings |= {"log_evidence": evidence, "log_evidence_error": error}
+                return replace(findings, log_evidence=evidence, log_evidence_error=error)
         return findings
 
 

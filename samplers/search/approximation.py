@@ -9,14 +9,17 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.chains.gaussian import MAX_DENSE_SIZE, Gaussian, from_curvature
 from drawbridge.samplers.chains.runner import evaluate_at
 from drawbridge.samplers.kernels.ascent import Ascent
-from drawbridge.samplers.kernels.climbs import Leg, climb_leg
+from drawbridge.samplers.kernels.climbs import Stage, climb_stage
 from drawbridge.samplers.kernels.lanes import vector
 from drawbridge.samplers.kernels.probes import Importance, weigh
 from drawbridge.samplers.kernels.walker import Walker
 
 DRAWS = 24
-LEGS = (0, 4, 8, 16, 32, 64, 128, 256)
+"""Enough to tell a close fit from a poor one, and few beside the climb that found it."""
+STAGES = (0, 4, 8, 16, 32, 64, 128, 256)
+"""The iterations of a climb between one look at the mass around it and the next."""
 _DIFFERENCE = 0.01
+"""The step of a central difference, in standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -92,23 +95,23 @@ def _polished(gaussian: Gaussian, gradient: Floats) -> Gaussian:
     return Gaussian(centre, gaussian.scale, gaussian.directions, gaussian.stretches)
 
 
-def approach_bulk(walker: Walker, start: Floats, legs: tuple[int, ...] = LEGS) -> Approximation:
+def approach_bulk(walker: Walker, start: Floats, stages: tuple[int, ...] = STAGES) -> Approximation:
     """Climb, and return the point on the way with the most mass around it, as Pathfinder does (Zhang et al. 2022).
 
     The top itself may be the neck of a funnel, where the density is highest and the mass is nil.
     """
-    size, leg = walker.size, Leg(ascent=Ascent(walker.size), reach=vector(walker.size))
-    leg.ascent.scale[:size] = 1.0
+    size, stage = walker.size, Stage(ascent=Ascent(walker.size), reach=vector(walker.size))
+    stage.ascent.scale[:size] = 1.0
     place(walker, start)
     best, falls = None, 0
-    for leg.iterations in legs:
-        walker.stream.run(climb_leg, leg, walker)
-        here = assess(walker, Gaussian(walker.position[:size].copy(), leg.ascent.scale[:size].copy()))
+    for stage.iterations in stages:
+        walker.stream.run(climb_stage, stage, walker)
+        here = assess(walker, Gaussian(walker.position[:size].copy(), stage.ascent.scale[:size].copy()))
         if best is None or here.log_mass >= best.log_mass:
             best, falls = here, 0
         else:
             falls += 1
-        if leg.ended or falls == 2:
+        if stage.ended or falls == 2:
             break
     assert best is not None
     return best

@@ -1,7 +1,6 @@
 """Signs that a posterior has infinite mass. A model whose priors are all proper is never suspected."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,14 +9,15 @@ from drawbridge.samplers.chains.gaussian import MAX_DENSE_SIZE, Gaussian, from_c
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import evaluate_at
 from drawbridge.samplers.diagnostics.measures import Flags
-from drawbridge.samplers.kernels.block import Block
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.approximation import curvature
 
 FAR_SCALES = 1e8
-FAR_LOGARITHM = 300.0
-FAR_VALUE = 1e30
+"""In standard deviations, the furthest that an oblique line can be followed before rounding takes it off a ridge."""
+FAR_LOGARITHM, FAR_VALUE = 300.0, 1e30
+"""Beyond any quantity that is measured, and short of where a square overflows."""
 MAX_MARGIN_SIZE, NEWTON_STEPS = 20, 10
+"""Following a margin takes a Hessian a step, so its cost grows as the cube of the size."""
 _FAR_OUT = np.array([FAR_VALUE / 100, FAR_VALUE])
 _BEFORE_OVERFLOW = np.array([FAR_LOGARITHM / 2, FAR_LOGARITHM])
 
@@ -129,9 +129,9 @@ def _log_margin(walker: Walker, peak: Gaussian, coordinate: int, value: float) -
     return math.nan
 
 
-def escaped_coordinates(posterior: Posterior, blocks: Sequence[Block]) -> Integers:
+def escaped_coordinates(posterior: Posterior, lowest: Floats, highest: Floats) -> Integers:
     """Those in which a chain ran so far that only the limits of floating point can have held it."""
     if not posterior.flat.any():
         return np.empty(0, np.int64)
-    reach = np.max([np.maximum(block.highest, -block.lowest)[: posterior.size] for block in blocks], axis=0)
+    reach = np.maximum(highest, -lowest).max(axis=0)[: posterior.size]
     return np.flatnonzero(posterior.flat & (reach > np.where(posterior.bounded, FAR_LOGARITHM, FAR_VALUE)))

@@ -7,23 +7,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.chains.budget import SEARCH, evaluations_within
 from drawbridge.samplers.chains.gaussian import Gaussian
 from drawbridge.samplers.chains.runner import evaluate_at
 from drawbridge.samplers.kernels.climbs import NO_PEAK, Climbs, climb_all
 from drawbridge.samplers.kernels.lanes import vectors
-from drawbridge.samplers.kernels.walker import CALL_COST, Walker
+from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.approximation import Approximation, approach_bulk, assess, laplace
+from drawbridge.samplers.search.improper import FAR_VALUE
+from drawbridge.samplers.search.mass import NEGLIGIBLE, is_negligible, shows
 
-NEGLIGIBLE = 12.0
-"""A mode whose log mass is this far under the largest holds a few millionths of the posterior."""
 MAX_MODES = 32
-MIN_CLIMBS, MAX_OVERRUN, OVERRUN_OPERATIONS = 8, 20_000, 2e10
+"""Each costs a Hessian, and a kernel of its own when chains jump between them."""
+MIN_CLIMBS, MAX_OVERRUN = 8, 20_000
+"""So many climbs may overrun their budget, by as many evaluations as the shortest default run takes."""
 CLOSE_MISFIT, USABLE_MISFIT = 0.4, 3.0
-FLAT_SCALE = 1e30
-VISIBLE_SHARE, LEAST_VISIBLE_SHARE, VISIBLE_VARIANCE = 0.01, 5e-4, 0.05
-"""Between the two shares, a mode is visible if it adds this much to a variance."""
-SHALLOW = 0.01
-WRINKLE_DEPTH, WRINKLE_DEVIATIONS = 3.0, 10.0
+"""Under the first a Gaussian needs no tuning, and over the second its importance weights say nothing."""
+SHALLOW, LOW_VALLEY = 0.01, 3.0
+"""Depths in log density: the least that is not rounding, and the most that NUTS crosses often by itself."""
 _WAYPOINTS = np.array([0, 0.02, 0.11, 0.24, 0.38, 0.53, 0.71, 0.87, 0.97, 1])
 """Uneven, so that they miss evenly spaced peaks."""
 MAX_RAY_SIZE = 8
@@ -47,7 +48,7 @@ class Mode:
         return max(self.log_mass, self.approximation.log_mass)
 
 
-class Survey:
+class Peaks:
     """Collects peaks. The walker's discrete coordinates stay as they are."""
 
     def __init__(self, walker: Walker) -> None:
@@ -63,7 +64,7 @@ class Survey:
     def climb(self, starts: Floats, evaluations: int) -> None:
         """From as many of `starts` as the budget allows. The first few may overrun it, unless they are costly."""
         climbs, walker = self._climbs, self._walker
-        overrun = min(MAX_OVERRUN, int(OVERRUN_OPERATIONS / (walker.density.cost + CALL_COST)))
+        overrun = min(MAX_OVERRUN, evaluations_within(SEARCH, walker))
         for part, extra in ((starts[:MIN_CLIMBS], overrun), (starts[MIN_CLIMBS:], 0)):
             climbs.count, climbs.outcomes = len(part), np.empty(len(part), np.int64)
             climbs.starts = vectors(len(part), walker.size)
@@ -82,10 +83,10 @@ class Survey:
         if count <= 1:
             return _with_other_width(self._walker, self._mode(0)) if count else []
         # A plateau far below the top has a vast width, but no chain would ever find it.
-        plateau = (scales.max(axis=1) > FLAT_SCALE) & (heights < heights.max() - NEGLIGIBLE)
+        plateau = (scales.max(axis=1) > FAR_VALUE) & (heights < heights.max() - NEGLIGIBLE)
         rough = np.where(plateau, -math.inf, heights + np.log(scales).sum(axis=1))
         order = np.argsort(-rough, kind="stable")[:MAX_MODES]
-        modes = [self._mode(peak) for peak in order if rough[peak] >= rough[order[0]] - NEGLIGIBLE - 5 * size]
+        modes = [self._mode(peak) for peak in order if not is_negligible(rough[peak], rough[order[0]], 5 * size)]
         modes.sort(key=lambda mode: -mode.approximation.log_mass)
         weighed, by_laplace = modes[0].approximation.log_mass, max(mode.log_mass for mode in modes)
         floor = -math.inf
@@ -93,8 +94,10 @@ class Survey:
             floor = approach_bulk(self._walker, modes[0].starts[0]).log_mass
         kept = modes[:1]
         for mode in modes[1:]:
-            matters = max(mode.log_mass - by_laplace, mode.approximation.log_mass - weighed) > -NEGLIGIBLE
-            if matters and mode.generous_log_mass > floor - NEGLIGIBLE and _is_apart(self._walker, mode, kept):
+            matters = not (
+                is_negligible(mode.log_mass, by_laplace) and is_negligible(mode.approximation.log_mass, weighed)
+            )
+            if matters and not is_negligible(mode.generous_log_mass, floor) and _is_apart(self._walker, mode, kept):
                 kept.append(mode)
         return kept if len(kept) > 1 else _with_other_width(self._walker, kept[0])
 
@@ -112,17 +115,17 @@ def _is_apart(walker: Walker, mode: Mode, others: Sequence[Mode]) -> bool:
     here, ends = mode.approximation.gaussian.centre, np.array([each.approximation.gaussian.centre for each in others])
     path = here + np.multiply.outer(_WAYPOINTS, ends - here)
     heights = evaluate_at(walker, path.reshape(-1, walker.size))[0].reshape(len(_WAYPOINTS), -1)
-    least = [WRINKLE_DEPTH if _may_be_wrinkles(mode.approximation, each.approximation) else SHALLOW for each in others]
+    least = [LOW_VALLEY if _are_in_one_bulk(mode.approximation, each.approximation) else SHALLOW for each in others]
     return bool((_valley_depths(heights).max(axis=0) > least).all())
 
 
-def _may_be_wrinkles(first: Approximation, second: Approximation) -> bool:
+def _are_in_one_bulk(first: Approximation, second: Approximation) -> bool:
     """Whether two peaks are close, and neither describes the mass around it, as is common with many latent effects.
 
     Their weights then mean nothing, and NUTS crosses a low valley between them by itself.
     """
     deviations = np.minimum(first.gaussian.deviations(), second.gaussian.deviations())
-    are_close = (np.abs(first.gaussian.centre - second.gaussian.centre) < WRINKLE_DEVIATIONS * deviations).all()
+    are_close = (np.abs(first.gaussian.centre - second.gaussian.centre) < 10 * deviations).all()
     return bool(are_close) and min(first.misfit, second.misfit) > USABLE_MISFIT
 
 
@@ -146,7 +149,7 @@ def _with_other_width(walker: Walker, mode: Mode) -> list[Mode]:
     depths = _valley_depths(masses)
     valley = int(depths.argmax())
     humps = [int(masses[: valley + 1].argmax()), valley + int(masses[valley:].argmax())]
-    if not (depths[valley] > 1 and np.ptp(masses[humps]) < NEGLIGIBLE / 2):
+    if not (depths[valley] > 1 and shows(math.exp(-np.ptp(masses[humps])))):
         return [mode]
     parts = [Gaussian(gaussian.centre, gaussian.scale * _WIDTHS[hump]) for hump in humps]
     return [
@@ -164,7 +167,7 @@ def visible(modes: Sequence[Mode]) -> list[Mode]:
     return [
         mode
         for mode, share, distance in zip(modes, _shares(modes), distances.max(axis=1), strict=True)
-        if share >= VISIBLE_SHARE or (share >= LEAST_VISIBLE_SHARE and share * distance**2 > VISIBLE_VARIANCE)
+        if shows(share, distance)
     ]
 
 

@@ -1,6 +1,5 @@
 """Restarts a chain that warm-up finds in a mode of negligible mass."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,11 +12,7 @@ from drawbridge.samplers.kernels.block import Block, advance
 from drawbridge.samplers.kernels.sites import Slice
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.approximation import approach_bulk, place
-
-
-def negligible_gap(dimensions: float) -> float:
-    """In one mode the log density varies by about sqrt(dimensions / 2), and a rough log mass by a few times that."""
-    return 20 + 5 * math.sqrt(dimensions)
+from drawbridge.samplers.search.mass import is_negligible, rough_error
 
 
 class DiscreteSweeps:
@@ -44,21 +39,23 @@ class DiscreteSweeps:
 def rescue(posterior: Posterior, chains: Sequence[Chain], walkers: Sequence[Walker]) -> int:
     """Move such chains to where the best one stands. Returns how many were moved."""
     size = posterior.size
-    if np.ptp([walker.log_density for walker in walkers]) < negligible_gap(size) or not size:
+    densities = [walker.log_density for walker in walkers]
+    if not (size and is_negligible(min(densities), max(densities), rough_error(size))):
         return 0
     log_states, variances = np.zeros((2, len(walkers)))
     if posterior.discrete:
         spreads = [DiscreteSweeps(posterior, *pair).run(1) for pair in zip(chains, walkers, strict=True)]
         log_states, variances = np.transpose(spreads)
-    heights = log_states + [walker.log_density for walker in walkers]
+    heights = log_states + densities
     points = [walker.position[: walker.coordinates].copy() for walker in walkers]
     probes = [  # A sampler's own walker may have no gradient.
         posterior.walker(chain, posterior.density, walker.position[: posterior.density.input_size])
         for chain, walker in zip(chains, walkers, strict=True)
     ]
-    masses = log_states + [approach_bulk(*pair, legs=(0,)).log_mass for pair in zip(probes, points, strict=True)]
+    masses = log_states + [approach_bulk(*pair, stages=(0,)).log_mass for pair in zip(probes, points, strict=True)]
     best = masses.argmax()
-    stranded = np.minimum(masses[best] - masses, heights[best] - heights) > negligible_gap(size + variances.max())
+    gaps, error = np.minimum(masses[best] - masses, heights[best] - heights), rough_error(size + variances.max())
+    stranded = [is_negligible(-gap, 0.0, error) for gap in gaps]
     for walker, point, is_stranded in zip(walkers, points, stranded, strict=True):
         place(walker, points[best] if is_stranded else point)
-    return int(stranded.sum())
+    return sum(stranded)

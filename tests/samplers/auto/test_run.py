@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from drawbridge.samplers.auto import attempt, extension
+from drawbridge.samplers.auto import attempt, policy
 from drawbridge.samplers.chains import runner as chains
 from drawbridge.samplers.draws import MemoryStore
 from drawbridge.samplers.errors import Cancelled
@@ -66,8 +66,8 @@ def test_a_given_number_of_draws_is_not_extended():
 
 
 def test_extension_stops_at_the_cap(monkeypatch):
-    monkeypatch.setattr(extension, "MAX_DRAWS", 3000)
-    monkeypatch.setattr(extension, "DRAWS_PER_ESS", 1)
+    monkeypatch.setattr(policy, "MAX_DRAWS", 3000)
+    monkeypatch.setattr(policy, "DRAWS_PER_ESS", 1)
     fit = run(NORMAL, method="random_walk", step_size=2.4, min_ess=1200, chains=1)
     assert (fit.result.converged, fit.result.draws) == (False, 3000)
 
@@ -90,7 +90,7 @@ def test_thinning_keeps_every_nth_draw():
 
 
 class Clock(Monitor):
-    """Stands in for the driver's, and jumps an hour once a phase has made progress."""
+    """Stands in for the runner's, and jumps an hour once a phase has made progress."""
 
     def __init__(self, monkeypatch, phase):
         self._phase, self._now, self.perf_counter = phase, 0.0, time.perf_counter

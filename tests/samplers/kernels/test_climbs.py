@@ -3,12 +3,12 @@ import pytest
 
 from drawbridge.samplers.compiler.elementwise import where
 from drawbridge.samplers.compiler.reductions import reduce_sum
-from drawbridge.samplers.search.modes import Survey
+from drawbridge.samplers.search.modes import Peaks
 from tests.samplers.kernels.targets import TwoModes, compiled_density, walker_on
 
 
 def modes_of(log_density, size, radius=2.0):
-    survey = Survey(walker_on(compiled_density(log_density, size), size))
+    survey = Peaks(walker_on(compiled_density(log_density, size), size))
     with np.errstate(all="ignore"):
         survey.climb(np.random.default_rng(1).uniform(-radius, radius, (32, size)), evaluations=50_000)
         return survey.modes()

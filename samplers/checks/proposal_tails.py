@@ -21,10 +21,13 @@ from drawbridge.samplers.posterior.space import Block
 STICKY = 0.1
 """A point is sticky if proposals are accepted there at under this share of the usual rate."""
 FEW_VISITS = 10
+"""With fewer expected, all the chains may well make none."""
 MAX_UNREACHED_VARIANCE = 0.04
+"""Leaving out more would shorten an interval by over 2%."""
 _OFFSETS = np.sinh(np.linspace(-4, 4, 49))
 """In standard deviations, about a chain's position."""
 _MOST_ELEMENTS, _ENOUGH_ACCEPTED, _MOST_TRIES = 3, 25, 20_000
+"""These give the rate of acceptance to a fifth, in a fraction of a second."""
 
 
 class Profile(NamedTuple):
@@ -43,14 +46,14 @@ class Profile(NamedTuple):
         return not self.variance[unreached].sum() > MAX_UNREACHED_VARIANCE
 
 
-def profiles(posterior: Posterior, scout: Chain, position: Floats, deviations: Floats) -> Iterator[Profile]:
+def profiles(posterior: Posterior, chain: Chain, position: Floats, deviations: Floats) -> Iterator[Profile]:
     """For the first few elements of each continuous parameter that has a proposal."""
-    walker = posterior.walker(scout, posterior.plain_density, position)
+    walker = posterior.walker(chain, posterior.plain_density, position)
     for block in proposed_blocks(posterior):
         if block.parameter.is_discrete:
             continue
         function = compile_proposal(posterior, block)
-        propose = scout.bind(function, random=True)
+        propose = chain.bind(function, random=True)
         for coordinate in range(block.span.start, block.span.stop)[:_MOST_ELEMENTS]:
             points = np.tile(position, (len(_OFFSETS), 1))
             points[:, coordinate] += deviations[coordinate] * _OFFSETS

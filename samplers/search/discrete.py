@@ -10,20 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.chains.budget import SEARCH, evaluations_within
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import Chain
 from drawbridge.samplers.kernels.ascent import Ascent
-from drawbridge.samplers.kernels.climbs import Leg, climb_leg
+from drawbridge.samplers.kernels.climbs import Stage, climb_stage
 from drawbridge.samplers.kernels.lanes import vector
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.approximation import place
-from drawbridge.samplers.search.stranded import DiscreteSweeps, negligible_gap
+from drawbridge.samplers.search.mass import is_negligible, rough_error
+from drawbridge.samplers.search.stranded import DiscreteSweeps
 
 ROUNDS, SWEEPS, ITERATIONS = 3, 2, 10
+"""Short, since the sweeps and the climb of each round move the peak that the other aims at."""
 MAX_STAGES = 4
 """After each stage of `ROUNDS`, the better half of the points that are still rising go on."""
-SEARCH_OPERATIONS = 2e10
-"""Once this is spent, a search that has a few points for each chain tries no more."""
 
 
 class _Settled(NamedTuple):
@@ -36,48 +37,48 @@ class _Settled(NamedTuple):
 
 
 class _Settler:
-    def __init__(self, posterior: Posterior, scout: Chain, walker: Walker, spreads: Floats) -> None:
-        self._walker, self._sweeps = walker, DiscreteSweeps(posterior, scout, walker)
+    def __init__(self, posterior: Posterior, chain: Chain, walker: Walker, spreads: Floats) -> None:
+        self._walker, self._sweeps = walker, DiscreteSweeps(posterior, chain, walker)
         # A slice about halves the distance to a peak.
         self._sweeps_per_round = max(SWEEPS, round(math.log2(self._sweeps.widen(spreads))) - 5)
-        self._leg = Leg(ascent=Ascent(walker.size), reach=vector(walker.size), iterations=ITERATIONS)
+        self._stage = Stage(ascent=Ascent(walker.size), reach=vector(walker.size), iterations=ITERATIONS)
 
     def run(self, point: Floats, scale: Floats, sweep_first: bool = False) -> _Settled:
         """A first sweep keeps the scatter of the continuous values, and a first climb that of the discrete ones."""
         walker, size = self._walker, self._walker.size
         place(walker, point)
-        self._leg.ascent.scale[:size] = scale
+        self._stage.ascent.scale[:size] = scale
         if sweep_first:
             self._sweeps.run(1)
         for _ in range(ROUNDS):
             if size:
-                walker.stream.run(climb_leg, self._leg, walker)
+                walker.stream.run(climb_stage, self._stage, walker)
             log_states, variance = self._sweeps.run(self._sweeps_per_round)
-        point, scale = walker.position[: walker.coordinates].copy(), self._leg.ascent.scale[:size].copy()
+        point, scale = walker.position[: walker.coordinates].copy(), self._stage.ascent.scale[:size].copy()
         return _Settled(point, scale, walker.log_density + log_states, size + variance)
 
 
-def settle(posterior: Posterior, scout: Chain, walker: Walker, candidates: Floats, chains: int) -> tuple[Floats, int]:
+def settle(posterior: Posterior, chain: Chain, walker: Walker, candidates: Floats, chains: int) -> tuple[Floats, int]:
     """A point for each chain, and how many candidates were tried."""
-    settler, first = _Settler(posterior, scout, walker, candidates.std(axis=0)), walker.stream.evaluations
+    settler, first = _Settler(posterior, chain, walker, candidates.std(axis=0)), walker.stream.evaluations
     found: list[_Settled] = []
     for index, candidate in enumerate(candidates):
         found.append(settler.run(candidate, np.ones(walker.size), sweep_first=index % 3 > 0))
-        if len(found) >= 4 * chains and (walker.stream.evaluations - first) * walker.density.cost > SEARCH_OPERATIONS:
+        if len(found) >= 4 * chains and walker.stream.evaluations - first > evaluations_within(SEARCH, walker):
             break
 
-    gap, rising = negligible_gap(max(each.dimensions for each in found)), list(range(len(found)))
+    error, rising = rough_error(max(each.dimensions for each in found)), list(range(len(found)))
     for _ in range(MAX_STAGES - 1):
         before = [each.height for each in found]
         rising = sorted(rising, key=lambda index: -before[index])[: max(chains, len(rising) // 2)]
-        if not rising or before[rising[-1]] > max(before) - gap / 4:
+        if not rising or before[rising[-1]] > max(before) - error / 2:
             break
         for index in rising:
             found[index] = settler.run(found[index].point, found[index].scale)
         rising = [index for index in rising if found[index].height > before[index] + 1]
 
     found.sort(key=lambda each: -each.height)
-    worthy = [each for each in found if each.height >= found[0].height - gap]
+    worthy = [each for each in found if not is_negligible(each.height, found[0].height, error)]
     units = np.append(np.median([each.scale for each in worthy], axis=0), np.ones(walker.coordinates - walker.size))
     points = np.array([each.point for each in worthy])
     return points[_far_apart(points / units, chains)], len(found)

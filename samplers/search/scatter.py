@@ -19,12 +19,12 @@ FLAT_DECADES = 7
 """Under a flat prior, some points lie up to this many powers of ten from zero."""
 
 
-class Dispersal:
+class Scatter:
     """Of every four points, one is near zero on the unconstrained scale, two are from the prior, and one is far out."""
 
-    def __init__(self, posterior: Posterior, scout: Chain, walker: Walker) -> None:
-        self._posterior, self._walker, self._generator = posterior, walker, scout.generator
-        self._prior = scout.bind(posterior.scattered_draw, random=True)
+    def __init__(self, posterior: Posterior, chain: Chain, walker: Walker) -> None:
+        self._posterior, self._walker, self._generator = posterior, walker, chain.generator
+        self._prior = chain.bind(posterior.scattered_draw, random=True)
         cost = walker.density.cost + CALL_COST + 10 * COORDINATE_COST * walker.coordinates
         self._affordable = min(SCREENED, int(SCREENING_OPERATIONS / cost))
         self.rejected: Floats | None = None

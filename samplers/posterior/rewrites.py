@@ -1,0 +1,68 @@
+"""The rewrites that `auto` applies to a model, in order. Each leaves the posterior as it is, and easier to sample."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from drawbridge.samplers.compiler.graph import Node, constant, inputs_of, substitute
+from drawbridge.samplers.compiler.indexing import broadcast_to
+from drawbridge.samplers.compiler.noise import Noise
+from drawbridge.samplers.language.model import Model, Parameter, Term
+
+
+@dataclass(frozen=True)
+class Formulation:
+    """A model as it is to be sampled."""
+
+    parts: Sequence[Model]
+    """Models that share no parameter, so that the posterior is their product."""
+    stored: Sequence[Node]
+    """What each draw stores, over the parts' parameters."""
+    predictive: Sequence[Parameter] = ()
+    """The parameters that are in no part, and are drawn as each draw is stored."""
+
+
+def can_be_drawn(parameter: Parameter) -> bool:
+    return parameter.is_normalised and parameter.domain.structure != "ascending"
+
+
+def _draw_predictive_last(formulation: Formulation) -> Formulation:
+    """Takes out the parameters that no data depend on, such as missing outcomes, unless there is nothing else.
+
+    Left in, they hold their parents back: 200 missing counts pin their rate to where it last was.
+    """
+    (model,) = formulation.parts
+    needed = {node for term in model.likelihood for node in _inputs(term)}
+    predictive: list[Parameter] = []
+    demands: list[Term] = []
+    for parameter in reversed(model.parameters if needed else []):
+        prior = parameter.prior
+        if parameter.node in needed or not can_be_drawn(parameter):
+            needed.update(_inputs(prior), inputs_of([bound for bound in parameter.domain.bounds if bound is not None]))
+            continue
+        predictive.insert(0, parameter)
+        # What it demands of its arguments, such as a positive rate, still limits its parents.
+        if conditions := tuple(each for each in prior.conditions if parameter.node not in inputs_of([each.holds])):
+            demands.append(Term("likelihood", prior.name, prior.place, prior.shape, constant(0), conditions))
+            needed.update(_inputs(demands[-1]))
+
+    draws: dict[Node, Node] = {}
+    for unknown in predictive:
+        draw = broadcast_to(unknown.distribution.draw(Noise(unknown.prior.shape)), unknown.node.shape)
+        (draws[unknown.node],) = substitute([draw], draws)
+    remaining = [parameter for parameter in model.parameters if parameter.node not in draws]
+    model = replace(model, parameters=remaining, likelihood=[*model.likelihood, *demands])
+    return Formulation([model], substitute(formulation.stored, draws), predictive) if predictive else formulation
+
+
+REWRITES: Sequence[Callable[[Formulation], Formulation]] = (_draw_predictive_last,)
+
+
+def formulate(model: Model, stored: Sequence[Node], rewrites: bool) -> Formulation:
+    formulation = Formulation([model], stored)
+    for rewrite in REWRITES if rewrites else ():
+        formulation = rewrite(formulation)
+    return formulation
+
+
+def _inputs(term: Term) -> list[Node]:
+    return inputs_of([term.log_density, term.guard, *(term.distribution.given.values() if term.distribution else ())])
