@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -26,6 +26,11 @@ class Variable:
     discrete: bool = False
     reported: bool = True
     """Whether the summary and the samples show it. Every parameter is stored and diagnosed."""
+
+    @classmethod
+    def from_json(cls, entry: dict[str, Any]) -> "Variable":
+        labels = tuple(None if axis is None else tuple(axis) for axis in entry["labels"])
+        return replace(cls(**entry), shape=tuple(entry["shape"]), labels=labels)
 
     @property
     def size(self) -> int:
@@ -69,6 +74,23 @@ class DrawSource(Protocol):
         """One chain in order, as blocks shaped (draw, column), over the draws that every chain has."""
 
 
+class StoredDraws(DrawSource, Protocol):
+    """The draws of a finished job, and the parts that were stored beside them."""
+
+    @property
+    def variables(self) -> Sequence[Variable]: ...
+
+    @property
+    def chains(self) -> int: ...
+
+    @property
+    def draws(self) -> int:
+        """Per chain."""
+
+    def read_part(self, name: str, start: int = 0, stop: int | None = None) -> bytes | None:
+        """None if there is no part of that name."""
+
+
 class DrawStore(DrawSource, Protocol):
     """Takes draws as they are made."""
 
@@ -84,6 +106,9 @@ class DrawStore(DrawSource, Protocol):
     def keep_observed(self, observed: Mapping[Variable, Floats]) -> None:
         """Called once, after a fit's last draw, with each observed left side."""
 
+    def keep_part(self, name: str, content: bytes) -> None:
+        """Called after the last draw, with bytes to store beside the draws."""
+
 
 class MemoryStore:
     """A `DrawStore` in memory."""
@@ -92,6 +117,7 @@ class MemoryStore:
         self.variables: Sequence[Variable] = ()
         self.pointwise: Pointwise | None = None
         self.observed: Mapping[Variable, Floats] = {}
+        self.parts: dict[str, bytes] = {}
         self._blocks: list[list[Floats]] = []
 
     def begin(self, variables: Sequence[Variable], chains: int) -> None:
@@ -106,6 +132,16 @@ class MemoryStore:
 
     def keep_observed(self, observed: Mapping[Variable, Floats]) -> None:
         self.observed = observed
+
+    def keep_part(self, name: str, content: bytes) -> None:
+        self.parts[name] = content
+
+    def read_part(self, name: str, start: int = 0, stop: int | None = None) -> bytes | None:
+        return self.parts[name][start:stop] if name in self.parts else None
+
+    @property
+    def chains(self) -> int:
+        return len(self._blocks)
 
     @property
     def draws(self) -> int:

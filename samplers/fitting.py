@@ -26,6 +26,8 @@ def fit_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
         estimate = cross_validate(plan, store, result.draws, relative_ess, monitor)
         loo, warnings = estimate.totals, [*warnings, *estimate.warnings]
     store.keep_observed(plan.observed_data)
+    for name, content in plan.recipe_parts(bool(result.converged), warnings).items():
+        store.keep_part(name, content)
     return replace(
         result,
         warnings=warnings,

@@ -1,6 +1,6 @@
 """A job, checked: its model, what it will store, and how large that is. Nothing here loads LLVM or Numba."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,11 +11,12 @@ from drawbridge.samplers.compiler.graph import Node
 from drawbridge.samplers.distributions.distribution import Distribution
 from drawbridge.samplers.draws import Variable
 from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
-from drawbridge.samplers.families.registry import lower
+from drawbridge.samplers.families.recipe import write_recipe
+from drawbridge.samplers.families.registry import FAMILIES, lower
 from drawbridge.samplers.job import Job
 from drawbridge.samplers.language.checker import check
 from drawbridge.samplers.language.initial_values import initial_values
-from drawbridge.samplers.language.model import Model, Parameter
+from drawbridge.samplers.language.model import Model, Parameter, Program
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.samplers.posterior.conditionals.proposals import check_proposals
 from drawbridge.samplers.result import Notice
@@ -59,6 +60,12 @@ class Plan:
             for each in self.model.observations
         }
 
+    def recipe_parts(self, converged: bool, warnings: Sequence[Notice]) -> dict[str, bytes]:
+        """What a prediction needs beside the draws."""
+        is_distribution = FAMILIES[self.job.target.family].kind == "distribution"  # A new draw is any stored one.
+        reported = [parameter.name for parameter in self.model.parameters if is_distribution]
+        return write_recipe(self.model, list(self.observed_data), converged, warnings, reported)
+
     @property
     def statements(self) -> list[str]:
         return self.model.statements
@@ -85,7 +92,12 @@ class Plan:
 
 def check_job(job: Job) -> Plan:
     """Raises `InvalidJob`."""
-    model = check(lower(job.target))
+    return plan_program(job, lower(job.target))
+
+
+def plan_program(job: Job, program: Program) -> Plan:
+    """For a job whose target has been lowered already. Raises `InvalidJob`."""
+    model = check(program)
     stored = stored_variables(model, job.keep)
     starts, proposals = initial_values(model, job.sampler), check_proposals(model, job.sampler.proposal or {})
     plan = Plan(job, model, tuple(stored), tuple(stored.values()), starts, proposals)
@@ -151,6 +163,6 @@ def _check_loo(model: Model) -> None:
 def _check_method(plan: Plan) -> None:
     method = plan.job.sampler.method
     discrete = [parameter.name for parameter in plan.model.parameters if parameter.is_discrete]
-    if discrete and method in ("nuts", "random_walk"):
+    if discrete and not plan.job.sampler.traits.moves_discrete:
         detail = f"'{discrete[0]}' is discrete, and {method} moves only continuous values. Use 'auto' or 'gibbs'."
         raise InvalidJob(Problem("/sampler/method", detail))

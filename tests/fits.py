@@ -9,9 +9,10 @@ from drawbridge.samplers.fitting import fit_plan
 from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import check_job
+from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.prediction.plan import check_prediction
 from drawbridge.samplers.prediction.request import parse_prediction
-from drawbridge.samplers.prediction.run import StoredFit, run_prediction
+from drawbridge.samplers.prediction.run import run_prediction
 
 
 def plain(data):
@@ -63,11 +64,11 @@ class Fitted(Draws):
 
     def plan(self, data=None, **request):
         request = parse_prediction({"data": plain(data), "seed": 1} | request)
-        return check_prediction(self.job, request, self.result.chains, self.result.draws)
+        return check_prediction(StoredFit(self.store), request)
 
     def predict(self, data=None, **request):
-        fit, store = StoredFit(self.store, self.store.variables, self.result.converged), MemoryStore()
-        return Draws(run_prediction(self.plan(data, **request), fit, store, Monitor()), store)
+        store = MemoryStore()
+        return Draws(run_prediction(self.plan(data, **request), store, Monitor()), store)
 
     def refuses(self, data=None, **request):
         with pytest.raises(InvalidJob) as caught:

@@ -15,9 +15,10 @@ from drawbridge.samplers.fitting import fit_plan
 from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import check_job
+from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.prediction.plan import check_prediction
 from drawbridge.samplers.prediction.request import PredictionRequest
-from drawbridge.samplers.prediction.run import StoredFit, run_prediction
+from drawbridge.samplers.prediction.run import run_prediction
 
 ROWS = (100, 100_000)
 AB_TESTS = 100
@@ -83,8 +84,8 @@ def measure(target: dict[str, Any], seed: int, clock: Callable[[], float] = time
     marks.append(clock())
     result = fit_plan(plan, store, Monitor())
     marks.append(clock())
-    prediction = check_prediction(job, PredictionRequest(seed=seed), result.chains, result.draws)
-    run_prediction(prediction, StoredFit(store, store.variables, result.converged), MemoryStore(), Monitor())
+    prediction = check_prediction(StoredFit(store), PredictionRequest(seed=seed))
+    run_prediction(prediction, MemoryStore(), Monitor())
     return [*np.diff([*marks, clock()]), result.converged]
 
 

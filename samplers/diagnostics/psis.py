@@ -34,7 +34,7 @@ def leave_one_out(log_likelihood: Floats, relative_ess: float) -> tuple[Floats, 
     log_ratios = np.zeros_like(tail)  # Of smoothed weights to raw ones.
     if length >= MIN_TAIL:
         cutoff = weights[:, length, None]
-        shapes, scales = _fit_pareto(tail - cutoff)
+        shapes, scales = fit_pareto(tail - cutoff)
         hazards = -np.log1p(-(np.arange(length) + 0.5) / length)
         smoothed = np.minimum(cutoff + (scales / shapes)[:, None] * np.expm1(shapes[:, None] * hazards), 1)
         fitted = np.isfinite(shapes)[:, None]
@@ -57,7 +57,7 @@ def _log_sum_exp(values: Floats) -> Floats:
     return sums
 
 
-def _fit_pareto(excesses: Floats) -> tuple[Floats, Floats]:
+def fit_pareto(excesses: Floats) -> tuple[Floats, Floats]:
     """The shape and scale for each row of ascending `excesses`. NaN where a quarter of them are zero."""
     length = excesses.shape[1]
     points = 30 + math.isqrt(length)

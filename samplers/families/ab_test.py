@@ -9,13 +9,13 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.inputs import Amount, Level
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS, SHARE
-from drawbridge.samplers.families.roles import Roles, columns_param, present, sent, unread
+from drawbridge.samplers.families.roles import Roles, columns_param, present, unread
 from drawbridge.samplers.families.rows import Categories, Rows, label_of, listed, refuse
 from drawbridge.samplers.families.script import Symbol, figure, scale_of, spread
-from drawbridge.samplers.families.template import WIDTH, Forecast, ReadyMade, Template, dispersion_prior, table_of
+from drawbridge.samplers.families.template import WIDTH, ReadyMade, Template, dispersion_prior, table_of
 from drawbridge.samplers.job import Target
-from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import excerpt
 
 _NAMES = ("variant", "variants", "control", "rate", "best", "lift", "loss", "difference", "trials", "exposure", "n")
@@ -49,7 +49,7 @@ class _Experiment:
                 f"A test compares two or more variants, but '{self.variant}' has only {listed(self.variants.levels)}."
             )
             refuse(self.rows.table.pointer, detail)
-        self.template.labels(Symbol("variant"), self.variants)
+        self.template.read(Level("variant", self.variant, list(self.variants.levels)), self.rows)
         self.template.levels(_VARIANTS, self.variants.levels)
         return self.rows
 
@@ -84,10 +84,10 @@ def _as_listed(found: Categories) -> Categories:
 def _conversion(test: _Experiment) -> _Metric:
     name, trials_name = test.roles.required("successes", "converted", "value"), test.roles.optional("trials")
     rows = test.read(name, trials_name)
-    successes, trials = rows.successes(name, trials_name)
+    successes, _ = rows.successes(name, trials_name)
     if trials_name is None:
         test.require_zeros(name, successes)
-    test.template.data(Symbol("trials"), trials)
+    test.template.read(Amount("trials", trials_name or test.roles.name("trials"), "trials"), rows)
     test.template.labelled_parameter("rate", _VARIANTS, "beta(1, 1)", SHARE)
     return _Metric(test.outcome(name, successes), "binomial(trials, rate[variant])", "trials")
 
@@ -101,7 +101,7 @@ def _count(test: _Experiment) -> _Metric:
     counts, exposure = rows.counts(name), rows.exposures(exposure_name)
     if counts.min() == 1:  # Larger counts may well never be 0.
         test.require_zeros(name, counts)
-    template.data(Symbol("exposure"), exposure)
+    template.read(Amount("exposure", exposure_name or test.roles.name("exposure"), "exposure"), rows)
     pooled = (counts.sum() + 0.5) / exposure.sum()
     template.labelled_parameter("rate", _VARIANTS, f"gamma(1, scale={figure(pooled)})", POSITIVE)
     if are_totals:  # They show nothing of the spread between units.
@@ -133,7 +133,7 @@ def _summarised(test: _Experiment) -> _Metric:
     rows.require(sizes > 1, names[2], sizes, "be at least 2")
     within = float(sds.mean())
     _declare_normal(template, float(means.mean()), math.hypot(spread(means), within), within, False)
-    template.data(Symbol("n"), sizes)
+    template.read(Amount("n", names[2], "exposure"), rows)
     template.add(f"{template.data('variance', sds**2)} ~ gamma((n - 1) / 2, scale=2 * sigma[variant]^2 / (n - 1))")
     return _Metric(test.outcome(names[0], means), "normal(rate[variant], sigma[variant] / sqrt(n))", "n")
 
@@ -217,25 +217,9 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     test.template.add(f"{metric.outcome} ~ {metric.distribution}")
     _decide(test, params["control"], params["goal"])
 
-    def forecaster(forecast: Forecast, new: Table | None) -> Rows:
-        rows = test.rows
-        if new is not None:
-            size = metric.size and sent(new, test.roles.name(metric.size))
-            rows = Rows(new, present(test.variant, size), [test.variant], are_new=True)
-            codes = rows.recode(test.variant, rows.categories(test.variant), test.variants.levels)
-            forecast.labels(Symbol("variant"), Categories(codes, test.variants.levels))
-            if metric.size:
-                forecast.data(
-                    Symbol(metric.size), rows.trials(size) if metric.size == "trials" else rows.exposures(size)
-                )
-        forecast.mean(
-            metric.outcome, "rate[variant]" if metric.size in (None, "n") else f"{metric.size} * rate[variant]"
-        )
-        forecast.simulate(metric.outcome, metric.distribution)
-        return rows
-
+    mean = "rate[variant]" if metric.size in (None, "n") else f"{metric.size} * rate[variant]"
     test.template.notices += unread(test.rows)
-    return test.template.finish(test.rows, forecaster)
+    return test.template.finish(test.rows, test.template.response(metric.outcome).mean(mean))
 
 
 AB_TEST = Family(

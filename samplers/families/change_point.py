@@ -7,13 +7,13 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.dates import seconds_since_1970
 from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.inputs import Amount, Moment
 from drawbridge.samplers.families.priors import ANY, POSITIVE, PRIORS, SHARE
-from drawbridge.samplers.families.roles import Roles, columns_param, present, sent, unread
+from drawbridge.samplers.families.roles import Roles, columns_param, present, unread
 from drawbridge.samplers.families.rows import Rows, refuse
 from drawbridge.samplers.families.script import Symbol, figure, scale_of
-from drawbridge.samplers.families.template import WIDTH, Forecast, ReadyMade, Template, table_of
+from drawbridge.samplers.families.template import WIDTH, ReadyMade, Template, table_of
 from drawbridge.samplers.job import Target
-from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.values import Labels, number_text
 
 _NAMES = ("position", "times", "index", "change_point", "changed_at", "before", "after", "shift", "level", "sigma")
@@ -39,12 +39,10 @@ def _declare_levels(
 ) -> Floats:
     """Returns the outcome."""
     if likelihood == "binomial":
-        values, trials = rows.successes(name, size)
-        template.data(Symbol("trials"), trials)
+        values, _ = rows.successes(name, size)
         prior, allowed = "beta(1, 1)", SHARE
     elif likelihood == "poisson":
         values, exposure = rows.counts(name), rows.exposures(size)
-        template.data(Symbol("exposure"), exposure)
         prior, allowed = f"gamma(1, scale={figure((values.sum() + 0.5) / exposure.sum())})", POSITIVE
     else:
         values = rows.numbers(name)
@@ -63,14 +61,16 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     size_name = size and roles.optional(size)
     rows = Rows(roles.table, present(name, time_name, size_name))
     times, dates = _read_times(rows, time_name) if time_name else (rows.positions.astype(float), None)
-    distinct, first_rows, positions = np.unique(times, return_index=True, return_inverse=True)
+    distinct, first_rows = np.unique(times, return_index=True)
     if len(distinct) < 3:
         refuse(rows.table.pointer, f"A change needs a series of 3 or more times, but this has {len(distinct)}.")
 
     template = Template(params["priors"], (*_NAMES, "trials", "exposure"))
     values = _declare_levels(template, rows, name, size_name, params["likelihood"], times)
     outcome = template.data(template.reported(name), values)
-    template.data(Symbol("position"), positions)
+    if size:
+        template.read(Amount(size, size_name or roles.name(size), "trials" if size == "trials" else "exposure"), rows)
+    template.read(Moment("position", time_name or "time", distinct, dates is not None, not time_name), rows)
     template.data(Symbol("times"), distinct)
     template.hidden.add("level")
     template.listing += ["change_point", "before", "after", "shift"]
@@ -80,25 +80,8 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         labels = tuple(dates[row] if dates else number_text(times[row]) for row in first_rows[1:])
         template.add(f"changed_at = by({template.levels('times.labels', labels)}, arange(1, {len(distinct)})) == index")
 
-    def forecaster(forecast: Forecast, new: Table | None) -> Rows:
-        own = rows
-        if new is not None:
-            new_time, new_size = sent(new, time_name or "time"), size and sent(new, roles.name(size))
-            own = Rows(new, present(time_name or new_time, new_size), are_new=True)
-            new_times, new_dates = _read_times(own, new_time) if new_time else (np.full(own.count, np.inf), None)
-            if new_time and (new_dates is None) != (dates is None):
-                own.refuse_row(new_time, 0, f"'{new_time}' must hold {'dates' if dates else 'numbers'}, as in the fit.")
-            forecast.data(Symbol("position"), np.searchsorted(distinct, new_times, side="right") - 1)
-            if size:
-                forecast.data(Symbol(size), own.trials(new_size) if size == "trials" else own.exposures(new_size))
-            forecast.hidden.add("level")
-            forecast.add(_LEVEL)
-        forecast.mean(outcome, f"{size} * level" if size else "level")
-        forecast.simulate(outcome, distribution)
-        return own
-
     template.notices += unread(rows)
-    return template.finish(rows, forecaster)
+    return template.finish(rows, template.response(outcome).mean(f"{size} * level" if size else "level"))
 
 
 CHANGE_POINT = Family(

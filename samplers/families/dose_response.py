@@ -6,29 +6,16 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.inputs import Amount, Dose
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS, SHARE
-from drawbridge.samplers.families.roles import Roles, columns_param, present, sent, unread
+from drawbridge.samplers.families.roles import Roles, columns_param, present, unread
 from drawbridge.samplers.families.rows import Rows, refuse
-from drawbridge.samplers.families.script import Script, Symbol, figure, scale_of
-from drawbridge.samplers.families.template import Forecast, ReadyMade, Template, table_of
+from drawbridge.samplers.families.script import figure, scale_of
+from drawbridge.samplers.families.template import ReadyMade, Template, table_of
 from drawbridge.samplers.job import Target
-from drawbridge.samplers.language.data import Table
 
 _NAMES = ("dose", "log_dose", "trials", "curve", "baseline", "plateau", "ec50", "hill", "sigma", "ec50_in_range")
 _CURVE = "curve = baseline + (plateau - baseline) * (dose > 0) * inv_logit(hill * (log_dose - log(ec50)))"
-
-
-def _read_doses(rows: Rows, name: str) -> Floats:
-    doses = rows.numbers(name)
-    rows.require(doses >= 0, name, doses, "be 0 or more", "Send the dose itself, and not its logarithm.")
-    return doses
-
-
-def _write_curve(script: Script, doses: Floats) -> None:
-    script.data(Symbol("dose"), doses)
-    script.data(Symbol("log_dose"), np.log(np.where(doses > 0, doses, 1)))
-    script.hidden.add("curve")
-    script.add(_CURVE)
 
 
 def _declare_potency(template: Template, rows: Rows, name: str, doses: Floats) -> None:
@@ -47,11 +34,12 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     roles = Roles(table_of(target), params["columns"], ("dose", "response", *("successes", "trials") * is_binomial))
     dose_name, name = roles.required("dose"), roles.required("response", "successes")
     rows = Rows(roles.table, present(name, dose_name, roles.optional("trials")))
-    template, doses = Template(params["priors"], _NAMES), _read_doses(rows, dose_name)
+    template, doses = Template(params["priors"], _NAMES), rows.numbers(dose_name)
+    template.read(Dose("dose", dose_name), rows)
     _declare_potency(template, rows, dose_name, doses)
     if is_binomial:
-        values, trials = rows.successes(name, roles.optional("trials"))
-        template.data(Symbol("trials"), trials)
+        values, _ = rows.successes(name, roles.optional("trials"))
+        template.read(Amount("trials", roles.optional("trials") or roles.name("trials"), "trials"), rows)
         template.parameter("baseline", "beta(1, 1)", SHARE)
         template.parameter("plateau", "beta(1, 1)", SHARE)
     else:
@@ -62,22 +50,11 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         template.parameter("sigma", f"exponential(scale={figure(scale)}, lower={figure(scale * 1e-4)})", POSITIVE)
     outcome = template.data(template.reported(name), values)
     distribution = "binomial(trials, curve)" if is_binomial else "normal(curve, sigma)"
-    _write_curve(template, doses)
-    template.add(f"{outcome} ~ {distribution}")
-
-    def forecaster(forecast: Forecast, new: Table | None) -> Rows:
-        own = rows
-        if new is not None:
-            trials_name = sent(new, roles.name("trials"))
-            own = Rows(new, present(dose_name, trials_name), are_new=True)
-            _write_curve(forecast, _read_doses(own, dose_name))
-            forecast.data(Symbol("trials"), own.trials(trials_name))
-        forecast.mean(outcome, "trials * curve" if is_binomial else "curve")
-        forecast.simulate(outcome, distribution)
-        return own
+    template.hidden.add("curve")
+    template.add(_CURVE, f"{outcome} ~ {distribution}")
 
     template.notices += unread(rows)
-    return template.finish(rows, forecaster)
+    return template.finish(rows, template.response(outcome).mean("trials * curve" if is_binomial else "curve"))
 
 
 DOSE_RESPONSE = Family(

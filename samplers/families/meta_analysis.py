@@ -7,33 +7,25 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.inputs import Amount, Unit
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS
-from drawbridge.samplers.families.roles import Roles, columns_param, present, sent, unread
-from drawbridge.samplers.families.rows import Categories, Rows
+from drawbridge.samplers.families.roles import Roles, columns_param, present, unread
+from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.families.script import Symbol, figure, spread
-from drawbridge.samplers.families.template import WIDTH, Forecast, ReadyMade, Template, table_of
+from drawbridge.samplers.families.template import WIDTH, ReadyMade, Template, table_of
 from drawbridge.samplers.job import Target
-from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import excerpt
 
 _NAMES = ("study", "se", "mu", "tau", "theta", "positive", "new_study", "i_squared", "weight")
 _MOST_LISTED_STUDIES = 1000
 
 
-def _read_errors(rows: Rows, name: str, is_variance: bool) -> Floats:
-    return np.sqrt(rows.positives(name)) if is_variance else rows.positives(name)
-
-
-def _read_studies(rows: Rows, name: str | None) -> Categories:
-    """In the order listed. Without a column of names, each is named by its row."""
-    if name is None:
-        return Categories(np.arange(rows.count), tuple(map(str, rows.positions)))
+def _refuse_repeats(rows: Rows, name: str) -> None:
     codes, levels = rows.categories(name)
     if len(levels) < rows.count:
         row = int(np.setdiff1d(np.arange(rows.count), np.unique(codes, return_index=True)[1])[0])
         detail = f"'{name}' repeats '{excerpt(levels[codes[row]])}' at row {rows.positions[row]}."
         rows.refuse_row(name, row, f"{detail} Send one row for each study, or name independent estimates apart.")
-    return Categories(np.arange(rows.count), tuple(levels[code] for code in codes))
 
 
 def _declare_random_effects(template: Template, outcome: Symbol, errors: Floats, scale: float) -> None:
@@ -59,42 +51,25 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     name, error_name, study_name = roles.required("effect"), roles.required("se", "variance"), roles.optional("study")
     is_variance, is_random = roles.optional("se") is None, params["effects"] == "random"
     rows = Rows(roles.table, present(name, error_name, study_name), present(study_name))
-    effects, errors, studies = (
-        rows.numbers(name),
-        _read_errors(rows, error_name, is_variance),
-        _read_studies(rows, study_name),
-    )
-
-    template = Template(params["priors"], _NAMES)
-    outcome = template.data(template.reported(name), effects)
-    template.data(Symbol("se"), errors)
+    template, effects = Template(params["priors"], _NAMES), rows.numbers(name)
+    template.read(Amount("se", error_name, "variance" if is_variance else "sd"), rows)
+    if study_name:
+        _refuse_repeats(rows, study_name)
+    outcome, errors = template.data(template.reported(name), effects), template.columns["se"].raw
     scale = math.hypot(spread(effects), float(np.median(errors)))
     template.parameter("mu", f"normal(0, {figure(4 * WIDTH * math.hypot(float(effects.mean()), scale))})")
     template.add("positive = mu > 0")
     if is_random:
-        template.labels(Symbol("study"), studies)
+        template.read(Unit("study", study_name), rows)
         _declare_random_effects(template, outcome, errors, scale)
     else:
         template.add(f"{outcome} ~ normal(mu, se)")
 
-    def forecaster(forecast: Forecast, new: Table | None) -> Rows:
-        own, truth = rows, "theta[study]"
-        if new is not None:
-            new_study = sent(new, study_name)
-            own = Rows(new, present(error_name, new_study), present(new_study), are_new=True)
-            forecast.data(Symbol("se"), _read_errors(own, error_name, is_variance))
-            truth = f"random(normal(mu + zeros({own.count}), tau))"
-            if new_study and is_random:
-                found = own.categories(new_study)
-                unseen = forecast.unseen_groups(new_study, found.levels, studies.levels)
-                position = forecast.data("study.position", own.recode(new_study, found, studies.levels + unseen))
-                truth = f"concat(theta[study], random(normal(mu + zeros({len(unseen)}), tau)))[{position}]"
-        mean = forecast.mean(outcome, truth if is_random else f"mu + zeros({own.count})")
-        forecast.simulate(outcome, f"normal({mean}, se)")
-        return own
-
+    response = template.response(outcome).mean("theta[study]" if is_random else "mu")
+    if is_random:  # A prediction needs the studies' own effects back in the model.
+        response.add("theta[study] ~ normal(mu, tau)", f"{outcome} ~ normal(theta[study], se)")
     template.notices += unread(rows)
-    return template.finish(rows, forecaster)
+    return template.finish(rows, response)
 
 
 META_ANALYSIS = Family(

@@ -6,10 +6,9 @@ from drawbridge.samplers.families.family import Family, Param
 from drawbridge.samplers.families.formula.parser import blamed, parse_formula
 from drawbridge.samplers.families.priors import PRIORS
 from drawbridge.samplers.families.responses import LEVELS_POINTER, RESPONSES, Response
-from drawbridge.samplers.families.rows import Rows, refuse
-from drawbridge.samplers.families.template import Forecast, ReadyMade, table_of
+from drawbridge.samplers.families.rows import refuse
+from drawbridge.samplers.families.template import ReadyMade, table_of
 from drawbridge.samplers.job import Target
-from drawbridge.samplers.language.data import Table
 
 
 def fit_response(response: Response) -> ReadyMade:
@@ -17,12 +16,9 @@ def fit_response(response: Response) -> ReadyMade:
     response.predictor.declare(template, scale, response.cutpoints)
     response.declare(scale)
     template.add(f"{response.symbol} ~ {response.likelihood}")
-
-    def forecaster(forecast: Forecast, new: Table | None) -> Rows:
-        with blamed("/data"):
-            return response.forecast(forecast, new).rows
-
-    return template.finish(response.rows, forecaster)
+    script = template.response(response.symbol)
+    response.respond(script)
+    return template.finish(response.rows, script)
 
 
 def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:

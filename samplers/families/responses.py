@@ -6,13 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.formula.factors import FactorReader, columns_read
 from drawbridge.samplers.families.formula.predictor import LINEAR, Predictor, Scale
 from drawbridge.samplers.families.formula.terms import factor_of
 from drawbridge.samplers.families.priors import POSITIVE
-from drawbridge.samplers.families.rows import find_column, listed, refuse
+from drawbridge.samplers.families.rows import listed, refuse
 from drawbridge.samplers.families.script import scale_of
-from drawbridge.samplers.families.template import Forecast, Template, dispersion_prior
+from drawbridge.samplers.families.template import ResponseScript, Template, dispersion_prior
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name, Statement
@@ -57,8 +56,8 @@ class Response:
         """`distribution`, as it is observed."""
         return self.distribution
 
-    def numbers(self, expression: Expression, reader: FactorReader | None = None) -> Floats:
-        return (reader or self.reader).numbers(factor_of(self.formula, expression))
+    def numbers(self, expression: Expression) -> Floats:
+        return self.reader.numbers(factor_of(self.formula, expression))
 
     def read(self) -> Floats:
         if isinstance(self.outcome, Name) and self.name in self.rows:
@@ -86,11 +85,9 @@ class Response:
             )
             self.template.warn("separation", message)
 
-    def forecast(self, forecast: Forecast, new: Table | None) -> FactorReader:
-        reader = self.predictor.forecast(forecast, new)
-        forecast.mean(self.symbol, self.mean)
-        forecast.simulate(self.symbol, self.distribution)
-        return reader
+    def respond(self, script: ResponseScript) -> None:
+        """Write what a prediction reports beside a simulated outcome."""
+        script.mean(self.mean)
 
 
 class StudentT(Response):
@@ -208,34 +205,22 @@ class Binomial(Bernoulli):
             return super().read()
         if self.levels:
             refuse(LEVELS_POINTER, "Counts of successes have no levels.")
-        successes, self.trials = self._counts(self.outcome, self.reader), self._read_trials(self.reader)
+        successes = self.numbers(self.outcome)
+        self.rows.require_counts(self.name, successes)
+        self._trials = self.template.symbol("trials.count")
+        parts = [self.outcome, *self.others] if isinstance(self.formula.left, Call) else self.others
+        trials = self.predictor.total(self._trials, parts, are_counts=True, is_optional=True, default=1.0)
+        self.template.read(trials, self.rows)
+        self.trials = self.template.columns[self._trials.name].raw
         self.rows.require(successes <= self.trials, self.name, successes, "be at most the number of trials")
-        self._trials = self.template.data("trials.count", self.trials)
         self.distribution = f"binomial({self._trials}, logit={LINEAR})"
         return successes
 
-    def _counts(self, expression: Expression, reader: FactorReader) -> Floats:
-        values = self.numbers(expression, reader)
-        reader.rows.require_counts(factor_of(self.formula, expression).text, values)
-        return values
-
-    def _trial_parts(self) -> list[Expression]:
-        return [self.outcome, *self.others] if isinstance(self.formula.left, Call) else self.others
-
-    def _read_trials(self, reader: FactorReader) -> Floats:
-        return sum((self._counts(part, reader) for part in self._trial_parts()), np.zeros(reader.rows.count))
-
-    def forecast(self, forecast: Forecast, new: Table | None) -> FactorReader:
-        if not self.others:
-            return super().forecast(forecast, new)
-        columns = columns_read(self._trial_parts(), self.rows.table)
-        is_given = new is None or not columns or any(find_column(new, name) for name in columns)
-        reader = self.predictor.forecast(forecast, new, columns if is_given else ())
-        forecast.data(self._trials, self._read_trials(reader) if is_given else np.ones(reader.rows.count))
-        probability = forecast.define(f"{self.symbol.name}_probability", self.mean)
-        forecast.mean(self.symbol, f"{self._trials} * {probability}")
-        forecast.simulate(self.symbol, self.distribution)
-        return reader
+    def respond(self, script: ResponseScript) -> None:
+        if self.others:
+            script.mean(f"{self._trials} * {script.report(f'{self.symbol.name}_probability', self.mean)}")
+        else:
+            super().respond(script)
 
 
 class Ordinal(Response):
@@ -261,21 +246,20 @@ class Ordinal(Response):
         self.distribution = f"ordered_logistic({LINEAR}, {self.predictor.cutpoints})"
         self.check_separation(*((self.values > cut).astype(float) for cut in np.unique(self.values)[:-1]))
 
-    def forecast(self, forecast: Forecast, new: Table | None) -> FactorReader:
+    def respond(self, script: ResponseScript) -> None:
         """Ratings that are numbers are predicted as those numbers, and others by their place in `levels`."""
-        reader, count = self.predictor.forecast(forecast, new), len(self._ratings)
+        count = len(self._ratings)
         try:
-            scores = forecast.data("scores", [float(rating) for rating in self._ratings])
+            scores = script.data("ratings.scores", [float(rating) for rating in self._ratings])
         except ValueError:
-            scores = forecast.data("scores", np.arange(count))
+            scores = script.data("ratings.scores", np.arange(count))
         edges = f"concat(-inf, {self.predictor.cutpoints}, inf)"
-        below = forecast.define("below", f"inv_logit({edges} - {LINEAR}[:, None])", hidden=True)
-        shares = forecast.define("shares", f"{below}[:, 1:] - {below}[:, :-1]", hidden=True)
-        ratings = forecast.levels("ratings", self._ratings)
-        forecast.define(f"{self.symbol.name}_probability", f"{shares}[:, by({ratings}, arange({count}))]")
-        forecast.mean(self.symbol, f"{shares} @ {scores}")
-        forecast.simulate(self.symbol, self.distribution, f"{scores}[{{}}]")
-        return reader
+        below = script.define("ratings.below", f"inv_logit({edges} - ({LINEAR} + zeros(len({self.symbol})))[:, None])")
+        shares = script.define("ratings.shares", f"{below}[:, 1:] - {below}[:, :-1]")
+        ratings = script.levels("ratings.levels", self._ratings)
+        script.report(f"{self.symbol.name}_probability", f"{shares}[:, by({ratings}, arange({count}))]")
+        script.mean(f"{shares} @ {scores}")
+        script.scores = scores.name
 
 
 def _trials_form(left: Expression) -> list[Expression] | None:

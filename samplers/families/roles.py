@@ -53,8 +53,3 @@ def unread(rows: Rows) -> list[Notice]:
 
 def present(*names: str | None) -> list[str]:
     return [name for name in names if name]
-
-
-def sent(table: Table, name: str | None) -> str | None:
-    """`name`, if the table has that column."""
-    return name if name and find_column(table, name) else None

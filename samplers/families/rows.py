@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
@@ -55,11 +55,6 @@ def find_column(table: Table, name: str) -> str | None:
 def no_such_column(table: Table, name: str) -> str:
     advice = suggestion(name, table) or (f" Its columns are {listed(list(table))}." if len(table) else "")
     return f"The data has no column '{excerpt(name)}'.{advice}"
-
-
-def new_groups(name: str, unseen: Sequence[str], seen: Iterable[str]) -> Notice:
-    message = f"The fit did not see {listed(unseen)} in '{name}', so each is drawn afresh as a new group."
-    return Notice("new_groups", message + suggestion(unseen[0], seen))
 
 
 def label_of(cell: Any) -> str:
@@ -134,19 +129,24 @@ class _Field:
 class Rows:
     """The rows that have no null in the named columns, of which a fit's first is its outcome.
 
-    New rows, for a prediction, may have no null at all.
+    New rows, for a prediction, may have no null at all. `count` is the number of rows, where it is known.
     """
 
     def __init__(
-        self, table: Table, names: Collection[str], categorical: Collection[str] = (), are_new: bool = False
+        self,
+        table: Table,
+        names: Collection[str],
+        categorical: Collection[str] = (),
+        are_new: bool = False,
+        count: int | None = None,
     ) -> None:
-        self.table, self.are_new = table, are_new
+        self.table, self.are_new, self._categorical = table, are_new, categorical
         self.notices: list[Notice] = []
         self._fields: dict[str, _Field] = {}
         for name in names:
             found = find_column(table, name)
             self._fields[name] = _Field(table[found]) if found else refuse(table.pointer, no_such_column(table, name))
-        self._total = self._length()
+        self._total = count or self._length()
         complete, with_nulls = np.ones(self._total, bool), list[str]()
         self.with_nulls = with_nulls
         for name, field in self._fields.items():
@@ -194,9 +194,13 @@ class Rows:
         return [field.column.name for field in self._fields.values()]
 
     @property
-    def labels(self) -> Labels | None:
-        """Each row's number in the table, if some were left out."""
-        return None if self.count == self._total else tuple(map(str, self.positions))
+    def are_incomplete(self) -> bool:
+        """Whether some of the table's rows were left out."""
+        return self.count < self._total
+
+    def categorical_names(self) -> list[str]:
+        """The columns that were read as labels. In other rows they are labels too, even if all of them are "NA"."""
+        return [name for name, field in self._fields.items() if name in self._categorical or field.numbers is None]
 
     def kept_column(self, name: str) -> Column:
         """Any column of the table, without the rows that were left out."""

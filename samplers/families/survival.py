@@ -6,7 +6,6 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.family import Family, Param
-from drawbridge.samplers.families.formula.factors import FactorReader, columns_read
 from drawbridge.samplers.families.formula.parser import blamed, parse_formula
 from drawbridge.samplers.families.formula.predictor import LINEAR, Scale
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS
@@ -14,7 +13,7 @@ from drawbridge.samplers.families.regression import fit_response
 from drawbridge.samplers.families.responses import Response
 from drawbridge.samplers.families.rows import find_column, listed, no_such_column, refuse
 from drawbridge.samplers.families.script import figure, spread
-from drawbridge.samplers.families.template import Forecast, ReadyMade, table_of
+from drawbridge.samplers.families.template import ReadyMade, ResponseScript, table_of
 from drawbridge.samplers.job import Target
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import Fault
@@ -106,17 +105,11 @@ class _Exponential(Response):
             if self.log_hazard_ratio:
                 template.define(f"{coefficient.name}_hazard_ratio", f"exp({self.log_hazard_ratio.format(coefficient)})")
 
-    def forecast(self, forecast: Forecast, new: Table | None) -> FactorReader:
-        columns = columns_read([self.outcome], self._table)
-        has_times = new is None or all(find_column(new, name) for name in columns)
-        reader = self.predictor.forecast(forecast, new, columns if has_times else ())
-        forecast.mean(self.symbol, self.mean)
-        forecast.define(f"{self.symbol.name}_median", self.median.format(LINEAR))
-        if has_times:
-            horizon = forecast.data("horizon", self.numbers(self.outcome, reader))
-            forecast.define("survival", f"exp(logsf({self.distribution}, {horizon}))")
-        forecast.simulate(self.symbol, self.distribution)
-        return reader
+    def respond(self, script: ResponseScript) -> None:
+        script.mean(self.mean).report(f"{self.symbol.name}_median", self.median.format(LINEAR))
+        horizon = script.symbol("survival.horizon")
+        script.inputs.append(self.predictor.total(horizon, [self.outcome], is_optional=True))
+        script.report("survival", f"exp(logsf({self.distribution}, {horizon}))")
 
 
 class _Weibull(_Exponential):

@@ -1,64 +1,49 @@
 """What every ready-made model is written with, and what it lowers to."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.families.inputs import Input
 from drawbridge.samplers.families.priors import ANY, POSITIVE, Priors, Range
-from drawbridge.samplers.families.rows import Rows, new_groups, refuse
+from drawbridge.samplers.families.rows import Rows, refuse
 from drawbridge.samplers.families.script import PreparedTable, Script, Symbol, figure
 from drawbridge.samplers.job import Target
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.model import Program
 from drawbridge.samplers.language.source import Source
-from drawbridge.samplers.language.values import Labels
 
 WIDTH = 2.5
 """A default prior's standard deviation, in units of the data's own."""
 _MOST_SEPARATE_LEVELS = 200
 
 
-class Forecast(Script):
-    """A family's part in a prediction: its columns for other rows, and statements that give a value for each row."""
+class ResponseScript(Script):
+    """What a prediction reports of a family, as statements that the fit does not evaluate."""
 
-    rows: Rows
+    def __init__(self, template: "Template", outcome: Symbol) -> None:
+        super().__init__("/data", template.taken)
+        self.outcome, self.inputs = outcome, template.inputs
+        self.reported_names: list[str] = []
+        self.mean_name = ""
+        self.scores: str | None = None
 
-    def __init__(self, fitted: PreparedTable) -> None:
-        super().__init__("/data", fitted.taken)
-        self.columns = dict(fitted)
-        self.simulated: list[str] = []
+    def report(self, wanted: str, expression: str) -> Symbol:
+        """A value for each row."""
+        symbol = self.define(wanted, expression)
+        self.reported_names.append(symbol.name)
+        return symbol
 
-    def mean(self, outcome: Symbol, expression: str) -> Symbol:
-        """The mean response."""
-        return self.define(f"{outcome.name}_mean", expression)
-
-    def simulate(self, outcome: Symbol, distribution: str, form: str = "{}") -> None:
-        """A new observation, which takes the outcome's name."""
-        del self.columns[outcome.name]
-        self.simulated.append(outcome.name)
-        self.add(f"{outcome} = {form.format(f'random({distribution})')}")
-
-    def unseen_groups(self, name: str, found: Labels, seen: Collection[str]) -> Labels:
-        known = set(seen)
-        unseen = tuple(level for level in found if level not in known)
-        self.notices += [new_groups(name, unseen, seen)] if unseen else []
-        return unseen
-
-
-Forecaster = Callable[[Forecast, Table | None], Rows]
-"""Writes the forecast for a table of new rows, or for the fit's own, and returns the rows that it read."""
+    def mean(self, expression: str) -> "ResponseScript":
+        self.mean_name = self.report(f"{self.outcome.name}_mean", expression).name
+        return self
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadyMade(Program):
     table: PreparedTable
-    forecaster: Forecaster
-
-    def forecast(self, new: Table | None) -> Forecast:
-        forecast = Forecast(self.table)
-        forecast.rows = self.forecaster(forecast, new)
-        return forecast
+    response: ResponseScript
 
 
 def dispersion_prior(counts: Floats) -> str:
@@ -80,6 +65,16 @@ class Template(Script):
         self._priors = Priors(priors)
         self.listing: list[str] = []
         """The names that the summary starts with."""
+        self.inputs: list[Input] = []
+
+    def read(self, source: Input, rows: Rows) -> None:
+        """Make columns from the fit's rows, as they will be made from any others."""
+        self.inputs.append(source)
+        source.write(self, rows)
+
+    def response(self, outcome: Symbol) -> ResponseScript:
+        """Call it once the model is written."""
+        return ResponseScript(self, outcome)
 
     def has_prior(self, name: str) -> bool:
         return self._priors.key_for(name, self.taken) is not None
@@ -135,7 +130,7 @@ class Template(Script):
         self.sources += [Source(f"{part} ~ {prior}", at) for part, (prior, at) in zip(parts, priors, strict=True)]
         self.add(f"{symbol} = [{', '.join(map(str, parts))}][by({levels}, arange({len(parts)}))]")
 
-    def finish(self, rows: Rows, forecaster: Forecaster) -> ReadyMade:
+    def finish(self, rows: Rows, response: ResponseScript) -> ReadyMade:
         self._priors.refuse_unmatched()
         return ReadyMade(
             sources=self.sources,
@@ -143,5 +138,5 @@ class Template(Script):
             hidden=frozenset(self.hidden),
             notices=tuple(dict.fromkeys([*rows.notices, *self.notices])),
             listing=tuple(self.listing),
-            forecaster=forecaster,
+            response=response,
         )

@@ -126,7 +126,7 @@ def signature(entry: type[Distribution]) -> str:
     return f"{entry.name}({', '.join(slots)})"
 
 
-def _bind(entry: type[Distribution], call: Call, allowed: Collection[str]) -> dict[str, Expression]:
+def bind(entry: type[Distribution], call: Call, allowed: Collection[str]) -> dict[str, Expression]:
     """The arguments and modifiers by name."""
     bound: dict[str, Expression] = {}
     for position, (keyword, argument) in enumerate(zip(call.keywords, call.children, strict=True)):
@@ -162,7 +162,7 @@ def distribution(context: Context, written: Expression, modifiers: Collection[st
             advice = hints.for_name(written.function) or suggestion(written.function, DISTRIBUTIONS)
             raise Fault(f"'{excerpt(written.function)}' is not a distribution.{advice}")
         entry = DISTRIBUTIONS[written.function]
-        bound = _bind(entry, written, (*BOUNDS, *modifiers))
+        bound = bind(entry, written, (*BOUNDS, *modifiers))
         arguments = {name: bound.pop(name) for name in entry.domains if name in bound}
         inner = distribution(context, arguments.pop("dist")) if "dist" in arguments else None
         called = _build(context, entry, inner, arguments)

@@ -41,6 +41,18 @@ class Namespace:
         self.used_columns.add(name)
         return self.table[name]
 
+    def value_for(self, context: "Context", expression: Expression) -> Value | None:
+        """A value to use in place of evaluating the expression. A model that is read on other rows has some."""
+        return None
+
+    def allows_absent_labels(self) -> bool:
+        """Whether a column may be compared with a label that it never holds, as a few new rows well may not."""
+        return False
+
+    def labels_for(self, context: "Context", expression: Expression) -> Coded | None:
+        """As `value_for`, for an expression that is read as labels."""
+        return None
+
 
 class Context(ABC):
     """One statement being evaluated. `expressions.Evaluator` supplies the recursion over its syntax."""
@@ -138,4 +150,5 @@ class Context(ABC):
 
     def absent_label(self, message: str) -> None:
         """A comparison that is never true is most likely a misspelling."""
-        raise Fault(message)
+        if not self.namespace.allows_absent_labels():
+            raise Fault(message)

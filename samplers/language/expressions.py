@@ -39,8 +39,10 @@ class Evaluator(Context):
 
     def value(self, expression: Expression) -> Value:
         if isinstance(expression, Number):
-            return Value(constant(float(expression.text)), ())
+            return self.namespace.value_for(self, expression) or Value(constant(float(expression.text)), ())
         with self.at(expression):
+            if given := self.namespace.value_for(self, expression):
+                return given
             match expression:
                 case Name():
                     return self.lookup(expression.name)
@@ -80,7 +82,7 @@ class Evaluator(Context):
 
     def labels(self, expression: Expression) -> Coded:
         with self.at(expression):
-            return labels.read(self, expression)
+            return self.namespace.labels_for(self, expression) or labels.read(self, expression)
 
     def axis_labels(self, expression: Expression) -> Labels:
         """The distinct labels in `expression`, for an axis of a parameter."""

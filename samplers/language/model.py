@@ -52,6 +52,8 @@ class Term:
     value: Node | None = None
     """What `distribution` is evaluated at."""
     is_censored: bool = False
+    left_censored: Node | None = None
+    right_censored: Node | None = None
     rows: tuple[Node, ...] | None = None
     """Where nulls leave only some of the statement's rows: the index of each along every axis."""
 

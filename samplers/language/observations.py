@@ -16,7 +16,7 @@ from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.model import Observation, Parameter, Term
 from drawbridge.samplers.language.parameters import fit_to
 from drawbridge.samplers.language.source import Fault
-from drawbridge.samplers.language.syntax import Index
+from drawbridge.samplers.language.syntax import Index, Statement
 from drawbridge.samplers.language.values import Value, align, first_true, row_text
 
 
@@ -30,9 +30,13 @@ class Observed:
     """The left side, with `imputed` in place of its nulls."""
 
 
+def observed_name(statement: Statement) -> str:
+    return statement.name if statement.name and not statement.subscripts else statement.text_of(statement.left)
+
+
 def observe(evaluator: Evaluator) -> Observed:
     statement = evaluator.statement
-    name = statement.name if statement.name and not statement.subscripts else statement.text_of(statement.left)
+    name = observed_name(statement)
     left, missing = imputation.left_side(evaluator)
     called = calls.distribution(evaluator, statement.right, ("ordered", *calls.OBSERVATION_MODIFIERS))
     distribution, rank = called.distribution, len(called.distribution.event_shape)
@@ -169,6 +173,8 @@ def _term(
         frequency=modifiers["frequency"],
         distribution=distribution,
         value=value,
+        left_censored=modifiers["left_censored"],
+        right_censored=modifiers["right_censored"],
         is_censored=censored is not None and bool(np.any(censored.value)),
     )
 

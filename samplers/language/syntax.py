@@ -100,3 +100,7 @@ class Statement:
 
     def text_of(self, expression: Expression) -> str:
         return self.place.text[expression.start : expression.end]
+
+
+def names_in(*expressions: Expression | None) -> list[str]:
+    return [each.name for root in expressions if root for each in root.walk() if isinstance(each, Name)]

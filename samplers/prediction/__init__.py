@@ -1,7 +1,13 @@
 """Predictions from a fit's stored draws, with no refit. Only `run` loads LLVM and Numba.
 
-request, plan, run     what is asked, what that means, and its draws
-scope                  the names that a prediction can report, and a ready-made family's
-replay                 those of a custom model, whose statements are read again on new data
-new_data, anchoring, latents     for that: the merged table, what stays as it was fitted, and new groups
+A model's statements are evaluated again, unchanged, in a namespace that `language.flow` guides. A ready-made family
+differs from a custom model only in that its inputs first turn the user's columns into its own.
+
+request, plan, run      what is asked, what that means, and its draws
+fit, migration          a stored fit, and one that has no recipe
+reading                 statements evaluated on demand, and what they were in the fit
+rows, replay            which rows are new, and what the statements mean on them
+latents, outcomes       parameters and observed statements on those rows
+drawing, means          a distribution's draws and its mean
+average                 the mean response, averaged over rows
 """

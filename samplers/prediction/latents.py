@@ -1,177 +1,170 @@
-"""A custom model's parameters on new data. Each keeps its stored draws, and a new group gets a draw from its prior."""
-
-import math
+"""Parameters on new rows. Each keeps its stored draws, and an element that the fit did not have is drawn afresh."""
 
 import numpy as np
 
-from drawbridge.samplers.compiler.elementwise import where
-from drawbridge.samplers.compiler.graph import Node, constant, inputs_of
+from drawbridge.samplers.compiler.elementwise import exp, where
+from drawbridge.samplers.compiler.graph import Node, constant
 from drawbridge.samplers.compiler.indexing import broadcast_to
-from drawbridge.samplers.compiler.noise import Noise
-from drawbridge.samplers.compiler.rows import row_graph
-from drawbridge.samplers.distributions.distribution import Distribution, LocationScale
-from drawbridge.samplers.distributions.domains import all_hold
-from drawbridge.samplers.families.rows import new_groups
+from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS, LocationScale, Scaled
+from drawbridge.samplers.distributions.positive import LogNormal
+from drawbridge.samplers.errors import InvalidJob, suggestion
+from drawbridge.samplers.families.inputs import UNNAMED
+from drawbridge.samplers.families.rows import listed
 from drawbridge.samplers.language import calls
-from drawbridge.samplers.language.model import Model, Parameter
+from drawbridge.samplers.language.calls import CalledDistribution
+from drawbridge.samplers.language.expressions import Evaluator
+from drawbridge.samplers.language.flow import Axis, Flow
 from drawbridge.samplers.language.parameters import fit_to
 from drawbridge.samplers.language.source import Fault
-from drawbridge.samplers.language.syntax import Chain, Expression, Index, Name, Statement
-from drawbridge.samplers.language.values import Axes, Labels, Value, sort_labels
-from drawbridge.samplers.prediction.anchoring import Anchoring, Anchors, names_in
+from drawbridge.samplers.language.syntax import Call, Statement
+from drawbridge.samplers.language.values import Axes, Labels, Value
+from drawbridge.samplers.prediction.drawing import continued, drawn
+from drawbridge.samplers.prediction.fit import StoredFit
+from drawbridge.samplers.prediction.means import mean_of
+from drawbridge.samplers.prediction.replay import SAY_WHICH, DensityReplay, extended
 from drawbridge.samplers.result import Notice
 
 
-def drawn(distribution: Distribution, axes: Axes) -> Value:
-    """A new draw for each element. It is NaN where the distribution's arguments are not valid."""
-    rank = len(distribution.event_shape)
-    draw = distribution.draw(Noise(axes.shape[: len(axes.shape) - rank]))
-    valid = all_hold([each for each in distribution.conditions() if each.holds.value is None])[(..., *[None] * rank)]
-    return Value(broadcast_to(where(valid, draw, math.nan), axes.shape), axes.labels)
+def is_group_effect(fit: StoredFit, statement: Statement) -> bool:
+    """Whether a parameter's distribution is itself estimated: directly, or as the `z` in `mu + tau * z`."""
+    flow, prior = fit.flow, statement.right
+    assert isinstance(prior, Call)
+    if flow.traces[prior].is_estimated:
+        return True
+    if statement.name not in flow.scaled or not issubclass(DISTRIBUTIONS[prior.function], LocationScale):
+        return False
+    standard = calls.distribution(Evaluator(fit.fitted, statement), prior, calls.MODIFIERS).distribution
+    return isinstance(standard, LocationScale) and all(map(Node.is_number, standard.placement(), (0, 1)))
 
 
-def _arguments(distribution: Distribution | None) -> list[Node]:
-    return [*distribution.given.values(), *_arguments(distribution.inner)] if distribution else []
+def _axes(flow: Flow, name: str) -> list[Axis | None]:
+    return [flow.root(axis) for axis in flow.named[name].axes]
 
 
-def _row_level(model: Model) -> set[Node]:
-    """The nodes whose element i serves row i of an observed statement."""
-    found: set[Node] = set()
-
-    def enter(distribution: Distribution, shape: tuple[int, ...]) -> None:
-        for node in _arguments(distribution):
-            if node.ndim >= len(shape) > len(distribution.event_shape) and node.shape[0] == shape[0]:
-                found.update(row_graph(node))
-
-    for observation in model.observations:
-        enter(observation.distribution, observation.value.shape)
-    for parameter in reversed(model.parameters):
-        if parameter.node in found:
-            enter(parameter.distribution, parameter.node.shape)
-    return found
+def group_effects(fit: StoredFit) -> dict[str, list[Axis | None]]:
+    """The group effects by name, each with the axes that run over groups. Steps of a series are none."""
+    flow = fit.flow
+    picked = {flow.root(axis) for item, axis in flow.picks.items() if flow.tables & set(flow.axes_of(item))}
+    grouping = picked | (flow.tables - flow.tied_axes())
+    statements = (each for each in flow.statements if each.kind == "~" and flow.is_definition(each))
+    return {
+        name: axes
+        for each in statements
+        if (name := each.name or "") in flow.parameters and not flow.parameters[name].discrete
+        if (axes := [axis for axis in _axes(flow, name) if axis in grouping]) and is_group_effect(fit, each)
+    }
 
 
 class Latents:
-    def __init__(self, model: Model, statements: list[Statement], anchors: Anchors) -> None:
-        self._model, self._statements, self._anchors = model, statements, anchors
-        self._row_level = _row_level(model)
+    def __init__(self, replay: DensityReplay) -> None:
+        self._replay, self._rows, self._flow = replay, replay.rows, replay.flow
+        self._centred = {} if replay.rows.request.group_effects else group_effects(replay.rows.fit)
         self.notices: list[Notice] = []
 
-    def _is_group_effect(self, parameter: Parameter) -> bool:
-        """Whether its distribution is itself estimated: directly, or as the `z` in `mu + tau * z`."""
-        distribution = parameter.distribution
-        if inputs_of(_arguments(distribution)):
-            return True
-        if not isinstance(distribution, LocationScale) or not all(
-            map(Node.is_number, distribution.placement(), (0, 1))
-        ):
-            return False
-        estimated = {name for name, value in self._model.names.items() if value.node.value is None} - {parameter.name}
-        products = (
-            each
-            for statement in self._statements
-            for each in statement.right.walk()
-            if isinstance(each, Chain) and {"*", "@"} & set(each.operators)
-        )
-        return any(
-            any(_is_just(operand, parameter.name) for operand in product.children)
-            and estimated & set(names_in(product))
-            for product in products
-        )
-
-    def on_new_data(self, parameter: Parameter, statement: Statement, anchoring: Anchoring) -> Value | None:
-        """None if it is as it was."""
-        shape, lengths = parameter.node.shape, self._anchors.data.lengths
-        if parameter.node in self._row_level and parameter.labels[0] is None and shape[0] in lengths:
-            return self._for_new_rows(parameter, statement, anchoring)
-        axes = self._axes(parameter, statement, anchoring)
-        if axes.shape == shape:
-            return None
-        grown = [axis for axis, length in enumerate(shape) if axes.shape[axis] != length]
-        if not self._is_group_effect(parameter) or grown[-1] >= len(shape) - parameter.domain.rank:
-            cause = f"'{parameter.name}' has no group distribution that a new element could be drawn from"
-            for name in self._anchors.data.sent.intersection(names_in(*statement.subscripts)):
-                if self._anchors.data.fitted.is_array(name) and (
-                    refusal := self._anchors.data.unseen_level(name, cause)
-                ):
-                    raise refusal
-            raise Fault(cause)
-        stored, is_seen = parameter.node, np.ones(axes.shape, bool)
-        for axis in grown:
-            old, new = (each[axis] or _numbered(size[axis]) for each, size in ((parameter.labels, shape), axes[:0:-1]))
-            position = {label: at for at, label in enumerate(old)}
+    def on_new_rows(self, statement: Statement) -> Value:
+        name, rows = statement.name or "", self._rows
+        stored, own = self._replay.fitted.resolve(name), _axes(self._flow, name)
+        if name not in self._flow.parameters:
+            return stored
+        axes = self._grown(statement, stored)
+        if name in self._centred:
+            return Value(broadcast_to(_centre(self._prior(statement, axes)), axes.shape), axes.labels)
+        if any(axis in self._flow.tables and axis in rows.resized and not rows.resized[axis].follows for axis in own):
+            return self._for_other_rows(statement, axes)
+        grown = [at for at, length in enumerate(stored.shape) if axes.shape[at] != length]
+        if not grown:
+            return stored
+        is_series = all(own[at] in self._flow.tied_axes() and not stored.labels[at] for at in grown)
+        if not is_series:
+            self._require_group_effect(statement, [own[at] for at in grown])
+        prior = self._prior(statement, axes).distribution
+        if grown[-1] >= len(own) - len(prior.event_shape):
+            return Value(continued(prior, stored.node), axes.labels)
+        node, is_seen = stored.node, np.ones(axes.shape, bool)
+        for at in grown:
+            old, new = stored.labels[at] or _numbered(stored.shape[at]), axes.labels[at] or _numbered(axes.shape[at])
+            position = {label: place for place, label in enumerate(old)}
             picks = np.array([position.get(label, -1) for label in new])
-            stored = stored[(*[slice(None)] * axis, constant(np.maximum(picks, 0)))]
-            is_seen &= (picks >= 0).reshape(-1, *[1] * (len(shape) - axis - 1))
-            self.notices.append(new_groups(parameter.name, [label for label in new if label not in position], old))
-        return Value(where(constant(is_seen), stored, self._fresh(statement, anchoring, axes).node), axes.labels)
+            node = node[(*[slice(None)] * at, constant(np.maximum(picks, 0)))]
+            is_seen &= (picks >= 0).reshape(-1, *[1] * (len(own) - at - 1))
+            if not is_series:
+                self._warn_of_groups(statement, [label for label in new if label not in position], old)
+        return Value(where(constant(is_seen), node, drawn(prior, axes.shape)), axes.labels)
 
-    def _fresh(self, statement: Statement, anchoring: Anchoring, axes: Axes) -> Value:
-        prior = anchoring.rewrite(statement.right)
-        self._anchors.require(prior)
-        called = calls.distribution(anchoring.evaluator, prior, ["ordered"])
-        return drawn(called.distribution, fit_to(axes, called))
-
-    def _for_new_rows(self, parameter: Parameter, statement: Statement, anchoring: Anchoring) -> Value | None:
-        name, (length, *rest) = parameter.name, parameter.node.shape
-        count, is_joint = self._anchors.data.lengths[length], parameter.domain.rank > len(rest)
-        if not is_joint and (parameter.is_discrete or self._is_group_effect(parameter)):
-            message = f"'{name}' has an element for each row, so each new row gets a fresh one. To predict for a unit "
-            self.notices.append(Notice("new_groups", f"{message}that was fitted, label it: {name}[unit] ~ ..."))
-            return self._fresh(statement, anchoring, Axes(name, (count, *rest), parameter.labels))
-        if count != length or self._anchors.differs(anchoring.rewrite(statement.right)):
-            raise _tied(name)
-        message = f"'{name}' has an element for each row, so the new rows are taken for the fitted ones, in order."
-        self.notices.append(Notice("same_rows", message))
-        return None
-
-    def _axes(self, parameter: Parameter, statement: Statement, anchoring: Anchoring) -> Axes:
-        """Its fitted axes, with what the new data adds to them."""
-        anchors, evaluator = self._anchors, anchoring.evaluator
-        shape, labels = list(parameter.node.shape), list(parameter.labels)
-        asked: dict[int, int | Labels] = {}
-        for axis, subscript in enumerate(statement.subscripts):
-            if anchors.differs(written := anchoring.rewrite(subscript, "size")) and not anchors.failure(written):
-                asked[axis] = evaluator.axis_labels(written) if labels[axis] else evaluator.whole_number(written, 0)
-        prior = anchoring.rewrite(statement.right) if shape and not statement.subscripts else None
-        if prior and anchors.differs(prior) and not anchors.failure(prior):
-            axes = calls.distribution(evaluator, prior, ["ordered"]).axes
-            asked = {axis: axes.labels[axis] or length for axis, length in enumerate(axes.shape)}
-        for axis, wanted in asked.items():
-            if not isinstance(wanted, int):
-                labels[axis] = union = sort_labels((labels[axis] or ()) + wanted)
-                shape[axis] = len(union)
-            elif (
-                shape[axis] in anchors.data.lengths
-                and parameter.node not in self._row_level
-                and self._is_mixed(parameter)
-            ):
-                raise _tied(parameter.name)
+    def _grown(self, statement: Statement, stored: Value) -> Axes:
+        """A parameter's fitted axes, with what the new rows add to them."""
+        replay, name = self._replay, statement.name or ""
+        shape, labels = list(stored.shape), list(stored.labels)
+        for at, axis in enumerate(_axes(self._flow, name)):
+            fitted = labels[at]
+            if fitted and axis in self._rows.changed_axes:
+                labels[at] = union = extended(fitted, self._labels_found(statement, at))
+                shape[at] = len(union)
+            elif axis in self._flow.tables:
+                shape[at] += self._rows.growth(axis)
+            elif at < len(statement.subscripts) and not fitted and self._rows.resized:
+                shape[at] = max(shape[at], Evaluator(replay, statement).whole_number(statement.subscripts[at]))
             else:
-                shape[axis] = max(shape[axis], wanted)
-        return Axes(parameter.name, tuple(shape), tuple(labels))
+                shape[at] += max(self._rows.growth(axis), 0)
+        return Axes(name, tuple(shape), tuple(labels))
 
-    def _is_mixed(self, parameter: Parameter) -> bool:
-        """Whether it is used otherwise than by picking its elements with a column."""
-        uses = [each for statement in self._statements for each in statement.right.walk()]
-        picked = [each for each in uses if _is_just(each, parameter.name) and isinstance(each, Index)]
-        return not picked or not all(
-            set(names_in(*each.children[1:])) & set(self._anchors.data.fitted) for each in picked
-        )
+    def _labels_found(self, statement: Statement, at: int) -> Labels:
+        if not statement.subscripts:
+            return self._replay.distribution(statement).axes.labels[at] or ()
+        try:
+            return Evaluator(self._replay, statement).axis_labels(statement.subscripts[at])
+        except InvalidJob:  # The column is absent. That is an error only where a row must pick its element.
+            return ()
+
+    def _prior(self, statement: Statement, axes: Axes) -> CalledDistribution:
+        called = self._replay.distribution(statement)
+        if "ordered" in called.modifiers:
+            raise Fault(f"'{statement.name}' is ordered, so it cannot be given new elements")
+        fit_to(axes, called)
+        return called
+
+    def _require_group_effect(self, statement: Statement, axes: list[Axis | None]) -> None:
+        cause = f"'{statement.name}' has no group distribution that a new element could be drawn from"
+        if not self._flow.tied_axes().isdisjoint(axes):
+            cause = f"the elements of '{statement.name}' depend on one another. Fit again with a null outcome for it"
+        elif is_group_effect(self._rows.fit, statement):
+            return
+        for written in statement.subscripts:
+            for name in sorted(self._flow.traces[written].reads & self._rows.sent.keys()):
+                if self._flow.shapes[name]:
+                    self._replay.refuse_unseen(name, cause)
+        raise Fault(cause)
+
+    def _for_other_rows(self, statement: Statement, axes: Axes) -> Value:
+        name, prior = statement.name or "", self._prior(statement, axes).distribution
+        labelling = f"To predict for a unit that was fitted, label it: {name}[unit] ~ ..."
+        if self._rows.request.rows is None:
+            if not self._flow.tied_axes().isdisjoint(_axes(self._flow, name)):
+                raise Fault(f"the rows depend on one another, through '{name}'. {SAY_WHICH}", pointer="/rows")
+            if not (self._flow.parameters[name].discrete or is_group_effect(self._rows.fit, statement)):
+                raise Fault(
+                    f"'{name}' belongs to the fitted rows, which say nothing of it on others. To draw it from its "
+                    f'prior, set "rows" to "follow" or "fresh". {labelling}',
+                    pointer="/rows",
+                )
+            message = f"'{name}' has an element for each row, so each new row gets a fresh one. {labelling}"
+            self.notices.append(Notice("new_groups", message))
+        return Value(drawn(prior, axes.shape), axes.labels)
+
+    def _warn_of_groups(self, statement: Statement, unseen: list[str], seen: Labels) -> None:
+        if unseen := [label for label in unseen if not label.startswith(UNNAMED)]:
+            name = statement.text_of(statement.subscripts[0]).strip("`") if statement.subscripts else statement.name
+            message = f"The fit did not see {listed(unseen)} in '{name}', so each is drawn afresh as a new group."
+            self.notices.append(Notice("new_groups", message + suggestion(unseen[0], seen)))
 
 
-def _is_just(expression: Expression, name: str) -> bool:
-    """`name`, or some of its elements."""
-    head = expression.children[0] if isinstance(expression, Index) else expression
-    return isinstance(head, Name) and head.name == name
+def _centre(prior: CalledDistribution) -> Node:
+    """The value of a group that differs in no way from the rest."""
+    distribution = prior.distribution
+    if isinstance(distribution, LocationScale) and not isinstance(distribution, Scaled):
+        return distribution.placement()[0]
+    return exp(distribution.meanlog) if isinstance(distribution, LogNormal) else mean_of(distribution)
 
 
 def _numbered(length: int) -> Labels:
     return tuple(map(str, range(length)))
-
-
-def _tied(name: str) -> Fault:
-    return Fault(
-        f"'{name}' belongs to the fitted rows, and the model does not say what it is on others. Fit again with the new "
-        "rows added and their outcome null, which imputes it"
-    )

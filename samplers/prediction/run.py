@@ -1,8 +1,7 @@
 """Runs a checked prediction: one compiled function, called on each stored draw."""
 
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,8 +10,7 @@ from drawbridge.samplers.chains.runner import Chain, Watch, evaluate_at
 from drawbridge.samplers.compiler.native import NativeFunction, compile_function
 from drawbridge.samplers.diagnostics.diagnose import diagnose
 from drawbridge.samplers.diagnostics.verdict import ChainFigures
-from drawbridge.samplers.draws import DrawSource, DrawStore, Variable, column_ranges
-from drawbridge.samplers.errors import SamplingFailed
+from drawbridge.samplers.draws import DrawStore, column_ranges
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.prediction.plan import PredictionPlan
@@ -21,17 +19,11 @@ from drawbridge.samplers.result import Notice, Result, Seconds
 BATCH_VALUES = 1 << 20
 _STREAM = 1
 """Beside the seed, so that a prediction with its fit's seed shares no random numbers with it."""
+_OF_VALUES = ("non_finite", "heavy_tails")
 _NOT_CONVERGED = Notice("not_converged", "The fit did not converge, so do not use these numbers. Its warnings say why.")
 
 
-@dataclass(frozen=True)
-class StoredFit:
-    source: DrawSource
-    variables: Sequence[Variable]
-    converged: bool
-
-
-def run_prediction(plan: PredictionPlan, fit: StoredFit, store: DrawStore, monitor: Monitor) -> Result:
+def run_prediction(plan: PredictionPlan, store: DrawStore, monitor: Monitor) -> Result:
     """The request's seed must be set. Raises `SamplingFailed`, or whatever `monitor` raises."""
     seed, started = plan.request.seed, time.perf_counter()
     assert seed is not None
@@ -42,8 +34,7 @@ def run_prediction(plan: PredictionPlan, fit: StoredFit, store: DrawStore, monit
     store.begin(plan.variables, plan.chains)
     seeds = np.random.SeedSequence([seed, _STREAM]).spawn(plan.chains)
     chains = [
-        _predictions(plan, fit, number, function, Chain(each, Watch(monitor, None)))
-        for number, each in enumerate(seeds)
+        _predictions(plan, number, function, Chain(each, Watch(monitor, None))) for number, each in enumerate(seeds)
     ]
     draws = 0
     for blocks in zip(*chains, strict=True):
@@ -55,9 +46,12 @@ def run_prediction(plan: PredictionPlan, fit: StoredFit, store: DrawStore, monit
             break
     sampled = time.perf_counter()
 
-    # The fit's verdict stands. Of the warnings about these draws, only that of undefined values adds to it.
+    # The fit's verdict stands. Of the warnings about these draws, only those of their values add to it.
     diagnosis = diagnose(store, plan.variables, [ChainFigures(draws)] * plan.chains, draws, None, monitor)
+    store.keep_observed(plan.observed)
+    fit = plan.fit.recipe
     warnings = [] if fit.converged else [_NOT_CONVERGED]
+    warnings += [Notice(each.code, f"In the fit: {each.message}") for each in fit.warnings]
     if draws < plan.draws:
         warnings.append(Notice("deadline", f"The time allowed ran out at {draws:,} draws per chain. Raise `timeout`."))
     return Result(
@@ -65,7 +59,7 @@ def run_prediction(plan: PredictionPlan, fit: StoredFit, store: DrawStore, monit
         r_hat=diagnosis.r_hat,
         acceptance_rate=None,
         acceptance_rate_per_chain=[None] * plan.chains,
-        warnings=[*warnings, *(each for each in diagnosis.warnings if each.code == "non_finite"), *plan.notices],
+        warnings=[*warnings, *(each for each in diagnosis.warnings if each.code in _OF_VALUES), *plan.notices],
         summary=diagnosis.summary,
         method="prediction",
         explanation="Each draw was computed from one of the fit's, with no refit.",
@@ -78,14 +72,12 @@ def run_prediction(plan: PredictionPlan, fit: StoredFit, store: DrawStore, monit
     )
 
 
-def _predictions(
-    plan: PredictionPlan, fit: StoredFit, number: int, function: NativeFunction, chain: Chain
-) -> Iterator[Floats]:
+def _predictions(plan: PredictionPlan, number: int, function: NativeFunction, chain: Chain) -> Iterator[Floats]:
     """One chain's, in blocks whose lengths are the same for every chain."""
     walker = Walker(chain.bind(function, random=True), chain.stream, function.input_size, function.input_size)
     length = max(1, BATCH_VALUES // (function.input_size + function.output_size))
     held = np.empty((0, function.input_size))
-    for points in _stored_points(plan, fit, number):
+    for points in _stored_points(plan, number):
         held = np.concatenate((held, points))
         while len(held) >= length:
             yield evaluate_at(walker, held[:length])[1]
@@ -94,13 +86,12 @@ def _predictions(
         yield evaluate_at(walker, held)[1]
 
 
-def _stored_points(plan: PredictionPlan, fit: StoredFit, chain: int) -> Iterator[Floats]:
+def _stored_points(plan: PredictionPlan, chain: int) -> Iterator[Floats]:
     """The plan's inputs at evenly spaced draws."""
-    ranges = {each.name: columns for each, columns in column_ranges(fit.variables) if each.role != "statistic"}
-    if any(len(ranges.get(name, ())) != node.size for name, node in plan.inputs.items()):
-        raise SamplingFailed("The stored draws are not those of this model's variables. Run the fit again.")
+    stored = plan.fit.draws
+    ranges = {each.name: columns for each, columns in column_ranges(stored.variables) if each.role != "statistic"}
     columns = np.array([column for name in plan.inputs for column in ranges[name]], np.int64)
-    chosen, first = np.arange(plan.draws) * plan.stored_draws // plan.draws, 0
-    for block in fit.source.read_blocks(chain):
+    chosen, first = np.arange(plan.draws) * stored.draws // plan.draws, 0
+    for block in stored.read_blocks(chain):
         yield block[np.ix_(chosen[(chosen >= first) & (chosen < first + len(block))] - first, columns)]
         first += len(block)

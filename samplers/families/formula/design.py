@@ -51,8 +51,8 @@ class Design:
     """The columns that some terms take, settled on the fit's rows."""
 
     def __init__(self, terms: Terms, reader: FactorReader) -> None:
-        self._factors = list(dict.fromkeys(factor for term in terms.terms for factor in term))
-        values = {factor: reader.read(factor) for factor in self._factors}
+        self.factors = list(dict.fromkeys(factor for term in terms.terms for factor in term))
+        values = {factor: reader.read(factor) for factor in self.factors}
         self.blocks: list[Block] = []
         self.without_columns: list[str] = []
         """Terms of a factor that has one level."""
@@ -79,6 +79,11 @@ class Design:
             if isinstance(value, Categories) and any(factor in block.contrasted for block in self.blocks)
         }
 
+    @property
+    def layout(self) -> list[list[str]]:
+        """Each block's name, followed by its labels."""
+        return [[block.name, *(block.labels or ())] for block in self.blocks]
+
     def block_names(self, columns: Sequence[int]) -> list[str]:
         """The terms that own these columns."""
         return [
@@ -91,7 +96,7 @@ class Design:
         if not _fits(self.width, rows.count):
             detail = f"{rows.count:,} rows by {self.width:,} coefficients are past the limit of "
             refuse(rows.table.pointer, f"{detail}{limits.MAX_ARRAY_ELEMENTS:,} cells. Send fewer rows at a time.")
-        values = {factor: reader.read(factor) for factor in self._factors}
+        values = {factor: reader.read(factor) for factor in self.factors}
         matrix = np.empty((rows.count, self.width), order="F")
         for block in self.blocks:
             if block.is_categorical and len(block.term) == 1:

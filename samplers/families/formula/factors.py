@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,15 +46,6 @@ class Numeric(NamedTuple):
     """Shaped (row, column)."""
     labels: Labels | None = None
     """Where it has several."""
-
-
-@dataclass
-class Memory:
-    """What the fit's rows settled, so that new rows are read the same way."""
-
-    constants: dict[tuple[Expression, str], float] = field(default_factory=dict)
-    levels: dict[Factor, Labels | None] = field(default_factory=dict)
-    """The reference first. None for numbers."""
 
 
 def _is_categorical_call(expression: Expression) -> bool:
@@ -112,9 +102,10 @@ def named_as_categories(expressions: Iterable[Expression]) -> set[str]:
 
 
 class FactorReader(Evaluator):
-    def __init__(self, formula: Statement, rows: Rows, memory: Memory) -> None:
+    def __init__(self, formula: Statement, rows: Rows, basis: dict[str, Any]) -> None:
+        """`basis` holds what the fit's rows settled, as JSON would. The fit's reader fills it, and others read it."""
         super().__init__(Namespace(Table(None)), formula)
-        self.rows, self.memory = rows, memory
+        self.rows, self.basis = rows, basis
 
     def lookup(self, name: str) -> Value:
         return Value.plain(constant(self.rows.numbers(name) if name in self.rows else _CONSTANTS[name]))
@@ -152,7 +143,7 @@ class FactorReader(Evaluator):
 
     def _frozen(self, expression: Expression, what: str, number: float) -> float:
         """`number` on the fit's rows, and what it was there on any others."""
-        return self.memory.constants.setdefault((expression, what), float(number))
+        return float(self.basis.setdefault(f"{what} at {expression.start}", float(number)))
 
     @np.errstate(all="ignore")
     def _own_function(self, call: Call) -> Floats | float:
@@ -202,13 +193,18 @@ class FactorReader(Evaluator):
 
     def read(self, factor: Factor) -> Numeric | Categories:
         expression = factor.expression
-        if factor not in self.memory.levels:
-            self.memory.levels[factor] = self._levels(expression) if self.is_categorical(expression) else None
-        if (levels := self.memory.levels[factor]) is not None:
+        if (levels := self.levels(factor)) is not None:
             return Categories(self.rows.recode(short_name(factor), self.categories(expression), levels), levels)
         if isinstance(expression, Call) and expression.function == "poly":
             return self._polynomial(expression)
         return Numeric(self.numbers(factor)[:, None])
+
+    def levels(self, factor: Factor) -> Labels | None:
+        """Those of the fit's rows, with the reference first. None for numbers."""
+        key, expression = f"levels of {factor.text}", factor.expression
+        if key not in self.basis:
+            self.basis[key] = self._levels(expression) if self.is_categorical(expression) else None
+        return None if self.basis[key] is None else tuple(self.basis[key])
 
     def _levels(self, expression: Expression) -> Labels:
         levels = self.categories(expression).levels

@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.formula.design import Design, joined, term_name
+from drawbridge.samplers.families.formula.design import Design, term_name
 from drawbridge.samplers.families.formula.factors import FactorReader
 from drawbridge.samplers.families.formula.geometry import column_size
+from drawbridge.samplers.families.formula.inputs import read_groups
 from drawbridge.samplers.families.formula.terms import GroupTerm
 from drawbridge.samplers.families.priors import POSITIVE, Range
-from drawbridge.samplers.families.rows import Categories
-from drawbridge.samplers.families.script import Script, Symbol, figure, scale_of
-from drawbridge.samplers.families.template import Forecast, Template
+from drawbridge.samplers.families.script import Symbol, figure, scale_of
+from drawbridge.samplers.families.template import Template
 from drawbridge.samplers.language.source import Fault
 
 MAX_EFFECTS = 20
@@ -43,26 +42,17 @@ class _Effect:
 
 class GroupEffects:
     def __init__(self, term: GroupTerm, reader: FactorReader) -> None:
-        self._term, self.name = term, term_name(term.by)
-        self._design, self._has_intercept = Design(term.effects, reader), term.effects.has_intercept
-        self._matrix = self._design.matrix(reader)
-        self.groups = self._read_groups(reader)
+        self.term, self.name = term, term_name(term.by)
+        self.design, self._has_intercept = Design(term.effects, reader), term.effects.has_intercept
+        self.matrix = self.design.matrix(reader)
+        self.groups = read_groups(term.by, reader)
         self.effect_names = ["Intercept"] * self._has_intercept
-        for block in self._design.blocks:
+        for block in self.design.blocks:
             self.effect_names += [f"{block.name}_{label}" for label in block.labels] if block.labels else [block.name]
         if not 0 < (count := len(self.effect_names)) <= MAX_EFFECTS:
             message = f"{count:,} effects vary by '{self.name}', and a group term takes 1 to {MAX_EFFECTS}"
             raise Fault(f"{message}. For many categories, write (1 | g:column)", term.by[0].expression.start)
         self._is_correlated = term.correlated and count > 1
-
-    def _read_groups(self, reader: FactorReader) -> Categories:
-        first, *others = (reader.categories(factor.expression) for factor in self._term.by)
-        codes, labels = first.codes, [[level] for level in first.levels]
-        for other in others:
-            count = len(other.levels)
-            pairs, codes = np.unique(codes * count + other.codes, return_inverse=True)
-            labels = [[*labels[pair // count], other.levels[pair % count]] for pair in pairs.tolist()]
-        return Categories(codes, tuple(map(joined, labels)))
 
     def declare(self, template: Template, bases: dict[str, Base], spread: float, is_coarse: bool) -> list[str]:
         """Returns its terms of the linear predictor. Coarser groups come first, and pass on their `bases`."""
@@ -74,10 +64,10 @@ class GroupEffects:
         columns = [template.symbol(f"{self.name}.{name}") for name in slopes]
         self._effects = list(map(_Effect, self.effect_names, reported, sds, [None] * self._has_intercept + columns))
         self._centre(template, slopes)
-        sizes = [column_size(column, self._has_intercept, is_coarse) for column in self._matrix.T]
+        sizes = [column_size(column, self._has_intercept, is_coarse) for column in self.matrix.T]
         for effect, size in zip(self._effects, [1.0] * self._has_intercept + sizes, strict=True):
             template.parameter(effect.sd, f"exponential(scale={figure(spread / size)})", POSITIVE)
-        self._bind(template, self.groups, self._matrix)
+        self.slopes: dict[str, int | list[int]] = {symbol.name: at for at, symbol in enumerate(columns)}
         if self._is_correlated:
             self._declare_correlated(template, bases)
             self._report_correlated(template, reported[0], sds[0])
@@ -87,27 +77,21 @@ class GroupEffects:
 
     def _centre(self, template: Template, slopes: list[str]) -> None:
         """At x = 0, far from the data, intercepts are wide and tied to slopes. Default priors are for the average x."""
-        first, means = self._effects[0], self._matrix.mean(axis=0)
-        sizes = np.array(list(map(scale_of, self._matrix.T)))
+        first, means = self._effects[0], self.matrix.mean(axis=0)
+        sizes = np.array(list(map(scale_of, self.matrix.T)))
         if self._is_correlated and self._has_intercept and not template.has_prior(first.sd.name):
-            self._means = np.array([float(figure(*each)) for each in zip(means, sizes, strict=True)])
+            self.means = np.array([float(figure(*each)) for each in zip(means, sizes, strict=True)])
             values, sd = (template.symbol(f"{each.name}.centred", hidden=True) for each in (first.values, first.sd))
             self._effects[0] = _Effect(first.name, values, sd, None)
             template.offer(first.sd.name)
             return
-        self._means = np.zeros(len(slopes))
+        self.means = np.zeros(len(slopes))
         for position in np.flatnonzero(np.abs(means) > _FAR_FROM_ZERO * sizes):
             message = (
                 f"'{slopes[position]}' is far from 0, where this model pins the lines of '{self.name}' together, so "
                 f"their slopes can hardly differ. Write center({slopes[position]}) in its place."
             )
             template.warn("uncentred_slope", message)
-
-    def _bind(self, script: Script, groups: Categories, matrix: Floats) -> None:
-        script.labels(self.by, groups)
-        symbols = [effect.column for effect in self._effects if effect.column]
-        for symbol, column in zip(symbols, (matrix - self._means).T, strict=True):
-            script.data(symbol, column)
 
     def _declare_effect(self, template: Template, bases: dict[str, Base], effect: _Effect, mean: str, sd: str) -> None:
         """With few groups the data fix each one's total far better than its parts, so the total is what is sampled."""
@@ -147,7 +131,7 @@ class GroupEffects:
         first, *slopes = self._effects
         rows = [f"{self._cholesky}[{row}]" for row in range(len(self._effects))]
         if first.values != intercept:
-            shifts = list(zip(map(repr, self._means.tolist()), slopes, rows[1:], strict=True))
+            shifts = list(zip(map(repr, self.means.tolist()), slopes, rows[1:], strict=True))
             template.add(
                 f"{intercept} = {first.values}" + "".join(f" - {by} * {each.values}" for by, each, _ in shifts)
             )
@@ -159,24 +143,6 @@ class GroupEffects:
             correlation = template.reported(f"{self.name}_{a}_{b}_cor")
             template.listing.append(correlation.name)
             template.add(f"{correlation} = {row_a} @ {row_b}")
-
-    def forecast(self, forecast: Forecast, reader: FactorReader) -> list[str]:
-        """Its terms for other rows. The rows of one unseen group share one fresh draw."""
-        groups = self._read_groups(reader)
-        self._bind(forecast, groups, self._design.matrix(reader))
-        unseen = forecast.unseen_groups(self.name, groups.levels, self.groups.levels)
-        if not unseen:
-            return [_times(f"{effect.values}[{self.by}]", effect.column) for effect in self._effects]
-        seen = forecast.levels(f"{self.name}.seen", self.groups.levels)
-        positions = reader.rows.recode(self.name, groups, self.groups.levels + unseen)
-        position = forecast.data(f"{self.name}.position", positions)
-        noise = f"random(normal(zeros({len(unseen)}, {len(self._effects)}), 1))"
-        mixing = f" @ transpose({self._cholesky})" if self._is_correlated else ""
-        fresh = forecast.define(f"{self.name}.fresh", noise + mixing, hidden=True)
-        return [
-            _times(f"concat({effect.values}[{seen}], {effect.sd} * {fresh}[:, {at}])[{position}]", effect.column)
-            for at, effect in enumerate(self._effects)
-        ]
 
 
 def _times(effect: str, column: Symbol | None) -> str:

@@ -1,8 +1,9 @@
 """A formula's right side as statements: coefficients with default priors, and the linear predictor that they make."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from drawbridge.samplers.families.formula.ambiguity import refuse_ambiguous_colu
 from drawbridge.samplers.families.formula.design import Block, Design
 from drawbridge.samplers.families.formula.factors import (
     FactorReader,
-    Memory,
     columns_read,
     named_as_categories,
     short_name,
@@ -19,14 +19,15 @@ from drawbridge.samplers.families.formula.factors import (
 from drawbridge.samplers.families.formula.fixed import FixedColumns
 from drawbridge.samplers.families.formula.geometry import Geometry, column_size
 from drawbridge.samplers.families.formula.groups import Base, GroupEffects
+from drawbridge.samplers.families.formula.inputs import DesignMatrix, Grouping, Total
 from drawbridge.samplers.families.formula.terms import Expander
 from drawbridge.samplers.families.priors import Range
 from drawbridge.samplers.families.rows import Rows, find_column, listed, look_alike
 from drawbridge.samplers.families.script import Symbol, figure
-from drawbridge.samplers.families.template import WIDTH, Forecast, Template
+from drawbridge.samplers.families.template import WIDTH, Template
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import Fault
-from drawbridge.samplers.language.syntax import Expression, Name, Statement
+from drawbridge.samplers.language.syntax import Expression, Name, Statement, names_in
 
 LINEAR = "linear_predictor"
 _R_ROW_NAMES = "_row"
@@ -52,7 +53,9 @@ class Predictor:
         if not columns_read(outcomes[:1], table):
             raise Fault("the outcome, before '~', must be made from a column", formula.left.start)
         taken = {_R_ROW_NAMES, *(find_column(table, name) for name in outcome_columns)}
-        terms = Expander(formula, [name for name in table if name not in taken and table.is_array(name)]).right_side()
+        has_dot = "." in names_in(formula.right)
+        self._others = [name for name in table if has_dot and name not in taken and table.is_array(name)]
+        terms = Expander(formula, self._others).right_side()
         for factor in (factor for term in terms.terms for factor in term):
             if outcomes[0] is formula.left and factor.text == formula.text_of(formula.left).strip("`"):
                 raise Fault(
@@ -65,12 +68,35 @@ class Predictor:
         self._categorical |= named_as_categories([*outcomes, *expressions])
         rows = Rows(table, [*outcome_columns, *self.columns], self._categorical)
         refuse_ambiguous_columns(terms, rows)
-        self.reader = FactorReader(formula, rows, Memory())
-        self.offset = self._offset(self.reader)
+        self.reader = FactorReader(formula, rows, {})
+        self.offset = sum(map(self.reader.numbers, terms.offsets), np.zeros(rows.count))
         self.coefficients: list[Symbol] = []
 
-    def _offset(self, reader: FactorReader) -> Floats:
-        return sum((reader.numbers(factor) for factor in self.terms.offsets), np.zeros(reader.rows.count))
+    def _reading(self, expressions: Iterable[Expression]) -> tuple[str, list[str], dict[str, Any], list[str]]:
+        """The fields that every input of a formula starts with."""
+        columns = columns_read(expressions, self.reader.rows.table)
+        return self._formula.place.text, self._others, self.reader.basis, columns
+
+    def total(self, symbol: Symbol, parts: Sequence[Expression], **options: Any) -> Total:
+        return Total(*self._reading(parts), symbol.name, [[each.start, each.end] for each in parts], **options)
+
+    def _design_input(self, design: Design, group: int | None, means: Floats, *symbols: Any) -> DesignMatrix:
+        terms = self.terms if group is None else self.terms.groups[group].effects
+        reading = self._reading(factor.expression for factor in design.factors)
+        return DesignMatrix(*reading, group, terms.has_intercept, design.layout, means.tolist(), *symbols)
+
+    def _bind(self, template: Template, fixed: FixedColumns, matrix: Floats) -> None:
+        """The matrices of the fit's rows are at hand, so their inputs need not make them again."""
+        made = [(self._design_input(self._design, None, self.geometry.means, fixed.centred, fixed.looked_up), matrix)]
+        for group in self._groups:
+            at = next(at for at, term in enumerate(self.terms.groups) if term is group.term)
+            made.append((self._design_input(group.design, at, group.means, group.slopes, {}), group.matrix))
+            reading = self._reading(factor.expression for factor in group.term.by)
+            template.inputs.append(Grouping(*reading, at, group.by.name))
+            template.labels(group.by, group.groups)
+        for source, columns in made:
+            template.inputs.append(source)
+            source.bind(template, columns)
 
     def declare(self, template: Template, scale: Scale, cutpoints: int = 0) -> None:
         """Define `LINEAR`. An ordinal outcome has `cutpoints` in place of an intercept."""
@@ -96,8 +122,8 @@ class Predictor:
             self._declare_block(template, block, symbol, widths[block.columns])
             for block, symbol in zip(design.blocks, self.coefficients, strict=True)
         ]
-        self._columns = FixedColumns(template, design.blocks, vectors, matrix, geometry.means)
-        self._fixed_terms, shift = self._columns.terms, self._columns.shift if geometry.means.any() else ""
+        fixed = FixedColumns(template, design.blocks, vectors, geometry.means)
+        self._fixed_terms, shift = fixed.terms, fixed.shift if geometry.means.any() else ""
         self.average = "0"
         """The linear predictor of an average row in an average group, before offsets."""
         pairs = zip(design.blocks, self.coefficients, strict=True)
@@ -109,13 +135,15 @@ class Predictor:
             self.average = str(bases["Intercept"].symbol)
             self._fixed_terms.insert(0, self.average)
         if self.terms.offsets:
-            self._offset_symbol = template.data("offset", self.offset)
-            self._fixed_terms.append(str(self._offset_symbol))
+            offset = template.data("offset", self.offset)
+            template.inputs.append(self.total(offset, [factor.expression for factor in self.terms.offsets]))
+            self._fixed_terms.append(str(offset))
         leading = ["cutpoints"] if cutpoints else ["Intercept"] * has_intercept
         template.listing += [*leading, *(symbol.name for symbol in self.coefficients)]
         template.listing += sorted(template.fixed_names - {"Intercept", "cutpoints", LINEAR})
         self._check(template)
         varying = [term for group in self._groups for term in group.declare(template, bases, spread, scale.is_coarse)]
+        self._bind(template, fixed, matrix)
         template.hidden.add(LINEAR)
         template.add(f"{LINEAR} = {' + '.join(self._fixed_terms + varying) or 0}")
 
@@ -143,7 +171,10 @@ class Predictor:
                 "collinear_columns", f"Every row has the same level, so there is no effect of {listed(names)}."
             )
         has_noise = "sigma" in template.fixed_names and not template.has_prior("sigma")
-        for factor, levels in self.reader.memory.levels.items():
+        for factor in dict.fromkeys(
+            each for design in (self._design, *(group.design for group in self._groups)) for each in design.factors
+        ):
+            levels = self.reader.levels(factor)
             if has_noise and len(levels or ()) == self.reader.rows.count > 1:
                 message = f"every row has its own level of '{short_name(factor)}', so its effects cannot be told from "
                 raise Fault(f"{message}noise. If it is an identifier, leave it out", factor.expression.start)
@@ -159,22 +190,6 @@ class Predictor:
                 raise Fault(f"every group of '{group.name}' has one row, so its effects cannot be told from noise")
             if count == 1:
                 template.warn("collinear_columns", f"'{group.name}' has one group, so its spread comes from the prior.")
-
-    def forecast(self, forecast: Forecast, new: Table | None, also: Sequence[str] = ()) -> FactorReader:
-        """Define `LINEAR` for other rows, which must also have the columns `also`."""
-        reader = self.reader
-        if new is not None:
-            rows = Rows(new, [*self.columns, *also], self._categorical, are_new=True)
-            reader = FactorReader(self._formula, rows, reader.memory)
-        self._columns.bind(forecast, self._design.matrix(reader))
-        if self.terms.offsets:
-            forecast.data(self._offset_symbol, self._offset(reader))
-        terms = self._fixed_terms + [term for group in self._groups for term in group.forecast(forecast, reader)]
-        forecast.hidden.add(LINEAR)
-        if not (self._design.width or self._groups or self.terms.offsets):
-            terms.append(f"zeros({reader.rows.count})")
-        forecast.add(f"{LINEAR} = {' + '.join(terms)}")
-        return reader
 
 
 def _declare_intercept(template: Template, scale: Scale, shift: str) -> Symbol:

@@ -99,14 +99,6 @@ def test_a_new_row_draws_its_own_class():
     assert (fit.predict({"x": np.zeros(24)})["y"] > 50).mean() == pytest.approx(0.3, abs=0.01)
 
 
-@pytest.mark.parametrize(
-    "latent", ["f ~ multivariate_normal(zeros(len(x)), K)", "z[len(x)] ~ normal(0, 1); f = cholesky(K) @ z"]
-)
-def test_latents_that_are_tied_to_the_fitted_rows_are_refused(latent):
-    fit = fitted(f"K = exp(-(x[:, None] - x)^2) + eye(len(x)); {latent}; y ~ normal(f, 1)", x=X[:4], y=Y[:4])
-    assert "belongs to the fitted rows" in fit.refuses({"x": [1, 2, 3, 4]}).detail
-
-
 def test_a_series_is_extended_by_its_length():
     model = "s ~ lognormal(0, 0.3); z[T] ~ normal(0, 1); h[0] = s * z[0]; y ~ normal(h, 1)"
     fit = fitted(model + "; h[t] = h[t - 1] + s * z[t] for t in range(1, T)", y=U[:5], T=5)
@@ -164,7 +156,7 @@ def test_a_matrix_and_a_model_with_no_predictor_take_their_rows_from_the_new_dat
         ({"X": [1]}, "/data", "Did you mean 'x'"),
         ({"x": [1, None], "u": 0}, "/data/x/1", "null"),
         ({"x": [1, "two"], "u": 0}, "/data/x/1", "two"),
-        ({"x": [1, 2], "u": [1, 2, 3]}, "/data", "shapes do not match"),
+        ({"x": [1, 2], "u": [1, 2, 3]}, "/data/u", "has 3 rows"),
         ({"x": [], "u": []}, "/data/x", "one or more rows"),
     ],
 )
@@ -180,3 +172,32 @@ def test_a_series_that_reads_its_own_past_is_forecast_by_a_recurrence_in_derive(
     ahead = fit.predict(derive=[*start, "next[t] = a * next[t - 1] + z[t] for t in range(1, 5)"])["next"][:, 4]
     a, s = fit["a"], fit["s"]
     assert is_standard_normal((ahead - a**5 * Y[-1]) / (s * np.sqrt((1 - a**10) / (1 - a**2))))
+
+
+def test_a_summary_that_only_reports_is_of_the_new_rows():
+    model = "n = len(y); mu = a * ones(n) + b * x; y ~ normal(mu, 1); pooled = sum(u * mu) / sum(u); each = sum(mu) / n"
+    fit = fitted(LINE + model, x=X, u=U + 2, y=Y)
+    predicted = fit.predict({"x": [0, 4], "u": [1, 3]}, keep=["pooled", "each"])
+    assert_allclose(predicted["pooled"], fit["a"] + 3 * fit["b"])
+    assert_allclose(predicted["each"], fit["a"] + 2 * fit["b"])
+
+
+def test_tables_of_one_length_are_told_apart():
+    fit = fitted(LINE + "y ~ normal(a * x, 1); w ~ normal(b * u, 1)", x=X, y=Y, u=U, w=X)
+    predicted = fit.predict({"x": [1, 2]})
+    assert (predicted["y"].shape[1], predicted["w"].shape[1]) == (2, 24)
+
+
+def test_groups_by_position_keep_their_draws_when_more_are_added():
+    fit = fitted(
+        "t ~ lognormal(0, 0.2); e[J] ~ normal(u, t); y ~ normal(e[at], 9)", J=4, u=U[:4], at=np.arange(24) % 4, y=Y
+    )
+    predicted = fit.predict({"u": [*U[:4], 7], "at": [4, 1]}, keep=["e", "y"])
+    assert_allclose(predicted["e"][:, :4], fit["e"])
+    assert is_standard_normal((predicted["e"][:, 4] - 7) / fit["t"])
+
+
+def test_a_long_chain_of_definitions_is_read():
+    chain = "; ".join(f"m{step + 1} = m{step} + 1" for step in range(400))
+    fit = fitted(f"a ~ normal(0, 1); m0 = a * x; {chain}; y ~ normal(m400, 1)", x=X[:2], y=[400, 401])
+    assert_allclose(fit.predict({"x": 2}, keep="m400")["m400"][:, 0], 2 * fit["a"] + 400)

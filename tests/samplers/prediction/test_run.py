@@ -17,7 +17,7 @@ def test_an_example_converges_and_predicts(name):
     target = FAMILIES[name].example["target"]
     example = Fitted(name, target.get("data"), **target.get("params", {}))
     predicted = example.predict()
-    assert (example.result.converged, predicted.result.converged, predicted.codes) == (True, True, [])
+    assert (example.result.converged, predicted.result.converged, predicted.codes) == (True, True, example.codes)
     assert all(np.isfinite(row.mean) for row in predicted.result.summary)
 
 
@@ -65,3 +65,20 @@ def test_derive_may_read_new_values_and_warns_of_undefined_ones(fit):
 )
 def test_a_refusal_points_into_the_request(fit, asked, pointer):
     assert fit.refuses(**asked).pointer == pointer
+
+
+def test_a_prediction_carries_its_fits_warnings_and_reads_its_labels():
+    data = {"region": ["NA", "EU"] * 4, "y": [1, 5, 2, 6, 1, 5, 2, None]}
+    fit = Fitted("regression", data, formula="y ~ region")
+    predicted = fit.predict({"region": ["NA"]})
+    assert "missing_data" in predicted.codes
+    assert_allclose(predicted["y_mean"][:, 0], fit["Intercept"] + fit["region"][:, 0])
+
+
+def test_new_rows_of_a_family_read_none_of_the_fitted_ones(monkeypatch):
+    x, g = np.arange(2000.0), np.arange(2000) % 4
+    fit = Fitted("regression", {"x": x, "g": g, "y": np.sin(x) + g}, formula="y ~ scale(x) + (1 | g)")
+    sizes, read = [], fit.store.read_part
+    monkeypatch.setattr(fit.store, "read_part", lambda *asked: sizes.append(len(part := read(*asked))) or part)
+    fit.predict({"x": 3, "g": 1})
+    assert sum(sizes) < 8000

@@ -1,0 +1,126 @@
+"""What a fit keeps beside its draws, so that its model can be read on other rows without its request.
+
+It is two parts of the draws file. `recipe` is JSON, and `columns` holds the cells of the data. Every later release
+must read every `VERSION`.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+
+from drawbridge.samplers.draws import Variable
+from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.families.inputs import Input, input_from
+from drawbridge.samplers.families.template import ReadyMade
+from drawbridge.samplers.language.data import Column
+from drawbridge.samplers.language.model import Model
+from drawbridge.samplers.language.stored_table import StoredColumn, store_column
+from drawbridge.samplers.result import Notice
+
+VERSION = 1
+RECIPE_PART, COLUMNS_PART = "recipe", "columns"
+
+
+@dataclass
+class FamilyRecipe:
+    """What a ready-made family adds to its statements."""
+
+    outcome: str
+    inputs: list[Input]
+    shapes: dict[str, tuple[int, ...]]
+    """Of the columns that the inputs make."""
+    constants: dict[str, StoredColumn]
+    """Its other columns."""
+    taken: list[str]
+    """Its own names. A user's column that has one of them is reached as `data.name`."""
+    categorical: list[str]
+    responses: list[str]
+    """Statements that only a prediction reads. Each replaces any other of its name."""
+    reported: list[str]
+    mean: str
+    scores: str | None
+    """The column that turns a simulated outcome into the user's values, if they differ."""
+    positions: StoredColumn | None
+    """Each row's number in the user's table, if some were left out."""
+
+
+@dataclass
+class Recipe:
+    statements: list[str]
+    columns: dict[str, StoredColumn]
+    """The user's."""
+    observed: list[Variable]
+    """Each observed left side."""
+    converged: bool
+    warnings: list[Notice]
+    family: FamilyRecipe | None = None
+    reported: list[str] = field(default_factory=list)
+    """Names that a prediction reports by default, beside the outcomes."""
+
+
+def write_recipe(
+    model: Model, observed: Sequence[Variable], converged: bool, warnings: Sequence[Notice], reported: Sequence[str]
+) -> dict[str, bytes]:
+    """The parts to store, by name."""
+    program, content, family = model.program, bytearray(), None
+    if isinstance(program, ReadyMade):
+        users = [program.table.rows.kept_column(name) for name in program.table.rows.table]
+        family = _family_recipe(program, content)
+    else:
+        users = list(program.table.values())
+    columns = {column.name: store_column(column, content) for column in users}
+    recipe = Recipe(model.statements, columns, list(observed), converged, list(warnings), family, list(reported))
+    text = json.dumps({"version": VERSION, "recipe": recipe}, default=_as_json)
+    return {RECIPE_PART: text.encode(), COLUMNS_PART: bytes(content)}
+
+
+def _family_recipe(program: ReadyMade, content: bytearray) -> FamilyRecipe:
+    rows, response = program.table.rows, program.response
+    own = dict(program.table) | response.columns
+    made = {symbol for each in response.inputs for symbol in each.symbols}
+    positions = Column("", rows.positions.astype(float), lambda position: "")
+    return FamilyRecipe(
+        outcome=response.outcome.name,
+        inputs=response.inputs,
+        shapes={name: own[name].raw.shape if name in own else (rows.count,) for name in sorted(made)},
+        constants={name: store_column(each, content, True) for name, each in own.items() if name not in made},
+        taken=sorted({*program.table.taken, *response.taken}),
+        categorical=rows.categorical_names(),
+        responses=[source.text for source in response.sources],
+        reported=response.reported_names,
+        mean=response.mean_name,
+        scores=response.scores,
+        positions=store_column(positions, content) if rows.are_incomplete else None,
+    )
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    own = {each.name: getattr(value, each.name) for each in fields(value)}
+    return [type(value).__name__, own] if isinstance(value, Input) else own
+
+
+def read_recipe(text: bytes) -> Recipe:
+    stored = json.loads(text)
+    if stored["version"] > VERSION:
+        raise InvalidJob(Problem("", "The fit was stored by a later release, which is needed to predict from it."))
+    recipe = Recipe(**stored["recipe"])
+    given: Any = stored["recipe"]
+    recipe.columns = {name: _column(each) for name, each in given["columns"].items()}
+    recipe.observed = [Variable.from_json(each) for each in given["observed"]]
+    recipe.warnings = [Notice(**each) for each in given["warnings"]]
+    if own := given["family"]:
+        recipe.family = family = FamilyRecipe(**own)
+        family.inputs = [input_from(*each) for each in own["inputs"]]
+        family.shapes = {name: tuple(shape) for name, shape in own["shapes"].items()}
+        family.constants = {name: _column(each) for name, each in own["constants"].items()}
+        family.positions = own["positions"] and _column(own["positions"])
+    return recipe
+
+
+def _column(entry: dict[str, Any]) -> StoredColumn:
+    return replace(StoredColumn(**entry), shape=tuple(entry["shape"]))

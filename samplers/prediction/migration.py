@@ -1,0 +1,70 @@
+"""The recipe of a fit that was stored without one, made from its request.
+
+A family may write another model today than it did then. So today's must be shown to be the one that was fitted.
+"""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+import numpy as np
+
+from drawbridge.samplers.compiler.graph import evaluate
+from drawbridge.samplers.compiler.noise import is_random
+from drawbridge.samplers.draws import StoredDraws, column_ranges
+from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.job import Job
+from drawbridge.samplers.language.parser import parse_statement
+from drawbridge.samplers.language.source import Source, places
+from drawbridge.samplers.language.syntax import names_in
+from drawbridge.samplers.plan import Plan, check_job
+from drawbridge.samplers.prediction.fit import StoredFit
+from drawbridge.samplers.result import Notice
+
+
+def migrated(
+    draws: StoredDraws, job: Job, statements: Sequence[str], converged: bool, warnings: Sequence[Notice]
+) -> StoredFit:
+    """`statements` are those of the fit's result. Raises `InvalidJob`."""
+    try:
+        plan = check_job(job)
+    except InvalidJob as refusal:
+        _refuse(f"its request is no longer accepted ({refusal})")
+    if _structure(statements, plan) != _structure(plan.statements, plan):
+        _refuse("its statements differ")
+    stored, now = ([each for each in own if each.role == "parameter"] for own in (draws.variables, plan.variables))
+    if {(each.name, each.shape, each.labels) for each in stored} != {
+        (each.name, each.shape, each.labels) for each in now
+    }:
+        _refuse("its parameters differ")
+    if draws.draws:
+        _check_quantities(draws, plan)
+    return StoredFit(draws, plan.recipe_parts(converged, warnings))
+
+
+def _structure(statements: Sequence[str], plan: Plan) -> set[str]:
+    """The statements, without the priors that read no other parameter. Stored draws do not depend on those."""
+    parameters = {each.name for each in plan.model.parameters} - set(plan.model.program.table)
+    estimated = {name for name, value in plan.model.names.items() if value.node.value is None}
+    parsed = map(parse_statement, places([Source(text, "") for text in statements]))
+    return {
+        each.place.text
+        for each in parsed
+        if each.kind != "~" or each.name not in parameters or not estimated.isdisjoint(names_in(each.right))
+    }
+
+
+def _check_quantities(draws: StoredDraws, plan: Plan) -> None:
+    """What was derived from the first draw must come out the same, which shows that columns are centred as then."""
+    first = next(draws.read_blocks(0))[0]
+    stored = {each.name: first[columns] for each, columns in column_ranges(draws.variables) if each.role != "statistic"}
+    inputs = {each.node: stored[each.name].reshape(each.node.shape) for each in plan.model.parameters}
+    pairs = zip(plan.variables, plan.nodes, strict=True)
+    nodes = {each.name: node for each, node in pairs if each.name in stored and not is_random(node)}
+    for name, value in zip(nodes, evaluate(list(nodes.values()), inputs), strict=True):
+        if value.size != stored[name].size or not np.allclose(value.ravel(), stored[name], 1e-6, 1e-9, True):
+            _refuse(f"'{name}' comes out otherwise")
+
+
+def _refuse(cause: str) -> NoReturn:
+    detail = f"The fit was stored by an earlier release, and this one writes another model for it: {cause}."
+    raise InvalidJob(Problem("", f"{detail} Its draws can still be read. To predict, submit the fit again."))
