@@ -1,5 +1,5 @@
-# Any Debian image with Python 3.11 or later will do.
-ARG BASE_IMAGE=python:3.13-slim
+# Any Debian image with Python 3.14 will do.
+ARG BASE_IMAGE=python:3.14-slim
 
 FROM ${BASE_IMAGE} AS build
 RUN python3 -m venv /opt/drawbridge

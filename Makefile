@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install -qq --constraint constraints.txt $(PIP_OPTIONS)
@@ -51,7 +52,7 @@ bench: $(VENV)/.dev  ## Speed beside other samplers.
 	$(BIN)/python -m benchmarks $(ARGS)
 
 constraints: $(VENV)/.dev  ## Pin what pyproject.toml has gained. ARGS=--upgrade moves every pin.
-	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version $(PYTHON_VERSION) \
 		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt $(ARGS)
 
 $(BIN)/python:

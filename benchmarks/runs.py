@@ -27,7 +27,7 @@ class Run:
     """The Monte Carlo error of `mean`."""
 
     @classmethod
-    def of(cls, draws: dict[str, Any], seconds: float) -> "Run":
+    def of(cls, draws: dict[str, Any], seconds: float) -> Run:
         """`draws` has each parameter's, shaped (chain, draw, ...)."""
         parts = [values.reshape(*values.shape[:2], -1) for _, values in sorted(draws.items())]
         columns = np.ascontiguousarray(np.concatenate(parts, axis=2).transpose(2, 0, 1))
@@ -41,7 +41,7 @@ class Run:
     def rate(self) -> float:
         return float(self.ess.min() / self.seconds)
 
-    def agrees_with(self, others: Sequence["Run"]) -> bool:
+    def agrees_with(self, others: Sequence[Run]) -> bool:
         """Whether every mean and spread is within Monte Carlo error of the median of other engines' runs."""
         if not others:
             return True

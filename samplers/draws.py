@@ -28,7 +28,7 @@ class Variable:
     """Whether the summary and the samples show it. Every parameter is stored and diagnosed."""
 
     @classmethod
-    def from_json(cls, entry: dict[str, Any]) -> "Variable":
+    def from_json(cls, entry: dict[str, Any]) -> Variable:
         labels = tuple(None if axis is None else tuple(axis) for axis in entry["labels"])
         return replace(cls(**entry), shape=tuple(entry["shape"]), labels=labels)
 

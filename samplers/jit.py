@@ -9,13 +9,11 @@ import inspect
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from drawbridge.samplers.cache import CACHE_ROOT
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @cache
@@ -34,6 +32,6 @@ def cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
         numba.config.CACHE_DIR = previous
 
 
-def jit(function: Function) -> Function:
+def jit[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call. Sums may be reassociated; infinities and NaN keep their meaning."""
     return cast(Function, cached(partial(numba.njit, nogil=True, fastmath={"contract", "reassoc"}), function))

@@ -67,7 +67,7 @@ def _ending(job: Job, file: BinaryIO, relay: _Relay) -> dict[str, Any]:
     usual = signal.signal(signal.SIGINT, relay.interrupt)
     try:
         result = _sample(job, file, relay)
-    except (Cancelled, KeyboardInterrupt):
+    except Cancelled, KeyboardInterrupt:
         return {"status": "cancelled"}
     except SamplingFailed as error:
         return _failure("sampling_failed", str(error))

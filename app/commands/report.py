@@ -76,6 +76,6 @@ def _aligned(rows: list[list[str]]) -> list[str]:
     """Rich's own table would cut digits off in a narrow window, and takes seconds over thousands of rows."""
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     return [
-        "  ".join([name + " " * (widths[0] - cell_len(name)), *map(str.rjust, figures, widths[1:])])
+        "  ".join([name + " " * (widths[0] - cell_len(name)), *map(str.rjust, figures, widths[1:], strict=True)])
         for name, *figures in rows
     ]

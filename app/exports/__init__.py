@@ -14,7 +14,7 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     """Of files in this format, the usual one first."""
 
-    def write(self, selection: "Selection") -> Iterator[bytes]:
+    def write(self, selection: Selection) -> Iterator[bytes]:
         """Runs on a thread of the server, so each piece must take only a moment of the GIL.
 
         The module is loaded here, since PyArrow and HDF5 are too large for a process that may never need them.

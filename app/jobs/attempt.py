@@ -4,7 +4,6 @@ import errno
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 import orjson
 
@@ -25,8 +24,6 @@ from drawbridge.samplers.prediction.request import PredictionRequest, parse_pred
 from drawbridge.samplers.result import Result
 from drawbridge.samplers.run import run_job
 from drawbridge.samplers.warm import is_compiled, warm_up
-
-Request = TypeVar("Request", Job, PredictionRequest)
 
 
 class PanelMonitor(Monitor):
@@ -80,7 +77,9 @@ def _predict(
         return _success(result, writer.finish())
 
 
-def _as_assigned(request: Request, assignment: Assignment, settings: Settings) -> Request:
+def _as_assigned[Request: (Job, PredictionRequest)](
+    request: Request, assignment: Assignment, settings: Settings
+) -> Request:
     request.seed = assignment.seed
     request.timeout = min(request.timeout or settings.max_run_seconds, settings.max_run_seconds)
     return request

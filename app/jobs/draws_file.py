@@ -82,7 +82,7 @@ class DrawsReader:
             else:
                 read = partial(read_exactly, read)
             return cls(read, variables, tiles, observed, index["pointwise"], index.get("parts"))
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise DamagedDraws("the index cannot be read") from None
 
     def read_blocks(self, chain: int, columns: range | None = None) -> Iterator[Floats]:

@@ -1,6 +1,6 @@
 """What the server and its child processes say to each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self, get_args
 
 from drawbridge.app.logs import describe_exception
@@ -26,6 +26,8 @@ class _Fit:
     key: str
     """Where its draws are."""
     body: Body | None
+    statements: list[str] = field(default_factory=list, kw_only=True)
+    """The fit's `result.model`. It comes with `body`, so call `request` first."""
 
     def request(self) -> Body:
         """The fit's own request, which may be large, and so is sent only to a child that has asked for it."""

@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from drawbridge.app import metrics
 from drawbridge.app.cpus import available_cores
@@ -23,7 +22,6 @@ STOP_GRACE_SECONDS = 0.2
 """How long a slot has to stop by itself, which keeps it warm, before it is killed."""
 RETRY_SECONDS = 0.5
 
-Value = TypeVar("Value")
 Outcome = Success | Failure | Interruption | None
 """None: the job was cancelled, deleted or given to another worker."""
 
@@ -148,7 +146,7 @@ async def _stop(slot: Child, reply: asyncio.Task[Outcome]) -> None:
             await asyncio.wait_for(reply, STOP_GRACE_SECONDS)
 
 
-async def _insist(write: Callable[[], Awaitable[Value]]) -> Value:
+async def _insist[Value](write: Callable[[], Awaitable[Value]]) -> Value:
     """Outlast a database's restart or full disk."""
     while True:
         try:

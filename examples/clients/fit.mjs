@@ -1,4 +1,4 @@
-// Submits a job, waits for it and reads its draws, with nothing but Node 18 or later:  node fit.mjs
+// Submits a job, waits for it and reads its draws, with nothing but Node 26:  node fit.mjs
 const url = process.env.DRAWBRIDGE_URL ?? "http://localhost:8000";
 const key = process.env.DRAWBRIDGE_API_KEY;
 

@@ -55,7 +55,7 @@ class Gaussian:
     def inverse_metric(self) -> Metric:
         return Metric(1 / self.scale, self.directions, 1 / self.stretches)
 
-    def pruned(self, step_cost: int, noise: float = 0.0) -> "Gaussian":
+    def pruned(self, step_cost: int, noise: float = 0.0) -> Gaussian:
         """With only the directions that save more steps than they cost, at `step_cost` operations a step.
 
         A log variance within `noise` of zero is taken as zero. The steps per independent draw go as the longest

@@ -3,8 +3,6 @@
 One without a `formula` is a primitive, which the backend emits by name.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

@@ -3,8 +3,6 @@
 Equal expressions are the same node, and an operation on constants is folded with NumPy as it is built.
 """
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence

@@ -3,8 +3,6 @@
 Slices, transposes, broadcasts, gathers, concatenation and scatters are all one of the two.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import EllipsisType

@@ -3,8 +3,6 @@
 Products with a data matrix are fused into the row loops. The rest are routines: calls on whole, contiguous arrays.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any

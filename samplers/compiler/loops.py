@@ -1,7 +1,5 @@
 """Sequential loops, and their reverse sweeps."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

@@ -30,7 +30,7 @@ class Noise:
     clock: Node | None = None
     """The counter of the enclosing recurrence, so that each step draws afresh."""
 
-    def reshaped(self, shape: Shape) -> "Noise":
+    def reshaped(self, shape: Shape) -> Noise:
         return Noise(shape, self.clock)
 
     def uniform(self) -> Node:

@@ -34,12 +34,12 @@ class Measures:
     """Shaped (column, chain): whether the chain holds one value throughout."""
 
     @classmethod
-    def blank(cls, columns: int, chains: int) -> "Measures":
+    def blank(cls, columns: int, chains: int) -> Measures:
         figures = np.full((len(fields(cls)) - 2, columns), np.nan)
         flags = {"non_finite": np.zeros(columns, bool), "frozen": np.zeros((columns, chains), bool)}
         return cls(*figures, **flags)
 
-    def view(self, start: int, stop: int) -> "Measures":
+    def view(self, start: int, stop: int) -> Measures:
         """These columns, sharing memory with the whole."""
         return Measures(*(values[start:stop] for values in vars(self).values()))
 

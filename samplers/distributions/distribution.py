@@ -1,7 +1,5 @@
 """What every distribution shares. A subclass with a `name` is an entry in the registry."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any, ClassVar, Self

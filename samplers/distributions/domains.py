@@ -58,7 +58,7 @@ class Domain:
         low, high = as_node(self.low), as_node(self.high)
         return None if interval(low)[1] == -math.inf else low, None if interval(high)[0] == math.inf else high
 
-    def within(self, low: Node | None, high: Node | None) -> "Domain":
+    def within(self, low: Node | None, high: Node | None) -> Domain:
         own_low, own_high = self.bounds
         if low is not None and own_low is not None and interval(low)[0] < interval(own_low)[1]:
             low = maximum(low, own_low)

@@ -21,7 +21,7 @@ UNNAMED = "\0"
 class Input:
     """Reads `columns` of the user's table, and writes the model's columns `symbols`."""
 
-    kinds: ClassVar[dict[str, type["Input"]]] = {}
+    kinds: ClassVar[dict[str, type[Input]]] = {}
     is_optional = False
     """Whether new rows may lack its columns. `write` then gives a default, or nothing."""
     is_predictor = True

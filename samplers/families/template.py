@@ -22,7 +22,7 @@ _MOST_SEPARATE_LEVELS = 200
 class ResponseScript(Script):
     """What a prediction reports of a family, as statements that the fit does not evaluate."""
 
-    def __init__(self, template: "Template", outcome: Symbol) -> None:
+    def __init__(self, template: Template, outcome: Symbol) -> None:
         super().__init__("/data", template.taken)
         self.outcome, self.inputs = outcome, template.inputs
         self.reported_names: list[str] = []
@@ -35,7 +35,7 @@ class ResponseScript(Script):
         self.reported_names.append(symbol.name)
         return symbol
 
-    def mean(self, expression: str) -> "ResponseScript":
+    def mean(self, expression: str) -> ResponseScript:
         self.mean_name = self.report(f"{self.outcome.name}_mean", expression).name
         return self
 

@@ -11,24 +11,24 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from drawbridge.samplers.jit import Function, cached
+from drawbridge.samplers.jit import cached
 from drawbridge.samplers.kernels.structs import Struct
 
 _OPTIONS = {"fastmath": {"contract"}, "_nrt": False}
 _ROUTINE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 
 
-def _private(function: Function, inline: bool) -> Function:
+def _private[Function: Callable[..., Any]](function: Function, inline: bool) -> Function:
     no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(error_model="numpy", forceinline=inline, **no_wrappers, **_OPTIONS)(function))
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that only compiled code calls. It is cached as part of each routine that uses it."""
     return _private(function, inline=False)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `compiled`, and always inlined."""
     return _private(function, inline=True)
 
@@ -39,7 +39,7 @@ class Routine:
     It is compiled, or loaded from the cache, on first use.
     """
 
-    defined: ClassVar[list["Routine"]] = []
+    defined: ClassVar[list[Routine]] = []
 
     def __init__(self, function: Callable[[Any, Any], None]) -> None:
         self._function = function

@@ -6,7 +6,7 @@ or reference count. That keeps hot loops free of allocation, and compilation qui
 
 import ctypes
 import inspect
-from typing import Any, ClassVar, TypeVar, get_args, get_origin
+from typing import Any, ClassVar, get_args, get_origin
 
 import numpy as np
 from llvmlite import ir
@@ -32,10 +32,7 @@ class Struct(ctypes.Structure):
     compiled_type: ClassVar[Any]
 
 
-StructClass = TypeVar("StructClass", bound=type[Struct])
-
-
-def struct(cls: StructClass) -> StructClass:
+def struct[StructClass: type[Struct]](cls: StructClass) -> StructClass:
     """Lay out a class's annotated fields after those of its base.
 
     A field is an int, float, bool or np.uint64, a contiguous `Floats` or `Integers`, a struct, or a list of structs.
@@ -70,7 +67,7 @@ def address_of(array: Any) -> int:
     """`array.ctypes.data`, which takes three times as long, and is needed hundreds of times in the smallest job."""
     try:
         return ctypes.addressof(ctypes.c_char.from_buffer(array))
-    except (TypeError, ValueError):  # It is empty or read-only.
+    except TypeError, ValueError:  # It is empty or read-only.
         return int(array.ctypes.data)
 
 

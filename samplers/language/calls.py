@@ -1,7 +1,5 @@
 """Calls: binding the arguments of a function or a distribution, and checking a distribution's."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass

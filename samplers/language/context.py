@@ -41,7 +41,7 @@ class Namespace:
         self.used_columns.add(name)
         return self.table[name]
 
-    def value_for(self, context: "Context", expression: Expression) -> Value | None:
+    def value_for(self, context: Context, expression: Expression) -> Value | None:
         """A value to use in place of evaluating the expression. A model that is read on other rows has some."""
         return None
 
@@ -49,7 +49,7 @@ class Namespace:
         """Whether a column may be compared with a label that it never holds, as a few new rows well may not."""
         return False
 
-    def labels_for(self, context: "Context", expression: Expression) -> Coded | None:
+    def labels_for(self, context: Context, expression: Expression) -> Coded | None:
         """As `value_for`, for an expression that is read as labels."""
         return None
 

@@ -1,7 +1,5 @@
 """An expression to a graph."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from drawbridge.samplers.compiler import elementwise as ew
@@ -118,7 +116,7 @@ class Evaluator(Context):
         if labels.compares_text(self, chain):
             return labels.compare(self, chain, _COMPARISONS[chain.operators[0]])
         values = [self.value(operand) for operand in chain.children]
-        axes = align(*map(self.axes, chain.children, values))
+        axes = align(*map(self.axes, chain.children, values, strict=True))
         truths = [
             _COMPARISONS[op](a.node, b.node) for op, a, b in zip(chain.operators, values, values[1:], strict=False)
         ]

@@ -90,7 +90,7 @@ def _elementwise(context: Context, expression: Call) -> Value:
     operation, count = ELEMENTWISE[expression.function]
     written = arguments_of(expression, count)
     values = [context.value(argument) for argument in written]
-    labels = align(*map(context.axes, written, values)).labels
+    labels = align(*map(context.axes, written, values, strict=True)).labels
     with np.errstate(all="ignore"):
         return Value(operation(*(value.node for value in values)), labels)
 
@@ -156,7 +156,7 @@ def list_of(context: Context, expression: ListOf) -> Value:
     if not values:
         return Value.plain(constant([]))
     node = stack([value.node for value in values])
-    return Value(node, (None, *align(*map(context.axes, expression.children, values)).labels))
+    return Value(node, (None, *align(*map(context.axes, expression.children, values, strict=True)).labels))
 
 
 def parts_of(concat: Call) -> list[Expression]:

@@ -85,5 +85,5 @@ def compare(context: Context, chain: Chain, comparison: Callable[[Node, Node], N
     if isinstance(sides[1], String) and (label := right.distinct[0]) not in left.distinct:
         advice = label_advice(label, left.distinct)
         context.absent_label(f"'{context.text(sides[0])}' never holds '{excerpt(label)}'.{advice}")
-    axes = align(*map(context.axes, sides, (left.codes, right.codes)))
+    axes = align(*map(context.axes, sides, (left.codes, right.codes), strict=True))
     return Value(comparison(left.codes.node, _recoded(right, left.distinct)), axes.labels)

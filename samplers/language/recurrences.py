@@ -3,8 +3,6 @@
 Statements over the same range share one loop. Every read is checked against the step at which its row is written.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -93,7 +93,7 @@ class LazyTable(Table):
         self._keys = {name: name for name in makers}
 
     @classmethod
-    def stored(cls, columns: Mapping[str, StoredColumn], read: ReadBytes) -> "LazyTable":
+    def stored(cls, columns: Mapping[str, StoredColumn], read: ReadBytes) -> LazyTable:
         return cls({name: partial(column.read, name, read) for name, column in columns.items()})
 
     def __getitem__(self, name: str) -> Column:

@@ -12,7 +12,7 @@ from drawbridge.samplers.language.source import Fault, Place
 class Expression:
     start: int
     end: int
-    children: tuple["Expression", ...]
+    children: tuple[Expression, ...]
     depth: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -20,7 +20,7 @@ class Expression:
         if self.depth > limits.MAX_NESTING:
             raise Fault(f"the expression is nested past the limit of {limits.MAX_NESTING} levels", self.start)
 
-    def walk(self) -> Iterator["Expression"]:
+    def walk(self) -> Iterator[Expression]:
         stack: list[Expression] = [self]
         while stack:
             expression = stack.pop()

@@ -23,14 +23,14 @@ class Value:
     labels: AxisLabels
 
     @staticmethod
-    def plain(node: Node) -> "Value":
+    def plain(node: Node) -> Value:
         return Value(node, (None,) * node.ndim)
 
     @property
     def shape(self) -> Shape:
         return self.node.shape
 
-    def with_axes(self, count: int) -> "Value":
+    def with_axes(self, count: int) -> Value:
         """A bare number also serves as an array of one element."""
         if self.node.ndim >= count or self.node.size != 1:
             return self

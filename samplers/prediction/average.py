@@ -72,7 +72,7 @@ class Averager:
         if len(responses) > 1:
             found["contrast"] = averaged([each - responses[0] for each in responses[1:]], levels[1:])
         if average.slope:
-            found["slope"] = averaged(list(map(self._slopes, edits, responses)), levels)
+            found["slope"] = averaged(list(map(self._slopes, edits, responses, strict=True)), levels)
         return found
 
     def _choose_response(self) -> str:

@@ -34,7 +34,7 @@ def is_group_effect(fit: StoredFit, statement: Statement) -> bool:
     if statement.name not in flow.scaled or not issubclass(DISTRIBUTIONS[prior.function], LocationScale):
         return False
     standard = calls.distribution(Evaluator(fit.fitted, statement), prior, calls.MODIFIERS).distribution
-    return isinstance(standard, LocationScale) and all(map(Node.is_number, standard.placement(), (0, 1)))
+    return isinstance(standard, LocationScale) and all(map(Node.is_number, standard.placement(), (0, 1), strict=True))
 
 
 def _axes(flow: Flow, name: str) -> list[Axis | None]:

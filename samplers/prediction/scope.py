@@ -26,7 +26,7 @@ from drawbridge.samplers.prediction.rows import NewRows
 class _Density(DensityReplay):
     """The model on all its rows. With `shared`, it has that one's parameters, fresh elements included."""
 
-    def __init__(self, rows: NewRows, unnamed: set[str], shared: "_Density | None") -> None:
+    def __init__(self, rows: NewRows, unnamed: set[str], shared: _Density | None) -> None:
         super().__init__(rows, unnamed)
         self.latents, self.outcomes = Latents(self), Outcomes(self)
         self._shared = shared
@@ -50,7 +50,7 @@ class _Density(DensityReplay):
 class Scope(Replay):
     """The model on the new rows alone."""
 
-    def __init__(self, rows: NewRows, shared: "Scope | None" = None) -> None:
+    def __init__(self, rows: NewRows, shared: Scope | None = None) -> None:
         unnamed = _groups_without_columns(rows)
         super().__init__(rows, True, unnamed)
         self.density: _Density = _Density(rows, unnamed, shared.density if shared else None)

@@ -21,7 +21,7 @@ class Carried:
 
 @dataclass
 class CountedLoop:
-    code: "Code"
+    code: Code
     counter: Register
     carried: list[Carried] = field(default_factory=list)
 

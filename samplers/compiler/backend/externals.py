@@ -30,7 +30,7 @@ def numpy_random(name: str) -> int:
 
 
 @cache
-def blas_table() -> "ctypes.Array[ctypes.c_int64]":
+def blas_table() -> ctypes.Array[ctypes.c_int64]:
     """Of dgemm, dtrsm, dpotrf and dpotri. Cached Numba code cannot hold an address, so it is passed this table."""
     blas, lapack = (import_module(f"scipy.linalg.cython_{library}").__pyx_capi__ for library in ("blas", "lapack"))
     return (ctypes.c_int64 * 4)(*map(_address, (blas["dgemm"], blas["dtrsm"], lapack["dpotrf"], lapack["dpotri"])))

@@ -26,7 +26,7 @@ class Base(NamedTuple):
     """What a group's effect is added to: a coefficient, or the totals of coarser groups."""
 
     symbol: Symbol
-    owner: "GroupEffects | None" = None
+    owner: GroupEffects | None = None
 
 
 @dataclass
@@ -62,7 +62,9 @@ class GroupEffects:
         template.listing += [sd.name for sd in sds]
         slopes = self.effect_names[self._has_intercept :]
         columns = [template.symbol(f"{self.name}.{name}") for name in slopes]
-        self._effects = list(map(_Effect, self.effect_names, reported, sds, [None] * self._has_intercept + columns))
+        self._effects = list(
+            map(_Effect, self.effect_names, reported, sds, [None] * self._has_intercept + columns, strict=True)
+        )
         self._centre(template, slopes)
         sizes = [column_size(column, self._has_intercept, is_coarse) for column in self.matrix.T]
         for effect, size in zip(self._effects, [1.0] * self._has_intercept + sizes, strict=True):
@@ -107,7 +109,7 @@ class GroupEffects:
         )
         bases[effect.name] = Base(total, self)
 
-    def _is_nested_in(self, other: "GroupEffects | None") -> bool:
+    def _is_nested_in(self, other: GroupEffects | None) -> bool:
         codes, levels = self.groups
         return other is None or len(np.unique(other.groups.codes * len(levels) + codes)) == len(levels)
 

@@ -28,7 +28,7 @@ class Terms:
     intercept: bool | None = None
     """None unless 1 or 0 was written."""
     offsets: list[Factor] = field(default_factory=list)
-    groups: list["GroupTerm"] = field(default_factory=list)
+    groups: list[GroupTerm] = field(default_factory=list)
 
     @property
     def has_intercept(self) -> bool:

@@ -48,7 +48,7 @@ class GaussianBlock:
         self._log_density = constant(0)
 
     @classmethod
-    def prove(cls, parameters: Sequence[Parameter], terms: Sequence[Term]) -> "GaussianBlock | None":
+    def prove(cls, parameters: Sequence[Parameter], terms: Sequence[Term]) -> GaussianBlock | None:
         """`terms` are all that touch the parameters, their priors included."""
         block = cls(parameters)
         return block if all(block._add(term) for term in terms) else None
