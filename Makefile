@@ -9,7 +9,7 @@ PYTEST := $(BIN)/pytest --numprocesses $(TEST_PROCESSES) --dist loadfile
 # The tests start many processes, each of which would compile our sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve install kernels test test-cluster lint format chaos scale fuzz calibrate bench constraints
+.PHONY: serve install kernels test test-cluster lint format chaos scale fuzz calibrate coverage bench constraints
 
 serve: $(VENV)/.runtime  ## Start the service. ARGS="--port 9000" passes options.
 	$(BIN)/drawbridge serve $(ARGS)
@@ -47,6 +47,9 @@ fuzz: $(VENV)/.dev  ## Schemathesis against the OpenAPI document, at length.
 
 calibrate: $(VENV)/.dev  ## Simulation-based calibration of each sampler.
 	$(BIN)/python -m tests.calibration $(ARGS)
+
+coverage: $(VENV)/.dev  ## How often the ready-made families' intervals hold the truth. ARGS=ab_test narrows it.
+	$(BIN)/python -m tests.coverage $(ARGS)
 
 bench: $(VENV)/.dev  ## Speed beside other samplers.
 	$(BIN)/python -m benchmarks $(ARGS)
