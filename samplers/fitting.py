@@ -7,12 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from drawbridge.samplers.auto.run import sample_plan
+from drawbridge.samplers.checks.answer import NO_ANSWER, write_answer
 from drawbridge.samplers.checks.cross_validation import cross_validate
+from drawbridge.samplers.checks.estimates import RunEstimates
 from drawbridge.samplers.checks.prior_conflict import prior_conflicts
 from drawbridge.samplers.draws import DrawStore
+from drawbridge.samplers.families.finding import iso_date
+from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import Plan
-from drawbridge.samplers.result import Result, SummaryRow
+from drawbridge.samplers.result import Result, SummaryDates, SummaryRow
 
 
 @np.errstate(all="ignore")  # Infinite and undefined densities are part of the work, and each is tested for.
@@ -25,13 +29,21 @@ def fit_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
     if plan.job.loo and result.draws:
         estimate = cross_validate(plan, store, result.draws, relative_ess, monitor)
         loo, warnings = estimate.totals, [*warnings, *estimate.warnings]
+    program, answer, summary = plan.model.program, None, result.summary
+    if isinstance(program, ReadyMade):
+        summary = [_with_dates(row) if row.name.partition("[")[0] in program.dated else row for row in summary]
+        if not result.converged:
+            answer = NO_ANSWER
+        elif program.finding:
+            answer = write_answer(program.finding(RunEstimates(plan, store, result.draws, monitor)), warnings)
     store.keep_observed(plan.observed_data)
     for name, content in plan.recipe_parts(bool(result.converged), warnings).items():
         store.keep_part(name, content)
     return replace(
         result,
+        answer=answer,
         warnings=warnings,
-        summary=_in_listed_order(result.summary, plan.model.program.listing),
+        summary=_in_listed_order(summary, program.listing),
         loo=loo,
         seconds=replace(result.seconds, diagnostics=result.seconds.diagnostics + time.perf_counter() - started),
     )
@@ -41,3 +53,9 @@ def _in_listed_order(summary: list[SummaryRow], listing: Sequence[str]) -> list[
     """The variables that a family lists come first, in its order."""
     places = {name: place for place, name in enumerate(listing)}
     return sorted(summary, key=lambda row: places.get(row.name, places.get(row.name.partition("[")[0], len(places))))
+
+
+def _with_dates(row: SummaryRow) -> SummaryRow:
+    if row.q2_5 is None or row.q50 is None or row.q97_5 is None:
+        return row
+    return replace(row, dates=SummaryDates(iso_date(row.q2_5), iso_date(row.q50), iso_date(row.q97_5)))

@@ -1,6 +1,6 @@
 """What a run reports. The service sends these as they are, so field docstrings reach the OpenAPI document."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,15 @@ class Notice:
     """A stable name to branch on, such as `high_r_hat`."""
     message: str
     """What happened and what to do."""
+
+
+@dataclass(frozen=True)
+class SummaryDates:
+    """A summary row's quantiles as dates, in ISO 8601."""
+
+    q2_5: str
+    q50: str
+    q97_5: str
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,27 @@ class SummaryRow:
     """The same for its 5% and 95% quantiles."""
     r_hat: float | None
     """Rank-normalised split R-hat: at most 1.01 when the chains agree."""
+    dates: SummaryDates | None = None
+    """For a time that the data gave as dates. The other figures are then in seconds since 1970."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One comparison of an observed outcome with what the fitted model expects of it."""
+
+    name: str
+    """`curvature`, `extra_zeros`, `dispersion`, `unequal_spread`, `outliers`, `serial_correlation` or `shape`.
+    It is `all` for an outcome that could not be checked."""
+    outcome: str
+    """The left side of the observed statement."""
+    passed: bool | None
+    """False if the misfit is both beyond chance and large enough to matter. Null if the check cannot tell."""
+    figure: float | None
+    """The size of the misfit. Each check has its own unit, which `message` gives."""
+    p_value: float | None
+    """At most how often data from the model would look as bad."""
+    message: str
+    """What was found. For a failure, what the model misses and what to try."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +117,11 @@ class Result:
 
     converged: bool
     """The one flag to branch on. When it is false, do not use the numbers; `warnings` says why."""
+    answer: str | None = None
+    """For a ready-made family: the estimate, its interval and any reason for doubt, in one to three sentences."""
+    fits_data: bool | None = None
+    """False if a check shows that the model could not have made the data. Null if the run has not converged, or
+    nothing is observed that can be checked."""
     r_hat: float | None
     """The worst rank-normalised split R-hat."""
     acceptance_rate: float | None
@@ -94,6 +129,8 @@ class Result:
     acceptance_rate_per_chain: list[float | None]
     warnings: list[Notice]
     """What went wrong or deserves a look, and what to do about it."""
+    checks: list[Check] = field(default_factory=list)
+    """The checks behind `fits_data`."""
     summary: list[SummaryRow]
     """A row for each element of each reported variable."""
     method: str

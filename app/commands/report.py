@@ -1,4 +1,4 @@
-"""A finished job, for a person at a terminal: the summary, then the warnings, and last the verdict."""
+"""A finished job, for a person at a terminal: the summary, the warnings, the answer in words, and last the verdict."""
 
 import math
 from typing import Any
@@ -34,7 +34,11 @@ def print_report(console: Console, job: dict[str, Any], most_rows: int) -> None:
         console.print(f"Log evidence: {_fixed(evidence, 2)} (error {_fixed(result['log_evidence_error'], 2)})")
     for warning in result["warnings"]:
         console.print(Text.assemble(plain(f"Warning ({warning['code']}): ", "yellow"), plain(warning["message"])))
+    if answer := result.get("answer"):
+        console.print(plain(answer, "bold"))
     verdict = ("Converged.", "bold green") if result["converged"] else ("Not converged: do not use this.", "bold red")
+    if result.get("fits_data") is False:
+        verdict = ("Converged, but the model does not fit the data.", "bold yellow")
     console.print(Text.assemble(verdict, " ", plain(_provenance(job))))
 
 
@@ -51,7 +55,8 @@ def _cells(row: dict[str, Any]) -> list[str]:
     # The interval stands in for the standard deviation where heavy tails inflate it.
     spreads = (row["sd"], ((row["q97_5"] or 0) - (row["q2_5"] or 0)) / 2)
     spread = min((each for each in spreads if each and math.isfinite(each)), default=None)
-    estimates = [_estimate(row[key], spread) for key in _ESTIMATES]
+    dates = row.get("dates")
+    estimates = [dates.get(key, _ABSENT) if dates else _estimate(row[key], spread) for key in _ESTIMATES]
     diagnostics = [_fixed(row["ess_bulk"], 0), _fixed(row["ess_tail"], 0), _fixed(row["r_hat"], 3)]
     return [plain(row["name"]).plain, *estimates, *diagnostics]
 

@@ -1,1 +1,8 @@
-"""Checks of a run that need the model as well as its draws. Each stands alone and returns notices."""
+"""Checks of a run that need the model as well as its draws.
+
+sampling, proposal_tails     whether the draws come from the model
+prior_conflict               whether the data contradict a prior
+cross_validation             how well the model predicts
+answer                       a family's finding in words, with the reasons for doubt
+estimates                    the draws, as the others read them
+"""

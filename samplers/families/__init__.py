@@ -7,4 +7,5 @@ responses, formula/                  a regression's left side, and its right sid
 rows, roles                          the user's table, read and checked in the user's own terms
 inputs, recipe                       how its columns are made from any table, and what a fit stores of that
 script, template, priors             the statements and columns that a family writes
+finding                              how a family states what it found
 """

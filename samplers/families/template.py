@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.families.finding import Finder
 from drawbridge.samplers.families.inputs import Input
 from drawbridge.samplers.families.priors import ANY, POSITIVE, Priors, Range
 from drawbridge.samplers.families.rows import Rows, refuse
@@ -44,6 +45,9 @@ class ResponseScript(Script):
 class ReadyMade(Program):
     table: PreparedTable
     response: ResponseScript
+    finding: Finder | None
+    dated: frozenset[str]
+    default_priors: frozenset[str]
 
 
 def dispersion_prior(counts: Floats) -> str:
@@ -66,6 +70,12 @@ class Template(Script):
         self.listing: list[str] = []
         """The names that the summary starts with."""
         self.inputs: list[Input] = []
+        self.finding: Finder | None = None
+        """States what the fit found, for `result.answer`."""
+        self.dated: set[str] = set()
+        """Variables in seconds since 1970, whose summary also gives dates."""
+        self.default_priors: set[str] = set()
+        """Parameters whose prior the user did not choose. Each is widened if the data conflict with it."""
 
     def read(self, source: Input, rows: Rows) -> None:
         """Make columns from the fit's rows, as they will be made from any others."""
@@ -92,6 +102,8 @@ class Template(Script):
         """Declare a parameter with the user's prior, found under its name or `key`, or else with `default`."""
         symbol = Symbol(name) if isinstance(name, str) else name
         prior, pointer = self._prior(key or symbol.name, (default, self.pointer), allowed)
+        if pointer == self.pointer:
+            self.default_priors.add(symbol.name)
         self.sources.append(Source(f"{symbol}{'' if size is None else f'[{size}]'} ~ {prior}", pointer))
 
     def noise(self, name: str, scale: float, is_exact: bool) -> None:
@@ -119,6 +131,8 @@ class Template(Script):
         priors = [self._prior(element, shared, allowed, offered=False) for element in elements]
         own = [prior for prior in priors if prior is not shared]
         if not own:
+            if not given:
+                self.default_priors.add(symbol.name)
             self.sources.append(Source(f"{symbol}[{levels}] ~ {shared[0]}", shared[1]))
             return
         if len(elements) > _MOST_SEPARATE_LEVELS:
@@ -128,6 +142,7 @@ class Template(Script):
             priors = [each if prior is shared else prior for prior, each in zip(priors, defaults, strict=True)]
         parts = [self.symbol(f"{symbol.name}_{position}", hidden=True) for position in range(len(elements))]
         self.sources += [Source(f"{part} ~ {prior}", at) for part, (prior, at) in zip(parts, priors, strict=True)]
+        self.default_priors.update(part.name for part, (_, at) in zip(parts, priors, strict=True) if at == self.pointer)
         self.add(f"{symbol} = [{', '.join(map(str, parts))}][by({levels}, arange({len(parts)}))]")
 
     def finish(self, rows: Rows, response: ResponseScript) -> ReadyMade:
@@ -139,4 +154,7 @@ class Template(Script):
             notices=tuple(dict.fromkeys([*rows.notices, *self.notices])),
             listing=tuple(self.listing),
             response=response,
+            finding=self.finding,
+            dated=frozenset(self.dated),
+            default_priors=frozenset(self.default_priors),
         )
