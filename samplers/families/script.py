@@ -6,35 +6,24 @@ Users' text reaches a statement only as a `Symbol`. Their labels and numbers sta
 import math
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.graph import constant
+from drawbridge.samplers.families.builder import Code, Operand, code
+from drawbridge.samplers.families.builder import Symbol as Symbol
 from drawbridge.samplers.families.rows import Categories, Rows
 from drawbridge.samplers.language.data import Column, Table
 from drawbridge.samplers.language.source import Source, clean
 from drawbridge.samplers.language.values import Coded, Labels, Value
 from drawbridge.samplers.result import Notice
 
-_KEYWORDS = ("and", "or", "not", "for", "in")
 _BUILT_IN = ("true", "inf", "None")
 """The names that templates and priors rely on."""
 _LONGEST_NAME = 200
 RAW_PREFIX = "data."
-
-
-@dataclass(frozen=True)
-class Symbol:
-    """A name in the model. It formats as it must be written."""
-
-    name: str
-
-    def __str__(self) -> str:
-        is_plain = self.name.isascii() and self.name.isidentifier() and self.name not in _KEYWORDS
-        return self.name if is_plain else f"`{self.name}`"
 
 
 def figure(number: float, scale: float | None = None) -> str:
@@ -84,13 +73,19 @@ class Script:
     def add(self, *statements: str) -> None:
         self.sources += [Source(statement, self.pointer) for statement in statements]
 
-    def define(self, wanted: str, expression: str, hidden: bool = False) -> Symbol:
+    def assign(self, symbol: Symbol, expression: Operand) -> None:
+        self.add(f"{symbol} = {code(expression)}")
+
+    def distribute(self, left: Code, distribution: Code) -> None:
+        self.add(f"{left} ~ {distribution}")
+
+    def define(self, wanted: str, expression: Code | str, hidden: bool = False) -> Symbol:
         symbol = self.symbol(wanted, hidden)
         self.add(f"{symbol} = {expression}")
         return symbol
 
-    def warn(self, code: str, message: str) -> None:
-        self.notices.append(Notice(code, message))
+    def warn(self, kind: str, message: str) -> None:
+        self.notices.append(Notice(kind, message))
 
     def data(self, name: str | Symbol, values: ArrayLike) -> Symbol:
         """A column of numbers, under a new name or a symbol that is already held."""
