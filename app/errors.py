@@ -23,3 +23,14 @@ class DamagedDraws(DrawbridgeError):
 
     def __str__(self) -> str:
         return f"The stored draws are damaged: {self.args[0]}. Submit the job again, or restore its file from a backup."
+
+
+class DrawsMissing(DrawbridgeError):
+    """The storage answers, and has no such file."""
+
+    def __str__(self) -> str:
+        return "The job's draws are no longer in the server's storage. The job may have been deleted."
+
+
+class StorageError(Exception):
+    """The storage for draws is out of reach. The message is for the operator alone."""

@@ -15,8 +15,6 @@ import socket
 import struct
 import threading
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
 from drawbridge.app.cpus import use_one_blas_thread
@@ -105,6 +103,10 @@ class Child:
         self.alive = False
         self._process.kill()
 
+    def was_killed(self) -> bool:
+        """For a child that has died: whether that was done to it, by an operator or the kernel."""
+        return self.reap() == -signal.SIGKILL
+
     async def ended(self) -> None:
         loop, exited = asyncio.get_running_loop(), asyncio.Event()
         loop.add_reader(self._process.sentinel, exited.set)
@@ -124,13 +126,13 @@ class Pool:
     """Keeps `size` children warm, and replaces any that dies."""
 
     def __init__(self, program: str, size: int, settings: Settings) -> None:
-        self._program, self._size, self._settings = program, size, settings
+        self._program, self.size, self._settings = program, size, settings
         self._warm: set[Child] = set()
         self._idle: asyncio.LifoQueue[Child] = asyncio.LifoQueue()  # The last one used has the warmest caches.
         self.started = asyncio.Event()
 
     async def __aenter__(self) -> Self:
-        self._keepers = [asyncio.create_task(self._keep(first=index == 0)) for index in range(self._size)]
+        self._keepers = [asyncio.create_task(self._keep(first=index == 0)) for index in range(self.size)]
         await asyncio.sleep(0)  # Spawns the first child now, to load while the caller does.
         return self
 
@@ -143,15 +145,15 @@ class Pool:
     def ready(self) -> int:
         return len(self._warm)
 
-    @asynccontextmanager
-    async def take(self) -> AsyncIterator[Child]:
+    async def acquire(self) -> Child:
+        """Wait for an idle child, which the caller must `release`."""
         while not (child := await self._idle.get()).alive:
             pass
-        try:
-            yield child
-        finally:
-            if child.alive:
-                self._idle.put_nowait(child)
+        return child
+
+    def release(self, child: Child) -> None:
+        if child.alive:
+            self._idle.put_nowait(child)
 
     async def _keep(self, first: bool) -> None:
         if not first:
@@ -194,13 +196,18 @@ def _answer_calls(program: str, settings: Settings, panel: Panel, connection: so
             connection.sendall(frame)
 
     incoming = connection.makefile("rb")
-    with suppress(ConnectionError, EOFError):
+    try:
         send(None)
         while incoming.read(_LENGTH.size):
             started = time.process_time()
             send(answer(pickle.load(incoming)))
             if time.process_time() - started > _LONG_CALL_SECONDS:
                 give_back()  # Or its leavings would count against the next call's memory.
+    except ConnectionError, EOFError:
+        pass
+    except BaseException as error:
+        log("A child process failed", logging.ERROR, exception=describe_exception(error))
+        os._exit(1)  # Before the socket closes, at which the parent would kill it and so hide how it ended.
 
 
 def _exit_with_parent() -> None:

@@ -28,6 +28,8 @@ from drawbridge.samplers.validation import Keyword
 _PREFIX = "DRAWBRIDGE_"
 _READ_ELSEWHERE = ("CACHE_DIR", "URL", "API_KEY")
 """By the engine and by the client."""
+_SECRETS = ("api_keys", "metrics_keys", "database_url")
+"""Each can also be read from the file that DRAWBRIDGE_<NAME>_FILE names."""
 _POSTGRES_SCHEME = re.compile(r"postgres(ql)?(\+\w+)?://")
 
 
@@ -41,6 +43,9 @@ class Settings(BaseSettings):
     workers: NonNegativeInt = Field(default_factory=available_cores)
     data_dir: Path = Path.home() / ".local" / "share" / "drawbridge"
     api_keys: SecretStr | None = None
+    metrics_keys: SecretStr | None = None
+    root_path: str = Field(default="", pattern=r"^[A-Za-z0-9._~/-]*$")
+    keep_alive_seconds: PositiveInt = 620  # A load balancer must be the one to close, and Google Cloud's waits 600.
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Keyword] = "info"
 
     database_url: SecretStr | None = None
@@ -55,11 +60,24 @@ class Settings(BaseSettings):
     max_queued: PositiveInt = 10_000
     max_run_seconds: PositiveFloat = 3600
     min_free_disk_mb: NonNegativeFloat = 500
+    max_queued_per_owner: PositiveInt | None = None
+    max_running_per_owner: PositiveInt | None = None
+    max_stored_mb_per_owner: PositiveFloat | None = None
 
     express_seconds: PositiveFloat = 2
     drain_seconds: NonNegativeFloat = 5
     retain_days: PositiveFloat | None = None
     retain_mb: PositiveFloat | None = None
+
+    @property
+    def max_job_mb(self) -> float | None:
+        """The most that one job can store and still be kept."""
+        return min(filter(None, (self.retain_mb, self.max_stored_mb_per_owner)), default=None)
+
+    @field_validator("root_path")
+    @classmethod
+    def _as_prefix(cls, path: str) -> str:
+        return "".join(f"/{segment}" for segment in path.split("/") if segment)
 
     @field_validator("data_dir")
     @classmethod
@@ -86,8 +104,24 @@ class Settings(BaseSettings):
         return self
 
 
+def read_secret(variable: str) -> str | None:
+    """The content of the file that `variable`_FILE names, if that is set."""
+    if not (path := os.environ.get(f"{variable}_FILE")):
+        return None
+    if os.environ.get(variable):
+        raise CannotStart(f"Set {variable} or {variable}_FILE, and not both.")
+    try:
+        secret = Path(path).read_text("utf-8-sig").strip()
+    except (OSError, UnicodeError) as error:
+        raise CannotStart(f"{variable}_FILE cannot be read: {getattr(error, 'strerror', 'not UTF-8')}.") from None
+    if not secret:  # To go on without it could leave the server open.
+        raise CannotStart(f"{variable}_FILE names an empty file.")
+    return secret
+
+
 def load_settings(**options: Any) -> Settings:
     """The environment's settings, overridden by the options that are not None."""
+    options = {name: read_secret(_PREFIX + name.upper()) for name in _SECRETS} | options
     try:
         return Settings(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
@@ -100,7 +134,7 @@ def load_settings(**options: Any) -> Settings:
 
 def misspellings(settings: Settings) -> Iterator[str]:
     """A warning for each variable that looks like a setting and is none. Kubernetes adds some, so none is fatal."""
-    known = [name.upper() for name in Settings.model_fields]
+    known = [name.upper() for name in (*Settings.model_fields, *(f"{secret}_file" for secret in _SECRETS))]
     given = {name.upper().removeprefix(_PREFIX) for name in os.environ if name.upper().startswith(_PREFIX)}
     for name in sorted(given - {*known, *_READ_ELSEWHERE}):
         yield f"{_PREFIX}{name} is not a setting.{suggestion(name, known)}"

@@ -19,6 +19,8 @@ ErrorCode = Literal[
     "time_limit",
     "disk_full",
     "storage_failed",
+    "over_budget",
+    "draws_damaged",
     "worker_crashed",
     "fit_deleted",
     "internal_error",
@@ -88,6 +90,11 @@ class PageOptions(Options):
     """Jobs on a page."""
     cursor: str | None = Field(default=None, pattern="^[0-9]{1,18}-[0-9a-f]{32}$")
     """The `next_cursor` of the page before."""
+
+
+class SummaryOptions(Options):
+    format: Annotated[Literal["json", "csv", "arrow"], Keyword] = "json"
+    """`arrow` is an IPC stream."""
 
 
 class SampleOptions(Options):

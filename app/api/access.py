@@ -27,14 +27,9 @@ _READ_METHODS = ("GET", "HEAD", "OPTIONS")
 class Keys:
     """Entries of the form `key` or `name:key`. Keys with the same name share their jobs, which allows rotation."""
 
-    def __init__(self, entries: str) -> None:
-        self._owners: list[tuple[bytes, str]] = []
-        for position, entry in enumerate(re.split(r"[,\s]+", entries.strip(", \n")) if entries else (), start=1):
-            if not (parts := _ENTRY.fullmatch(entry)):
-                form = "`key` or `name:key`, where a key is 16 or more letters, digits or any of . _ ~ + / = -"
-                raise CannotStart(f"Entry {position} of DRAWBRIDGE_API_KEYS is not {form}")
-            digest = _digest(parts["key"])
-            self._owners.append((digest, parts["name"] or f"#{digest.hex()[:32]}"))
+    def __init__(self, entries: str, metrics_entries: str = "") -> None:
+        self._owners = _parse(entries, "DRAWBRIDGE_API_KEYS")
+        self._monitors = _parse(metrics_entries, "DRAWBRIDGE_METRICS_KEYS")
 
     @property
     def required(self) -> bool:
@@ -43,11 +38,33 @@ class Keys:
     def owner(self, key: str | None) -> str:
         if not self.required:
             return DEFAULT_OWNER
-        digest = _digest(key or "")
-        if owners := [owner for known, owner in self._owners if hmac.compare_digest(known, digest)]:
-            return owners[0]
+        if owner := _find(self._owners, key):
+            return owner
+        if self.reads_all_metrics(key):
+            raise Refused(HTTPStatus.FORBIDDEN, "This key may only read /metrics.")
         detail = "This API key is not known." if key else "Send an API key: -H 'Authorization: Bearer KEY'."
         raise Refused(HTTPStatus.UNAUTHORIZED, detail, {"WWW-Authenticate": "Bearer"})
+
+    def reads_all_metrics(self, key: str | None) -> bool:
+        return not self.required or _find(self._monitors, key) is not None
+
+
+def _parse(entries: str, variable: str) -> list[tuple[bytes, str]]:
+    """Each key's digest and name."""
+    keys = []
+    for position, entry in enumerate(re.split(r"[,\s]+", entries.strip(", \n")) if entries else (), start=1):
+        if not (parts := _ENTRY.fullmatch(entry)):
+            form = "`key` or `name:key`, where a key is 16 or more letters, digits or any of . _ ~ + / = -"
+            raise CannotStart(f"Entry {position} of {variable} is not {form}")
+        digest = _digest(parts["key"])
+        keys.append((digest, parts["name"] or f"#{digest.hex()[:32]}"))
+    return keys
+
+
+def _find(keys: list[tuple[bytes, str]], key: str | None) -> str | None:
+    digest = _digest(key or "")
+    names = [name for known, name in keys if hmac.compare_digest(known, digest)]
+    return names[0] if names else None
 
 
 def _digest(key: str) -> bytes:
@@ -56,11 +73,12 @@ def _digest(key: str) -> bytes:
 
 def load_keys(settings: Settings, address: str) -> Keys:
     """The configured keys. With none, a server that listens on an address beyond this machine makes its own."""
+    monitors = settings.metrics_keys.get_secret_value() if settings.metrics_keys else ""
     if settings.api_keys:
-        return Keys(settings.api_keys.get_secret_value())
+        return Keys(settings.api_keys.get_secret_value(), monitors)
     if _is_loopback(address):
         return Keys("")
-    return Keys(f"{DEFAULT_OWNER}:{_generated_key(settings.data_dir / 'api-key')}")
+    return Keys(f"{DEFAULT_OWNER}:{_generated_key(settings.data_dir / 'api-key')}", monitors)
 
 
 def _generated_key(path: Path) -> str:

@@ -10,6 +10,7 @@ from drawbridge.app.api.access import Keys, LocalOnly
 from drawbridge.app.api.bodies import Bodies
 from drawbridge.app.api.dependencies import authenticate
 from drawbridge.app.api.observation import Observation
+from drawbridge.app.api.prefix import Prefixed
 from drawbridge.app.api.problems import answer_errors, documented
 from drawbridge.app.api.routes import GUARDED, operations
 from drawbridge.app.jobs.service import JobService
@@ -20,11 +21,13 @@ Branch on `result.converged`: when it is false, `result.warnings` says why and w
 
 
 def create_application(service: JobService, keys: Keys) -> FastAPI:
+    prefix = service.settings.root_path
     application: FastAPI = FastAPIOffline(
         title="Drawbridge",
         description=_DESCRIPTION,
         version=version("drawbridge-mcmc"),
         redoc_url=None,
+        servers=[{"url": prefix}] if prefix else None,
         swagger_ui_parameters={"validatorUrl": None},  # Its default is a badge from another site.
         generate_unique_id_function=lambda route: route.name,
         responses=documented(403),
@@ -41,6 +44,8 @@ def create_application(service: JobService, keys: Keys) -> FastAPI:
     if not keys.required:
         application.add_middleware(LocalOnly)
     application.add_middleware(Observation)
+    if prefix:
+        application.add_middleware(Prefixed, prefix=prefix)
 
     openapi.publish(application)
     return application

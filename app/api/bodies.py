@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
@@ -10,11 +11,12 @@ from fastapi import Request
 
 from drawbridge.app.errors import Refused
 from drawbridge.app.jobs.messages import PART_BYTES, Body
+from drawbridge.app.jobs.shares import exceeds_share
 from drawbridge.app.memory import MB
 from drawbridge.app.settings import Settings
 
 FULL_BODIES_AT_ONCE = 4
-"""The bodies in memory may together be this many times the limit on one."""
+"""The bodies in memory may together be this many times the limit on one, before owners are held to their shares."""
 SILENCE_SECONDS = 60
 """After this long with no bytes, an upload is given up, or vanished clients would hold that room for ever."""
 
@@ -22,7 +24,7 @@ SILENCE_SECONDS = 60
 class Bodies:
     def __init__(self, settings: Settings) -> None:
         self._limit_mb = settings.max_body_mb
-        self._held_bytes = 0
+        self._held_bytes: Counter[str] = Counter()
 
     @asynccontextmanager
     async def receive(self, request: Request, absent: bytes | None = None) -> AsyncIterator[Body]:
@@ -32,24 +34,25 @@ class Bodies:
             return
         _require_json(request)
         self._check_size(int(request.headers.get("content-length", 0)))
+        owner: str = request.state.owner
         parts: Body = []
         pending, size = bytearray(), 0
         try:
             chunks = request.stream()
             while chunk := await _next_chunk(chunks):
                 size += len(chunk)
-                self._held_bytes += len(chunk)
+                self._held_bytes[owner] += len(chunk)
                 self._check_size(size)
                 pending += chunk
                 if len(pending) >= PART_BYTES:
-                    self._check_room()
+                    self._check_room(owner)
                     parts.append(bytes(pending))
                     pending.clear()
             parts.append(bytes(pending))
             parts[0] = parts[0].removeprefix(codecs.BOM_UTF8)
             yield parts
         finally:
-            self._held_bytes -= size
+            self._held_bytes[owner] -= size
             parts.clear()
 
     def _check_size(self, size: int) -> None:
@@ -57,9 +60,9 @@ class Bodies:
             detail = f"The body is over this server's limit of {self._limit_mb:g} MB."
             raise Refused(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
 
-    def _check_room(self) -> None:
-        if self._held_bytes > FULL_BODIES_AT_ONCE * self._limit_mb * MB:
-            detail = "The server is busy with other large uploads. Try again shortly."
+    def _check_room(self, owner: str) -> None:
+        if exceeds_share(self._held_bytes, owner, FULL_BODIES_AT_ONCE * self._limit_mb * MB):
+            detail = "The server is busy with large uploads, and you have your share of them. Try again shortly."
             raise Refused(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": "2"})
 
 

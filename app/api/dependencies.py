@@ -16,7 +16,17 @@ async def authenticate(
     request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 ) -> str:
     keys: Keys = request.app.state.keys
-    return keys.owner(bearer.credentials if bearer else None)
+    request.state.owner = owner = keys.owner(bearer.credentials if bearer else None)
+    return owner
+
+
+async def _metrics_reader(
+    request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
+) -> str | None:
+    """The one owner whose series the caller may read, or None if it may read everyone's."""
+    keys: Keys = request.app.state.keys
+    key = bearer.credentials if bearer else None
+    return None if keys.reads_all_metrics(key) else keys.owner(key)
 
 
 async def _service(request: Request) -> JobService:
@@ -30,6 +40,7 @@ async def _bodies(request: Request) -> Bodies:
 
 
 Owner = Annotated[str, Depends(authenticate)]
+MetricsReader = Annotated[str | None, Depends(_metrics_reader)]
 Service = Annotated[JobService, Depends(_service)]
 Uploads = Annotated[Bodies, Depends(_bodies)]
 JobId = Annotated[str, Path(alias="id", description="The job's id.")]

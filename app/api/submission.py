@@ -25,7 +25,7 @@ _LOCATION = {"Location": {"description": "The job's path.", "schema": {"type": "
 RESPONSES: dict[int | str, dict[str, Any]] = {
     200: {"description": "The job finished within `wait`.", "headers": _LOCATION},
     202: {"description": "The job is stored, and will run.", "headers": _LOCATION, "model": JobState},
-    **documented(408, 409, 413, 415, 422, 429, 503, 507),
+    **documented(408, 409, 410, 413, 415, 422, 429, 503, 507),
 }
 
 
@@ -39,5 +39,5 @@ async def submitted_response(service: JobService, job: Row, options: WaitOptions
     job = await service.wait(job.owner, job.id, options.wait, known=job)
     response = await job_response(service, job, options)
     response.status_code = HTTPStatus.ACCEPTED if job.status in UNFINISHED else HTTPStatus.OK
-    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    response.headers["Location"] = f"{service.settings.root_path}/v1/jobs/{job.id}"
     return response

@@ -49,7 +49,8 @@ async def _with_samples(service: JobService, job: Row, result: bytes) -> bytes:
     selection, limit = Selection.of(await service.draws(job)), service.settings.max_inline_values
     if selection.values <= limit:
         return _with_member(result, b"samples", await asyncio.to_thread(b"".join, write_json(selection)))
-    message = f"{too_many_to_inline(selection.values, limit)} Download them from /v1/jobs/{job.id}/samples."
+    path = f"{service.settings.root_path}/v1/jobs/{job.id}/samples"
+    message = f"{too_many_to_inline(selection.values, limit)} Download them from {path}."
     return _with_warning(result, Notice("samples_omitted", message))
 
 

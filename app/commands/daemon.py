@@ -6,6 +6,7 @@ import signal
 import socket
 import tempfile
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from importlib.util import find_spec
 from typing import Any
 
@@ -13,14 +14,12 @@ import typer
 import uvloop
 
 from drawbridge.app.errors import CannotStart
-from drawbridge.app.jobs.messages import CHECKER_PROGRAM, SLOT_PROGRAM
+from drawbridge.app.jobs.messages import CHECKER_PROGRAM, CHECKERS_PER_OWNER, SLOT_PROGRAM
 from drawbridge.app.logs import configure_logs, log
 from drawbridge.app.memory import release_large_blocks
 from drawbridge.app.processes import Pool
 from drawbridge.app.settings import Settings, load_settings, misspellings
 from drawbridge.samplers.cache import CACHE_ROOT
-
-CHECKERS = 2
 
 
 def run_daemon(main: Callable[[Settings, asyncio.Event], Awaitable[None]], **options: Any) -> None:
@@ -35,7 +34,7 @@ def run_daemon(main: Callable[[Settings, asyncio.Event], Awaitable[None]], **opt
 
     try:
         settings = load_settings(**options)
-        if settings.database_url and not find_spec("procrastinate"):
+        if settings.database_url and not find_spec("psycopg"):
             raise CannotStart("DRAWBRIDGE_DATABASE_URL needs the package's `cluster` extra: pip install '.[cluster]'")
         configure_logs(settings.log_level)
         for warning in misspellings(settings):
@@ -65,10 +64,14 @@ def _require_writable_cache() -> None:
         raise CannotStart(f"Compiled kernels cannot be kept in {CACHE_ROOT}: {error.strerror}. {advice}") from None
 
 
+def _listen(host: str, port: int) -> socket.socket:
+    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048)
+
+
 async def serve_requests(settings: Settings, stop: asyncio.Event) -> None:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    with socket.create_server((settings.host, settings.port), family=family, backlog=2048) as listener:
-        async with slot_pool(settings) as slots, Pool(CHECKER_PROGRAM, CHECKERS, settings) as checkers:
+    checker_count = CHECKERS_PER_OWNER + bool(settings.api_keys)
+    with _listen(settings.host, settings.port) as listener:
+        async with slot_pool(settings) as slots, Pool(CHECKER_PROGRAM, checker_count, settings) as checkers:
             from drawbridge.app.api import server  # Loads while the children do.
 
             await server.serve(settings, listener, checkers, slots, stop)
@@ -79,15 +82,17 @@ async def work_for_cluster(settings: Settings, stop: asyncio.Event) -> None:
         raise CannotStart("A worker joins a cluster through DRAWBRIDGE_DATABASE_URL. On one machine, use `serve`.")
     if not settings.workers:
         raise CannotStart("A worker needs --workers of 1 or more.")
-    async with slot_pool(settings) as slots:
-        from prometheus_client import start_http_server  # These load while the first slot does.
-
-        from drawbridge.app.jobs.backend import open_backend
+    async with slot_pool(settings) as slots, AsyncExitStack() as stack:
+        from drawbridge.app.jobs.backend import open_backend  # These load while the first slot does.
         from drawbridge.app.jobs.runner import open_runner
 
+        backend = await stack.enter_async_context(open_backend(settings))
+        runner = await stack.enter_async_context(open_runner(backend, slots))
         if settings.metrics_port:
-            start_http_server(settings.metrics_port, settings.host)
-        async with open_backend(settings) as backend, open_runner(backend, slots) as runner:
-            log("Working", workers=settings.workers)
-            await stop.wait()
-            await runner.drain()
+            from drawbridge.app.api.worker_probes import serve_probes
+
+            listener = stack.enter_context(_listen(settings.host, settings.metrics_port))
+            await stack.enter_async_context(serve_probes(listener, backend, runner, stop))
+        log("Working", workers=settings.workers)
+        await stop.wait()
+        await runner.drain()

@@ -13,7 +13,7 @@ import pyarrow as pa
 from drawbridge.app.exports.selection import Selection
 from drawbridge.app.exports.table import column_names, stored_columns
 
-_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
+END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
 def write_arrow(selection: Selection) -> Iterator[bytes]:
@@ -36,7 +36,7 @@ def write_arrow(selection: Selection) -> Iterator[bytes]:
             body[2:][integers] = doubles[integers]
             yield header(len(numbers))
             yield body.tobytes()
-    yield _END_OF_STREAM
+    yield END_OF_STREAM
 
 
 def _batch_header(schema: pa.Schema, types: list[pa.DataType], rows: int) -> bytes:

@@ -28,9 +28,14 @@ def write_csv(selection: Selection) -> Iterator[bytes]:
             yield _lines(rows)
 
 
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from taking a user's text for a formula."""
+    return _BEFORE_FORMULA.sub(r"\1'", cell)
+
+
 def _header(selection: Selection) -> bytes:
     line = io.StringIO()
-    csv.writer(line).writerow(_BEFORE_FORMULA.sub(r"\1'", name) for name in column_names(selection))
+    csv.writer(line).writerow(map(as_text, column_names(selection)))
     return line.getvalue().removesuffix("\r\n").encode() + b"\n"
 
 

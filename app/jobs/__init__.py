@@ -1,8 +1,7 @@
 """The job system.
 
-    routes -> service -> table <- supervisor -> attempt (in a slot) -> draws_file -> storage
-                 |                    ^
-                 +----- runner -------+         the runner is `local` or `cluster`
+    routes -> service -> table <- queue <- runner -> supervisor -> attempt (in a slot) -> draws_file -> storage
 
-The table is the truth. A runner only carries tickets, each of which says "this job may be worth a try".
+The table is the truth, and is also the queue. A runner claims jobs from it in the same way in both modes; `cluster`
+adds only the news of other processes and the rescue of their jobs.
 """

@@ -9,21 +9,45 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from drawbridge.app.errors import CannotStart
+from drawbridge.app.errors import CannotStart, StorageError
 from drawbridge.app.jobs import table, transitions
 from drawbridge.app.jobs.changes import Changes
-from drawbridge.app.jobs.database import Database, Unavailable, migrate
-from drawbridge.app.jobs.storage import Storage, StorageError, draws_key, open_storage
+from drawbridge.app.jobs.database import Database, Unavailable, is_disk_full, migrate, require_writable
+from drawbridge.app.jobs.reserve import Reserve
+from drawbridge.app.jobs.storage import Storage, draws_key, open_storage
 from drawbridge.app.logs import describe_exception, log
 from drawbridge.app.settings import Settings
 
+_PROBE_SECONDS = 3
 
-@dataclass(frozen=True)
+
+@dataclass
 class Backend:
     settings: Settings
     database: Database
     storage: Storage
     changes: Changes
+    reserve: Reserve | None
+    """In the embedded mode."""
+    _storage_probe: asyncio.Task[bool] | None = None
+
+    async def outage(self) -> str | None:
+        """What is out of reach, as a sentence for a readiness probe."""
+        try:
+            if self.settings.database_url:
+                await asyncio.wait_for(self.database.write(require_writable), _PROBE_SECONDS)
+            else:  # On a full disk the server must stay in service, so that jobs can be deleted.
+                await self.database.read(table.count, "running")
+        except Unavailable, TimeoutError:
+            return "The database is out of reach, or takes no writes."
+        return None if await self.storage_is_reachable() else "The storage for draws is out of reach."
+
+    async def storage_is_reachable(self) -> bool:
+        """Callers share a probe, so that a silent storage cannot tie up every thread."""
+        if self._storage_probe is None or self._storage_probe.done():
+            self._storage_probe = asyncio.create_task(asyncio.to_thread(_is_reachable, self.storage))
+        done, _ = await asyncio.wait([self._storage_probe], timeout=_PROBE_SECONDS)
+        return any(probe.result() for probe in done)
 
     async def delete_file(self, key: str) -> bool:
         """Say whether it is gone. If not, housekeeping tries again."""
@@ -39,7 +63,10 @@ class Backend:
         delete = partial(transitions.delete, owner=owner, job_id=job_id, unless_needed=unless_needed)
         try:
             ended = await self.database.write(delete)
-        except Unavailable:  # On a full disk, the database cannot record a deletion until the draws are gone.
+        except Unavailable as error:
+            if not (self.reserve and is_disk_full(error)):
+                raise
+            self.reserve.spend_if_full()  # The database cannot record a deletion until there is room.
             job = await self.database.read(table.find, owner, job_id)
             if job and job.status == "succeeded":
                 if unless_needed and await self.database.read(table.is_needed, owner, job_id):
@@ -58,7 +85,9 @@ class Backend:
 @asynccontextmanager
 async def open_backend(settings: Settings) -> AsyncIterator[Backend]:
     with ExitStack() as stack:
-        if not settings.database_url:
+        reserve = None if settings.database_url else Reserve(settings.data_dir)
+        if reserve:
+            reserve.spend_if_full()
             stack.enter_context(_locked(settings.data_dir))
         database = Database(settings)
         stack.callback(database.close)
@@ -67,8 +96,21 @@ async def open_backend(settings: Settings) -> AsyncIterator[Backend]:
         except Unavailable as error:
             raise CannotStart(f"Cannot open the database: {error.orig}") from None
         storage = open_storage(settings)
+        try:
+            storage.prepare()
+        except StorageError as error:
+            raise CannotStart(f"Cannot reach the storage for draws: {error}") from None
+        if reserve:
+            reserve.refill()
+        yield Backend(settings, database, storage, Changes(), reserve)
+
+
+def _is_reachable(storage: Storage) -> bool:
+    try:
         storage.require_reachable()
-        yield Backend(settings, database, storage, Changes())
+    except StorageError:
+        return False
+    return True
 
 
 @contextmanager

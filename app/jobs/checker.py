@@ -8,8 +8,9 @@ from functools import partial
 
 import orjson
 
+from drawbridge.app.errors import DamagedDraws, DrawsMissing, StorageError
 from drawbridge.app.jobs import predictions
-from drawbridge.app.jobs.messages import Check, Checked, Failure
+from drawbridge.app.jobs.messages import Check, Checked, Failure, FitRequestNeeded
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage, open_storage
 from drawbridge.app.memory import MB
@@ -21,16 +22,18 @@ from drawbridge.samplers.plan import FIRST_DRAWS, check_job
 from drawbridge.schemas.validation import Validation
 
 
-def prepare(settings: Settings, _: Panel) -> Callable[[Check], Checked | InvalidJob | Failure]:
+def prepare(settings: Settings, _: Panel) -> Callable[[Check], Checked | Exception | Failure]:
     check_job(parse_job({"target": {"family": "custom", "model": "x ~ normal(0, 1)"}}))  # Builds the parser.
     return partial(_answer, settings, open_storage(settings))
 
 
-def _answer(settings: Settings, storage: Storage, request: Check) -> Checked | InvalidJob | Failure:
+def _answer(settings: Settings, storage: Storage, request: Check) -> Checked | Exception | Failure:
     try:
         return _check(settings, storage, request)
     except InvalidJob as refusal:
         return InvalidJob(*refusal.problems)  # A copy, since the traceback holds the data.
+    except (FitRequestNeeded, DamagedDraws, DrawsMissing, StorageError) as error:
+        return type(error)(*error.args)
     except MemoryError:
         limit = f"{settings.max_memory_mb} MB, the server's limit"
         return InvalidJob(Problem("", f"Checking this job takes more memory than {limit}."))
@@ -43,13 +46,18 @@ def _check(settings: Settings, storage: Storage, request: Check) -> Checked:
     checked = (
         predictions.check(storage, request, request.fit, document) if request.fit else _check_fit(request, document)
     )
-    if settings.max_output_mb is not None and checked.output_bytes > settings.max_output_mb * MB:
-        sizes = f"{checked.output_bytes / MB:,.1f} MB, over this server's limit of {settings.max_output_mb:g} MB"
+    if excess := _excess(settings, checked.output_bytes, sum(map(len, request.body))):
         pointer = "/draws" if request.fit else "/sampler/draws"
-        raise InvalidJob(
-            Problem(pointer, f"The draws would take {sizes}. Ask for fewer draws, or keep fewer variables.")
-        )
+        raise InvalidJob(Problem(pointer, f"{excess}. Ask for fewer draws, or keep fewer variables."))
     return replace(checked, fingerprint=_fingerprint([checked.fit_id, document])) if request.fingerprint else checked
+
+
+def _excess(settings: Settings, output_bytes: int, request_bytes: int) -> str | None:
+    if (limit := settings.max_output_mb) and output_bytes > limit * MB:
+        return f"The draws would take {output_bytes / MB:,.1f} MB, over this server's limit of {limit:g} MB"
+    if (limit := settings.max_job_mb) and (size := output_bytes + request_bytes) > limit * MB:
+        return f"The job would take {size / MB:,.1f} MB, and this server keeps at most {limit:g} MB of your jobs"
+    return None
 
 
 def _check_fit(request: Check, document: object) -> Checked:

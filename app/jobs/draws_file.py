@@ -177,7 +177,7 @@ class DrawsWriter:
     def keep_observed(self, observed: Mapping[Variable, Floats]) -> None:
         self._observed = [(variable, self._write_array(values)) for variable, values in observed.items()]
 
-    def keep_part(self, name: str, content: bytes) -> None:
+    def keep_part(self, name: str, content: bytes | bytearray) -> None:
         """Store bytes under a name. Call it after the last `begin`."""
         self._parts[name] = (self._write(memoryview(content)), len(content))
 

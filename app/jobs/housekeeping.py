@@ -1,9 +1,12 @@
-"""Applies retention, and deletes the files that a dead process left behind. Many processes may do so at once."""
+"""Applies retention, and deletes the files that a dead process left behind."""
 
-from functools import partial
+import asyncio
+from collections.abc import Awaitable, Callable
 
+from drawbridge.app import metrics
 from drawbridge.app.jobs import table, transitions
 from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.jobs.retention import Stored, choose_evictions
 from drawbridge.app.memory import MB
 from drawbridge.app.tasks import repeat
 
@@ -12,19 +15,42 @@ _FILES_AT_ONCE = 5000
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 
 
-async def keep_house(backend: Backend) -> None:
-    await repeat(partial(_tidy, backend), PERIOD_SECONDS, "Housekeeping")
+async def keep_house(backend: Backend, is_leader: Callable[[], Awaitable[bool]] | None = None) -> None:
+    """In a cluster only the leader evicts, since two processes that chose at once could together take too much."""
+
+    async def tidy() -> None:
+        if backend.reserve:
+            await asyncio.to_thread(backend.reserve.refill)
+        if is_leader is None or await is_leader():
+            await _apply_retention(backend)
+        await _delete_discarded(backend)
+
+    await repeat(tidy, PERIOD_SECONDS, "Housekeeping")
 
 
-async def _tidy(backend: Backend) -> None:
-    database, days, megabytes = backend.database, backend.settings.retain_days, backend.settings.retain_mb
-
+async def _delete_discarded(backend: Backend) -> None:
     # A note is kept for a second round, in case the slot that was being stopped had yet to make the file.
-    settled = table.now() - PERIOD_SECONDS * 10**6
-    if gone := [key for key in await database.read(table.discarded, _FILES_AT_ONCE) if await backend.delete_file(key)]:
-        await database.write(transitions.forget_discarded, gone, settled)
+    settled, gone = table.now() - PERIOD_SECONDS * 10**6, []
+    for key in await backend.database.read(table.discarded, _FILES_AT_ONCE):
+        if await backend.delete_file(key):
+            gone.append(key)
+        elif not await backend.storage_is_reachable():
+            break
+    if gone:
+        await backend.database.write(transitions.forget_discarded, gone, settled)
 
-    if days or megabytes:
-        finished_before = max(0, table.now() - int(days * _MICROSECONDS_A_DAY)) if days else None
-        for job in await database.read(table.expired, finished_before, int(megabytes * MB) if megabytes else None):
-            await backend.delete_job(job.owner, job.id, unless_needed=True)
+
+async def _apply_retention(backend: Backend) -> None:
+    database, days, megabytes = backend.database, backend.settings.retain_days, backend.settings.retain_mb
+    if days:
+        finished_before = max(0, table.now() - int(days * _MICROSECONDS_A_DAY))
+        await _evict(backend, await database.read(table.finished, finished_before))
+    if megabytes and await database.read(table.finished_bytes) > megabytes * MB:
+        stored = await database.read(table.finished, None)
+        await _evict(backend, await asyncio.to_thread(choose_evictions, stored, int(megabytes * MB)))
+
+
+async def _evict(backend: Backend, chosen: list[Stored]) -> None:
+    for job in chosen:
+        if await backend.delete_job(job.owner, job.id, unless_needed=True):
+            metrics.OWNER_EVICTIONS.labels(metrics.owner_label(job.owner)).inc()

@@ -6,44 +6,73 @@ from contextlib import nullcontext
 from http import HTTPStatus
 
 from drawbridge.app.errors import Refused
-from drawbridge.app.jobs.messages import PART_BYTES, Check, Checked, Failure
+from drawbridge.app.jobs.messages import CHECKERS_PER_OWNER, PART_BYTES, Check, Checked, Failure
+from drawbridge.app.jobs.shares import FairGate
 from drawbridge.app.logs import log
-from drawbridge.app.processes import ChildDied, Pool
+from drawbridge.app.processes import Child, ChildDied, Pool
 from drawbridge.samplers.errors import InvalidJob, Problem
 
 MAX_CHECK_SECONDS = 60
+_ABANDONED_SECONDS = 1
+"""How long a check may go on once its client has gone. Replacing the checker would cost about as much."""
+
+Reply = Checked | Exception | Failure
 
 
 class Intake:
     def __init__(self, checkers: Pool) -> None:
         self._checkers = checkers
-        self._one_large_body = asyncio.Lock()  # Leaves the other checker free for small ones.
+        self._any_body = FairGate(checkers.size, CHECKERS_PER_OWNER)
+        self._large_body = FairGate(1)  # Bounds the memory, and leaves a checker free for small bodies.
 
     @property
     def ready(self) -> bool:
         return self._checkers.ready > 0
 
-    async def check(self, request: Check) -> Checked:
-        """Raises `InvalidJob`."""
-        turn = self._one_large_body if request.body_bytes > PART_BYTES else nullcontext()
-        async with turn:
+    async def check(self, owner: str, request: Check) -> Checked:
+        """Raises `InvalidJob`, or what reading a prediction's fit raised."""
+        large = self._large_body.enter(owner) if request.body_bytes > PART_BYTES else nullcontext()
+        async with large, self._any_body.enter(owner):
             reply = await self._ask(request)
-        if isinstance(reply, InvalidJob):
+        if isinstance(reply, Exception):
             raise reply
         if isinstance(reply, Failure):
             log("A check failed", logging.ERROR, exception=reply.trace)
             raise Refused(HTTPStatus.INTERNAL_SERVER_ERROR, reply.message)
         return reply
 
-    async def _ask(self, request: Check) -> Checked | InvalidJob | Failure:
-        """One death may be chance. Two are the job's doing: the JSON parser aborts when it runs out of memory."""
-        for _ in range(2):
+    async def _ask(self, request: Check) -> Reply:
+        """A checker that is killed says nothing of the job. One that aborts does: so ends a parser out of memory."""
+        aborts = 0
+        for _ in range(self._checkers.size + 2):  # Each may have died unnoticed while it was idle.
             try:
-                async with self._checkers.take() as checker, asyncio.timeout(MAX_CHECK_SECONDS):
-                    reply: Checked | InvalidJob | Failure = await checker.call(request)
-                    return reply
+                async with asyncio.timeout(MAX_CHECK_SECONDS):
+                    checker = await self._checkers.acquire()
             except TimeoutError:
-                return InvalidJob(Problem("", f"Checking this job takes over {MAX_CHECK_SECONDS} s, the limit."))
+                break
+            try:
+                return await _call(checker, request)
             except ChildDied:
-                continue
-        return InvalidJob(Problem("", "Checking this job takes more memory than the server allows. Send less data."))
+                aborts += not checker.was_killed()
+            finally:
+                self._checkers.release(checker)
+            if aborts == 2:
+                detail = "Checking this job takes more memory than the server allows. Send less data."
+                return InvalidJob(Problem("", detail))
+        detail = "The processes that check jobs are restarting. Try again shortly."
+        return Refused(HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "2"})
+
+
+async def _call(checker: Child, request: Check) -> Reply:
+    call: asyncio.Task[Reply] = asyncio.create_task(checker.call(request))
+    try:
+        await asyncio.wait([call], timeout=MAX_CHECK_SECONDS)
+    except asyncio.CancelledError:
+        await asyncio.wait([call], timeout=_ABANDONED_SECONDS)
+        raise
+    finally:
+        if unfinished := call.cancel():
+            checker.kill()
+    if unfinished:
+        return InvalidJob(Problem("", f"Checking this job takes over {MAX_CHECK_SECONDS} s, the limit."))
+    return call.result()

@@ -9,6 +9,8 @@ from drawbridge.samplers.result import Loo
 
 CHECKER_PROGRAM = "drawbridge.app.jobs.checker"
 SLOT_PROGRAM = "drawbridge.app.jobs.attempt"
+CHECKERS_PER_OWNER = 2
+"""A server with keys has one checker more, so that one owner's slow checks never hold up another's."""
 PHASES: tuple[Phase, ...] = get_args(Phase)
 """A `Panel` holds the phase as an index into these."""
 
@@ -59,7 +61,7 @@ class Check:
 
     def cost(self, steps: int, columns: int) -> int:
         """A rough count of operations: each step touches every column, and every number of the data."""
-        return min(steps * (columns + self.body_bytes // 8), 2**62)
+        return min(steps * (columns + sum(map(len, self.body)) // 8), 2**62)
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class Assignment:
     seed: int
     key: str
     """Where the draws go."""
+    output_bytes: int | None
+    """Their size as the check foresaw it."""
     fit: FitLocation | None = None
     """If the body asks for a prediction."""
 

@@ -1,18 +1,15 @@
 """What the checker and the worker slot do for a prediction."""
 
-from drawbridge.app.jobs.draws_file import DrawsWriter
 from drawbridge.app.jobs.messages import Check, Checked, FitLocation, FitOutline
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage
 from drawbridge.samplers.families.recipe import RECIPE_PART
 from drawbridge.samplers.job import parse_job
-from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.prediction.migration import migrated
-from drawbridge.samplers.prediction.plan import check_prediction
+from drawbridge.samplers.prediction.plan import PredictionPlan, check_prediction
 from drawbridge.samplers.prediction.request import PredictionRequest, parse_prediction
-from drawbridge.samplers.prediction.run import run_prediction
-from drawbridge.samplers.result import Notice, Result
+from drawbridge.samplers.result import Notice
 
 
 def check(storage: Storage, request: Check, fit: FitOutline, document: object) -> Checked:
@@ -29,11 +26,9 @@ def check(storage: Storage, request: Check, fit: FitOutline, document: object) -
     )
 
 
-def run(
-    storage: Storage, request: PredictionRequest, fit: FitLocation, writer: DrawsWriter, monitor: Monitor
-) -> Result:
-    """Runs in a worker slot."""
-    return run_prediction(check_prediction(_open(storage, fit), request), writer, monitor)
+def plan(storage: Storage, request: PredictionRequest, fit: FitLocation) -> PredictionPlan:
+    """Runs in a worker slot, which then runs the plan. Doing that here would load LLVM into every checker."""
+    return check_prediction(_open(storage, fit), request)
 
 
 def _open(storage: Storage, fit: FitOutline | FitLocation) -> StoredFit:

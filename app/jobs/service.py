@@ -6,7 +6,8 @@ import re
 import secrets
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, nullcontext
+from contextlib import aclosing, nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
 
@@ -14,16 +15,18 @@ import sqlalchemy as sa
 
 from drawbridge.app.errors import Refused
 from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs.admission import require_room
 from drawbridge.app.jobs.backend import Backend
 from drawbridge.app.jobs.changes import wait_for_change
+from drawbridge.app.jobs.database import Unavailable
 from drawbridge.app.jobs.draws_file import DrawsReader
 from drawbridge.app.jobs.intake import Intake
-from drawbridge.app.jobs.messages import PART_BYTES, Body, Check, Checked, FitOutline
+from drawbridge.app.jobs.messages import PART_BYTES, Body, Check, Checked, FitOutline, FitRequestNeeded
 from drawbridge.app.jobs.runner import Runner
-from drawbridge.app.jobs.storage import FolderStorage, draws_key
+from drawbridge.app.jobs.shares import FairGate
+from drawbridge.app.jobs.storage import draws_key
 from drawbridge.app.jobs.table import UNFINISHED, Row
 from drawbridge.app.logs import log
-from drawbridge.app.memory import MB
 from drawbridge.samplers.job import MAX_SEED
 
 _ID_BYTES = 16
@@ -36,7 +39,7 @@ class JobService:
         self.backend, self.runner, self.intake = backend, runner, intake
         self.settings = backend.settings
         self._database = backend.database
-        self._one_large_fit = asyncio.Lock()  # Or many small requests could fill memory with their fit's data.
+        self._one_large_fit = FairGate(1)  # Or many small requests could fill memory with their fit's data.
         self.stopping = self._released = False
 
     async def check_prediction(self, owner: str, fit_id: str, body: Body, fingerprint: bool) -> Checked:
@@ -47,11 +50,14 @@ class JobService:
         stored = await self.draws(fit)
         if not stored.draws:
             raise Refused(HTTPStatus.CONFLICT, "The fit met its deadline before its first draw. Give it more time.")
-        async with self._one_large_fit if fit.request_bytes > PART_BYTES else nullcontext():
-            if not (fit_body := await self._database.read(table.body, fit.id)):
+        outline = FitOutline(draws_key(fit.id, fit.attempt), None, fit.id, stored.chains, stored.draws)
+        with suppress(FitRequestNeeded):
+            return await self.intake.check(owner, Check(body, outline, fingerprint=fingerprint))
+        async with self._one_large_fit.enter(owner) if fit.request_bytes > PART_BYTES else nullcontext():
+            if not (source := await self._database.read(table.fit_source, fit.id)):
                 raise _no_such_job()
-            outline = FitOutline(draws_key(fit.id, fit.attempt), fit_body, fit.id, stored.chains, stored.draws)
-            return await self.intake.check(Check(body, outline, fingerprint=fingerprint))
+            outline = replace(outline, body=source[0], statements=source[1])
+            return await self.intake.check(owner, Check(body, outline, fingerprint=fingerprint))
 
     async def submit(self, owner: str, body: Body, checked: Checked, idempotency_key: str | None) -> Row:
         """Store and queue a job, or find the one that was submitted before with this key."""
@@ -62,6 +68,7 @@ class JobService:
             job = await self._database.write(insert)
         if job.fingerprint != checked.fingerprint:
             raise Refused(HTTPStatus.CONFLICT, f"This Idempotency-Key was used with another request, for job {job.id}.")
+        self.runner.wake()
         log("Job accepted", job_id=job.id)
         return job
 
@@ -90,9 +97,16 @@ class JobService:
                 job = await self.get(owner, job_id)
 
     async def wait(self, owner: str, job_id: str, seconds: float, known: Row | None = None) -> Row:
-        async with aclosing(self.follow(owner, job_id, seconds, _POLL_SECONDS, known)) as states:
-            async for job in states:
-                latest = job
+        """With `known`, an outage gives the job as it was last seen: one that was just stored must not look refused."""
+        latest = known
+        try:
+            async with aclosing(self.follow(owner, job_id, seconds, _POLL_SECONDS, known)) as states:
+                async for job in states:
+                    latest = job
+        except Unavailable:
+            if known is None:
+                raise
+        assert latest is not None
         return latest
 
     async def page(self, owner: str, status: str | None, before: tuple[int, str] | None, limit: int) -> list[Row]:
@@ -109,19 +123,14 @@ class JobService:
 
     async def request(self, job: Row) -> AsyncIterator[bytes]:
         """The body that was submitted, one part at a time."""
-        for position in itertools.count():
-            if (part := await self._database.read(table.body_part, job.id, position)) is None:
-                return
-            yield part
+        if (first := await self._database.read(table.body_part, job.id, 0)) is None:
+            raise _no_such_job()
+        return self._request_parts(job, first)
 
     async def draws(self, job: Row) -> DrawsReader:
-        if job.status != "succeeded":
-            detail = f"The status of job {job.id} is {job.status}. Only a job that succeeded has draws."
-            raise Refused(HTTPStatus.CONFLICT, detail)
-        try:
-            return await asyncio.to_thread(self.backend.storage.open_draws, draws_key(job.id, job.attempt))
-        except FileNotFoundError:
-            raise Refused(HTTPStatus.NOT_FOUND, "The job's draws are no longer in the server's storage.") from None
+        """This and the reader raise what `storage` does, which the API answers wherever it is raised."""
+        require_succeeded(job)
+        return await asyncio.to_thread(self.backend.storage.open_draws, draws_key(job.id, job.attempt))
 
     async def cancel(self, owner: str, job_id: str) -> Row:
         await self._database.write(transitions.cancel, owner, _well_formed(job_id))
@@ -139,15 +148,21 @@ class JobService:
         self._released = True
         self.backend.changes.announce_all()
 
+    async def _request_parts(self, job: Row, first: bytes) -> AsyncIterator[bytes]:
+        yield first
+        for position in itertools.count(1):
+            if (part := await self._database.read(table.body_part, job.id, position)) is None:
+                return
+            yield part
+
     def _insert(self, connection: sa.Connection, owner: str, body: Body, checked: Checked, key: str | None) -> Row:
         if key is not None and (earlier := table.find_by_key(connection, owner, key)):
             return earlier
         if checked.fit_id and not transitions.hold(connection, checked.fit_id):
             raise _no_such_job()
-        self._require_room(connection, checked.output_bytes + sum(map(len, body)))
+        require_room(connection, self.backend, owner, checked.output_bytes + sum(map(len, body)))
         return transitions.insert(
             connection,
-            self.runner.offer,
             body,
             id=secrets.token_hex(_ID_BYTES),
             owner=owner,
@@ -155,21 +170,16 @@ class JobService:
             seed=secrets.randbelow(MAX_SEED + 1) if checked.seed is None else checked.seed,
             label=checked.label,
             cost=checked.cost,
+            output_bytes=checked.output_bytes,
             idempotency_key=key,
             fingerprint=checked.fingerprint,
         )
 
-    def _require_room(self, connection: sa.Connection, needed_bytes: int) -> None:
-        if table.count(connection, "queued") >= self.settings.max_queued:
-            detail = f"The queue is full, at {self.settings.max_queued} jobs. Try again shortly."
-            raise Refused(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": "5"})
-        if not (self.settings.workers or isinstance(self.backend.storage, FolderStorage)):
-            return  # The job will not touch this machine's disk.
-        spare_bytes = self.backend.storage.free_bytes() - self.settings.min_free_disk_mb * MB
-        if needed_bytes > spare_bytes:
-            sizes = f"the job needs {needed_bytes / MB:,.1f} MB, and {max(0, spare_bytes) / MB:,.1f} MB can be spared"
-            detail = f"The server's disk is too full: {sizes}. Delete old jobs, or ask for fewer draws."
-            raise Refused(HTTPStatus.INSUFFICIENT_STORAGE, detail)
+
+def require_succeeded(job: Row) -> None:
+    if job.status != "succeeded":
+        detail = f"The status of job {job.id} is {job.status}. Only a job that succeeded has draws and a summary."
+        raise Refused(HTTPStatus.CONFLICT, detail)
 
 
 def _well_formed(job_id: str) -> str:

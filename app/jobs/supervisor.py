@@ -3,38 +3,36 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from drawbridge.app import metrics
 from drawbridge.app.cpus import available_cores
-from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs import queue, table, transitions
 from drawbridge.app.jobs.backend import Backend
 from drawbridge.app.jobs.changes import wait_for_change
-from drawbridge.app.jobs.database import Unavailable
-from drawbridge.app.jobs.messages import PHASES, Assignment, Failure, Success
-from drawbridge.app.jobs.transitions import Attempt, Interruption, Offer
+from drawbridge.app.jobs.database import Unavailable, insist
+from drawbridge.app.jobs.messages import PHASES, Failure, FitRequestNeeded, Success
+from drawbridge.app.jobs.queue import Place
+from drawbridge.app.jobs.table import Row
+from drawbridge.app.jobs.transitions import Attempt, Interruption
 from drawbridge.app.logs import log
 from drawbridge.app.processes import Child, ChildDied, Pool
 
 TICK_SECONDS = 0.25
 STOP_GRACE_SECONDS = 0.2
 """How long a slot has to stop by itself, which keeps it warm, before it is killed."""
-RETRY_SECONDS = 0.5
 
 Outcome = Success | Failure | Interruption | None
 """None: the job was cancelled, deleted or given to another worker."""
 
 
-class Draining(Exception):
-    """The server is stopping and begins no more attempts."""
-
-
 class Supervisor:
-    def __init__(self, backend: Backend, slots: Pool, offer: Offer) -> None:
-        self._backend, self._slots, self._offer = backend, slots, offer
+    def __init__(self, backend: Backend, slots: Pool) -> None:
+        self._backend, self._slots = backend, slots
         self._cores = min(backend.settings.workers, available_cores())
-        self._busy: set[Child] = set()
+        self._held: set[Child] = set()
+        self._busy: set[Child] = set()  # Those of the held slots that have a job.
         self._all_idle = asyncio.Event()
         self._all_idle.set()
         self._draining = self._halting = False
@@ -43,16 +41,22 @@ class Supervisor:
         await self._slots.started.wait()
         log("Ready to run jobs")
 
-    async def run(self, job_id: str, *, express: bool, ticket: int | None = None) -> None:
-        """Make an attempt at the job, if it still needs one. Raises `Draining`."""
-        async with self._slots.take() as slot:
-            if self._draining:
-                raise Draining
-            self._set_busy(self._busy | {slot})
-            try:
-                await self._attempt(slot, job_id, express, ticket)
-            finally:
-                self._set_busy(self._busy - {slot})
+    async def begin(self, place: Place) -> asyncio.Task[Outcome] | None:
+        """Start an attempt at the job whose turn it is, if there is one. The task ends when the attempt has."""
+        slot, job = await self._slots.acquire(), None
+        self._set_held(self._held | {slot})
+        try:
+            if not self._draining:
+                job = await self._backend.database.write_unsynced(queue.claim, place)
+        finally:
+            if job is None:
+                self._release(slot)
+        if job is None:
+            return None
+        self._share_cores(self._busy | {slot})
+        attempt = asyncio.create_task(self._attempt(slot, job, place))
+        attempt.add_done_callback(lambda _: self._release(slot))
+        return attempt
 
     async def drain(self) -> None:
         """Give running jobs a while to finish, and queue the rest again."""
@@ -63,40 +67,64 @@ class Supervisor:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._all_idle.wait(), 8 * TICK_SECONDS)
 
-    def _set_busy(self, busy: set[Child]) -> None:
+    def _release(self, slot: Child) -> None:
+        self._share_cores(self._busy - {slot})
+        self._set_held(self._held - {slot})
+        self._slots.release(slot)
+
+    def _set_held(self, held: set[Child]) -> None:
+        self._held = held
+        (self._all_idle.clear if held else self._all_idle.set)()
+
+    def _share_cores(self, busy: set[Child]) -> None:
         """Running jobs share the cores equally, so a lone job gets them all."""
         self._busy = busy
         for slot in busy:
             slot.panel.cores = max(1, self._cores // len(busy))
-        (self._all_idle.clear if busy else self._all_idle.set)()
 
-    async def _attempt(self, slot: Child, job_id: str, express: bool, ticket: int | None) -> None:
-        claimed = await _insist(lambda: self._backend.database.jot(transitions.claim, job_id, express, ticket))
-        if claimed is None:
-            return
-        row, assignment = claimed
-        attempt, started = Attempt(job_id, row.attempt), time.monotonic()
+    async def _attempt(self, slot: Child, job: Row, place: Place) -> Outcome:
+        attempt, started = Attempt(job.id, job.attempt), time.monotonic()
         if attempt.number == 1:
-            metrics.QUEUE_SECONDS.observe((table.now() - row.created_at) / 1e6)
-        log("Attempt started", job_id=job_id, attempt=attempt.number, express=express, pid=slot.pid)
+            metrics.observe_wait(job.owner, (table.now() - job.created_at) / 1e6)
+        log("Attempt started", job_id=job.id, attempt=attempt.number, express=place.express, pid=slot.pid)
 
         slot.panel.stop, slot.panel.phase, slot.panel.fraction = False, 0, 0
-        reply = asyncio.create_task(_call(slot, assignment))
+        reply = asyncio.create_task(self._call(slot, job))
         try:
             try:
-                outcome = await self._watch(slot, attempt, reply, express)
+                outcome = await self._watch(slot, job, reply, place)
             finally:
                 await _stop(slot, reply)
             outcome = await self._record(attempt, outcome)
         except Exception as error:  # Whatever goes wrong, the job must not stay running.
             outcome = fault = Failure.internal(error)
-            await _insist(lambda: self._backend.database.write(transitions.fail, attempt, fault))
-        self._backend.changes.announce(job_id)
-        _account(attempt, outcome, time.monotonic() - started)
+            await insist(lambda: self._backend.database.write(transitions.fail, attempt, fault))
+        self._backend.changes.announce(job.id)
+        _account(job.owner, attempt, outcome, time.monotonic() - started)
+        return outcome
 
-    async def _watch(self, slot: Child, attempt: Attempt, reply: asyncio.Task[Outcome], express: bool) -> Outcome:
+    async def _call(self, slot: Child, job: Row) -> Outcome:
+        read = self._backend.database.read
+        assignment = await insist(lambda: read(transitions.assignment, job))
+        if assignment is None:
+            return None
+        try:
+            reply: Success | Failure | FitRequestNeeded = await slot.call(assignment)
+            if not isinstance(reply, FitRequestNeeded):
+                return reply
+            assert assignment.fit is not None
+            if not (source := await insist(lambda: read(table.fit_source, job.fit_id))):
+                return None
+            fit = replace(assignment.fit, body=source[0], statements=source[1])
+            outcome: Success | Failure = await slot.call(replace(assignment, fit=fit))
+        except ChildDied:
+            return Interruption.CRASHED
+        return outcome
+
+    async def _watch(self, slot: Child, job: Row, reply: asyncio.Task[Outcome], place: Place) -> Outcome:
         """Wait for the slot's reply, or for a reason to stop it."""
         settings, started = self._backend.settings, time.monotonic()
+        attempt, database = Attempt(job.id, job.attempt), self._backend.database
         with self._backend.changes.watch(attempt.job_id) as changed:
             reply.add_done_callback(lambda _: changed.set())
             while True:
@@ -106,37 +134,34 @@ class Supervisor:
                     return reply.result()
                 if self._halting:
                     return Interruption.SHUT_DOWN
-                if express and seconds > settings.express_seconds:
+                if place.express and seconds > settings.express_seconds:
                     return Interruption.OUTRAN_EXPRESS
                 if seconds > 2 * settings.max_run_seconds:  # Sampling stops itself at the limit; this is for the rest.
                     limit = f"{settings.max_run_seconds:g} s"
                     return Failure("time_limit", f"The job ran far past this server's limit of {limit}.")
                 progress = PHASES[slot.panel.phase], slot.panel.fraction
                 with suppress(Unavailable):
-                    if not await self._backend.database.jot(transitions.report, attempt, *progress):
+                    if not await database.write_unsynced(transitions.report, attempt, *progress):
                         return None
+                    may_yield = place.express and seconds >= TICK_SECONDS
+                    if may_yield and await database.read(queue.should_yield, job.owner, place) and not reply.done():
+                        return Interruption.YIELDED
 
     async def _record(self, attempt: Attempt, outcome: Outcome) -> Outcome:
         write = self._backend.database.write
         if isinstance(outcome, Success):
-            if await _insist(lambda: write(transitions.succeed, attempt, outcome)):
+            if await insist(lambda: write(transitions.succeed, attempt, outcome)):
                 return outcome
             await self._backend.delete_file(attempt.key)
             return None
-        await self._backend.delete_file(attempt.key)  # First, since on a full disk the database needs the room.
+        # The file goes first, since on a full disk the database needs the room. Housekeeping makes up for an outage.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._backend.delete_file(attempt.key), TICK_SECONDS)
         if isinstance(outcome, Failure):
-            await _insist(lambda: write(transitions.fail, attempt, outcome))
+            await insist(lambda: write(transitions.fail, attempt, outcome))
         elif outcome:
-            await _insist(lambda: write(transitions.interrupt, self._offer, attempt, outcome))
+            await insist(lambda: write(transitions.interrupt, attempt, outcome))
         return outcome
-
-
-async def _call(slot: Child, assignment: Assignment) -> Outcome:
-    try:
-        reply: Success | Failure = await slot.call(assignment)
-    except ChildDied:
-        return Interruption.CRASHED
-    return reply
 
 
 async def _stop(slot: Child, reply: asyncio.Task[Outcome]) -> None:
@@ -146,17 +171,7 @@ async def _stop(slot: Child, reply: asyncio.Task[Outcome]) -> None:
             await asyncio.wait_for(reply, STOP_GRACE_SECONDS)
 
 
-async def _insist[Value](write: Callable[[], Awaitable[Value]]) -> Value:
-    """Outlast a database's restart or full disk."""
-    while True:
-        try:
-            return await write()
-        except Unavailable:
-            log("The database cannot be written; trying again", logging.WARNING)
-            await asyncio.sleep(RETRY_SECONDS)
-
-
-def _account(attempt: Attempt, outcome: Outcome, seconds: float) -> None:
+def _account(owner: str, attempt: Attempt, outcome: Outcome, seconds: float) -> None:
     level, details = logging.INFO, {}
     match outcome:
         case Success():
@@ -169,7 +184,6 @@ def _account(attempt: Attempt, outcome: Outcome, seconds: float) -> None:
             name = outcome.value
         case None:
             name = "withdrawn"
-    metrics.ATTEMPTS.labels(name).inc()
-    metrics.ATTEMPT_SECONDS.observe(seconds)
+    metrics.observe_attempt(owner, name, seconds)
     figures = {"job_id": attempt.job_id, "attempt": attempt.number, "outcome": name, "seconds": round(seconds, 4)}
     log("Attempt ended", level, **figures, **details)

@@ -1,11 +1,14 @@
 """The tables, and the queries that only read them. `transitions` holds the ones that write."""
 
 import time
+from collections import Counter
 from typing import Any
 
+import orjson
 import sqlalchemy as sa
 
 from drawbridge.app.jobs.messages import Body
+from drawbridge.app.jobs.retention import Stored
 
 Row = sa.Row[*tuple[Any, ...]]
 UNFINISHED = ("queued", "running")
@@ -29,7 +32,7 @@ jobs = sa.Table(
     sa.Column("fingerprint", sa.Text),
     sa.Column("cost", sa.BigInteger),  # Null once the job has proved too long for the express lane.
     sa.Column("attempt", sa.Integer, nullable=False, default=0),
-    sa.Column("ticket", sa.BigInteger),  # In a cluster, the Procrastinate job that runs the attempt.
+    sa.Column("heartbeat_at", sa.BigInteger),  # When the running attempt last showed life, by the database's clock.
     sa.Column("crashes", sa.Integer, nullable=False, default=0),  # Attempts whose slot died.
     sa.Column("losses", sa.Integer, nullable=False, default=0),  # Attempts whose whole server died.
     sa.Column("phase", sa.Text),
@@ -39,9 +42,30 @@ jobs = sa.Table(
     sa.Column("stored_bytes", sa.BigInteger, nullable=False),
     sa.Column("error", sa.JSON),
     sa.Column("result", sa.LargeBinary),
+    sa.Column("express", sa.Boolean),  # Whether the latest attempt is in the express lane.
+    sa.Column("output_bytes", sa.BigInteger),  # The size of the draws, as foreseen when the job was checked.
+    sa.Index("jobs_by_cost", "status", "owner", "cost", "created_at"),
     sa.Index("jobs_by_owner", "owner", "created_at", "id"),
     sa.Index("jobs_by_status", "status", "owner", "created_at", "id"),
     sa.Index("jobs_by_idempotency_key", "owner", "idempotency_key", unique=True),
+)
+
+# Everyone who has submitted a job, and the number of their latest turn in each lane.
+owners = sa.Table(
+    "owners",
+    metadata,
+    sa.Column("owner", sa.Text, primary_key=True),
+    sa.Column("regular_turn", sa.BigInteger, nullable=False),
+    sa.Column("express_turn", sa.BigInteger, nullable=False),
+)
+
+# A cluster's servers and workers.
+processes = sa.Table(
+    "processes",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("heartbeat_at", sa.BigInteger, nullable=False),
+    sa.Column("runs_jobs", sa.Boolean, nullable=False),
 )
 
 request_parts = sa.Table(
@@ -89,8 +113,33 @@ def count(connection: sa.Connection, status: str) -> int:
     return connection.execute(_COUNT, {"status": status}).scalar_one()
 
 
+def count_by_owner(connection: sa.Connection, status: str) -> Counter[str]:
+    query = sa.select(jobs.c.owner, sa.func.count()).where(jobs.c.status == status).group_by(jobs.c.owner)
+    return Counter(dict(connection.execute(query).tuples().all()))
+
+
+def bytes_by_owner(connection: sa.Connection) -> dict[str, int]:
+    """Every owner is listed, so that one who deletes everything is seen to hold nothing."""
+    held = sa.select(sa.func.sum(jobs.c.stored_bytes)).where(jobs.c.owner == owners.c.owner).scalar_subquery()
+    return {owner: int(size or 0) for owner, size in connection.execute(sa.select(owners.c.owner, held))}
+
+
+def committed_bytes(connection: sa.Connection, owner: str) -> int:
+    """What the owner stores, and what its unfinished jobs are expected to add."""
+    expected = sa.case((jobs.c.status.in_(UNFINISHED), sa.func.coalesce(jobs.c.output_bytes, 0)), else_=0)
+    total = sa.select(sa.func.sum(jobs.c.stored_bytes + expected)).where(jobs.c.owner == owner)
+    return int(connection.scalar(total) or 0)
+
+
 def body(connection: sa.Connection, job_id: str) -> Body:
     return list(connection.scalars(_BODY, {"id": job_id}))
+
+
+def fit_source(connection: sa.Connection, fit_id: str) -> tuple[Body, list[str]] | None:
+    """A fit's request and the statements that ran, or None if it has been deleted."""
+    request = body(connection, fit_id)
+    result = connection.scalar(sa.select(jobs.c.result).where(jobs.c.id == fit_id))
+    return (request, orjson.loads(result)["model"]) if result else None
 
 
 def body_part(connection: sa.Connection, job_id: str, position: int) -> bytes | None:
@@ -123,21 +172,16 @@ def page(
     return list(connection.execute(query.order_by(jobs.c.created_at.desc(), jobs.c.id.desc()).limit(limit)))
 
 
-def with_status(connection: sa.Connection, status: str) -> list[Row]:
-    return list(connection.execute(sa.select(jobs).where(jobs.c.status == status)))
+def finished(connection: sa.Connection, before: int | None) -> list[Stored]:
+    """Oldest first."""
+    ended = jobs.c.finished_at.is_not(None) if before is None else jobs.c.finished_at < before
+    query = sa.select(jobs.c.owner, jobs.c.id, jobs.c.stored_bytes).where(ended).order_by(jobs.c.finished_at)
+    return [Stored(*row) for row in connection.execute(query)]
 
 
-def expired(connection: sa.Connection, finished_before: int | None, total_bytes: int | None) -> list[Row]:
-    """The owners and ids of finished jobs that are too old, or that do not fit in the total with all later ones."""
-    running_total = sa.func.sum(jobs.c.stored_bytes).over(order_by=jobs.c.finished_at.desc())
-    finished = (
-        sa.select(jobs.c.owner, jobs.c.id, jobs.c.finished_at, running_total.label("total"))
-        .where(jobs.c.finished_at.is_not(None))
-        .subquery()
-    )
-    too_old = sa.false() if finished_before is None else finished.c.finished_at < finished_before
-    too_many = sa.false() if total_bytes is None else finished.c.total > total_bytes
-    return list(connection.execute(sa.select(finished.c.owner, finished.c.id).where(too_old | too_many)))
+def finished_bytes(connection: sa.Connection) -> int:
+    total = sa.select(sa.func.sum(jobs.c.stored_bytes)).where(jobs.c.finished_at.is_not(None))
+    return int(connection.scalar(total) or 0)
 
 
 def discarded(connection: sa.Connection, limit: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""Every write to the tables.
+"""Every change to a job, but for the claim, which is in `queue`.
 
     queued <-> running -> succeeded | failed
        +---------+------> cancelled
@@ -7,7 +7,6 @@ A worker's writes are guarded by id, attempt and status, so a stale worker chang
 safely, because a worker that loses its connection cannot tell whether its commit arrived.
 """
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from enum import Enum
 from typing import Any
@@ -16,15 +15,13 @@ import orjson
 import sqlalchemy as sa
 
 from drawbridge.app.jobs import table
+from drawbridge.app.jobs.database import clock
 from drawbridge.app.jobs.messages import Assignment, Body, Failure, FitLocation, Success
 from drawbridge.app.jobs.storage import draws_key
 from drawbridge.app.jobs.table import UNFINISHED, Row, discarded_files, jobs, now, request_parts
 
 MAX_CRASHES = 3
 MAX_LOSSES = 10
-
-Offer = Callable[[sa.Connection, Row], None]
-"""Gives a runner its tickets for a job, within the transaction that queues the job."""
 
 
 class Interruption(Enum):
@@ -35,6 +32,8 @@ class Interruption(Enum):
     LOST = "lost"
     """Its whole server died or fell silent."""
     OUTRAN_EXPRESS = "outran_express"
+    YIELDED = "yielded"
+    """It gave the express lane up to another owner."""
     SHUT_DOWN = "shut_down"
 
 
@@ -58,23 +57,18 @@ _IS_RUNNING = jobs.c.status == "running"
 _INSERT = jobs.insert().returning(jobs)
 _INSERT_PART = request_parts.insert()
 _UPDATE_RUNNING = jobs.update().where(_IS_ATTEMPT, _IS_RUNNING)
-_CLAIM = (
-    jobs.update()
-    .where(_IS_JOB, (jobs.c.status == "queued") | (_IS_RUNNING & (jobs.c.ticket == sa.bindparam("holder"))))
-    .values(status="running", attempt=jobs.c.attempt + 1, ticket=sa.bindparam("holder"))
-    .returning(jobs.c.attempt, jobs.c.seed, jobs.c.created_at, jobs.c.fit_id)
-)
-_CLAIM_EXPRESS = _CLAIM.where(jobs.c.cost.is_not(None))
+_INSERT_OWNER = sa.text("INSERT INTO owners VALUES (:owner, 0, 0) ON CONFLICT DO NOTHING")
+_REPORT = _UPDATE_RUNNING.values(heartbeat_at=clock())
 _SUCCEED = _UPDATE_RUNNING.values(status="succeeded", stored_bytes=jobs.c.stored_bytes + sa.bindparam("added_bytes"))
 
 
-def insert(connection: sa.Connection, offer: Offer, body: Body, **columns: Any) -> Row:
+def insert(connection: sa.Connection, body: Body, **columns: Any) -> Row:
     size = sum(map(len, body))
     columns |= {"status": "queued", "created_at": now(), "request_bytes": size, "stored_bytes": size}
     row = connection.execute(_INSERT, columns).one()
     for position, content in enumerate(body):
         connection.execute(_INSERT_PART, {"job_id": row.id, "position": position, "content": content})
-    offer(connection, row)
+    connection.execute(_INSERT_OWNER, {"owner": row.owner})
     return row
 
 
@@ -83,19 +77,18 @@ def hold(connection: sa.Connection, job_id: str) -> bool:
     return connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == job_id).with_for_update(read=True)) is not None
 
 
-def claim(connection: sa.Connection, job_id: str, express: bool, ticket: int | None) -> tuple[Row, Assignment] | None:
-    """Begin a new attempt, unless the job has no need of one."""
-    values = {"job_id": job_id, "holder": ticket, "started_at": now()}
-    row = connection.execute(_CLAIM_EXPRESS if express else _CLAIM, values).first()
-    if row is None:
+def assignment(connection: sa.Connection, job: Row) -> Assignment | None:
+    """What a slot needs for a claimed job, or None if the job or its fit has been deleted since."""
+    fit = _locate(connection, job.fit_id) if job.fit_id else None
+    body = table.body(connection, job.id)
+    if not body or (job.fit_id and not fit):
         return None
-    fit = _locate(connection, row.fit_id) if row.fit_id else None
-    return row, Assignment(table.body(connection, job_id), row.seed, draws_key(job_id, row.attempt), fit)
+    return Assignment(body, job.seed, draws_key(job.id, job.attempt), job.output_bytes, fit)
 
 
 def report(connection: sa.Connection, attempt: Attempt, phase: str, fraction: float) -> bool:
     """Record progress, and say whether the attempt is still wanted."""
-    return connection.execute(_UPDATE_RUNNING, attempt.guard() | {"phase": phase, "fraction": fraction}).rowcount > 0
+    return connection.execute(_REPORT, attempt.guard() | {"phase": phase, "fraction": fraction}).rowcount > 0
 
 
 def succeed(connection: sa.Connection, attempt: Attempt, success: Success) -> bool:
@@ -118,7 +111,7 @@ def fail(connection: sa.Connection, attempt: Attempt, failure: Failure) -> None:
         _discard(connection, attempt)
 
 
-def interrupt(connection: sa.Connection, offer: Offer, attempt: Attempt, cause: Interruption) -> None:
+def interrupt(connection: sa.Connection, attempt: Attempt, cause: Interruption) -> None:
     """Queue the job again, or fail it if this keeps happening."""
     counts = {"crashes": jobs.c.crashes + int(cause is Interruption.CRASHED)}
     counts["losses"] = jobs.c.losses + int(cause is Interruption.LOST)
@@ -132,17 +125,17 @@ def interrupt(connection: sa.Connection, offer: Offer, attempt: Attempt, cause: 
         return
     cost = None if cause is Interruption.OUTRAN_EXPRESS else row.cost
     requeue = _UPDATE_RUNNING.values(status="queued", cost=cost, started_at=None, phase=None, fraction=None)
-    offer(connection, connection.execute(requeue.returning(jobs), attempt.guard()).one())
+    connection.execute(requeue, attempt.guard())
     _discard(connection, attempt)
 
 
-def rescue(connection: sa.Connection, offer: Offer, job_id: str, ticket: int | None) -> None:
-    """Make up for a ticket whose holder is gone, whether or not it had claimed the job."""
-    row = connection.execute(sa.select(jobs).where(jobs.c.id == job_id).with_for_update()).first()
-    if row and row.status == "queued":
-        offer(connection, row)
-    elif row and row.ticket == ticket:
-        interrupt(connection, offer, Attempt(job_id, row.attempt), Interruption.LOST)
+def rescue(connection: sa.Connection, silence: int | None) -> None:
+    """Queue again the running jobs that have shown no life for that many microseconds, or with None, all of them."""
+    lost = sa.select(jobs.c.id, jobs.c.attempt).where(_IS_RUNNING)
+    if silence is not None:
+        lost = lost.where(sa.func.coalesce(jobs.c.heartbeat_at, 0) < clock() - silence)
+    for job_id, number in connection.execute(lost.with_for_update(skip_locked=True)).all():
+        interrupt(connection, Attempt(job_id, number), Interruption.LOST)
 
 
 def cancel(connection: sa.Connection, owner: str, job_id: str) -> None:
@@ -177,13 +170,13 @@ def forget_discarded(connection: sa.Connection, keys: list[str], before: int) ->
     connection.execute(discarded_files.delete().where(gone))
 
 
-def _locate(connection: sa.Connection, fit_id: str) -> FitLocation:
-    """The fit is there, since deleting it would have failed the prediction."""
+def _locate(connection: sa.Connection, fit_id: str) -> FitLocation | None:
     fit = connection.execute(
         sa.select(jobs.c.attempt, jobs.c.converged, jobs.c.result).where(jobs.c.id == fit_id)
-    ).one()
-    warnings = orjson.loads(fit.result)["warnings"]
-    return FitLocation(draws_key(fit_id, fit.attempt), table.body(connection, fit_id), fit.converged, warnings)
+    ).first()
+    if fit is None:
+        return None
+    return FitLocation(draws_key(fit_id, fit.attempt), None, fit.converged, orjson.loads(fit.result)["warnings"])
 
 
 def _failed(failure: Failure) -> dict[str, Any]:

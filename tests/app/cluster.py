@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
@@ -16,13 +16,9 @@ import psycopg
 from obstore.store import S3Store
 
 from tests.app.harness import eventually
+from tests.app.relay import Relay, free_port
 
 BUCKET = "drawbridge"
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def _is_listening(port):
@@ -39,8 +35,8 @@ class Postgres:
         self._folder = Path(tempfile.mkdtemp(prefix="drawbridge-postgres-"))
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._port = _free_port()
-        self.url = f"postgresql://drawbridge@127.0.0.1:{self._port}"
+        self.port = free_port()
+        self.url = f"postgresql://drawbridge@127.0.0.1:{self.port}"
         self._control("initdb", "-o", "--username=drawbridge --auth=trust --no-sync --encoding=UTF8 --no-locale")
 
     def _control(self, *arguments, check=True):
@@ -48,10 +44,23 @@ class Postgres:
         subprocess.run(command, user=self._user, cwd=self._folder, check=check)
 
     def start(self):
-        self._control("start", "-l", "log", "-o", f"-h 127.0.0.1 -p {self._port} -k {self._folder}")
+        self._control("start", "-l", "log", "-o", f"-h 127.0.0.1 -p {self.port} -k {self._folder}")
 
     def crash(self):
         self._control("stop", "--mode=immediate")
+
+    @contextmanager
+    def read_only(self):
+        """As a primary is for a moment in a failover."""
+        with psycopg.connect(f"{self.url}/postgres", autocommit=True) as connection:
+            connection.execute("ALTER SYSTEM SET default_transaction_read_only = on")
+            connection.execute("SELECT pg_reload_conf()")
+            try:
+                yield
+            finally:
+                connection.execute("ALTER SYSTEM RESET default_transaction_read_only")
+                connection.execute("SELECT pg_reload_conf()")
+                eventually(lambda: connection.execute("SHOW transaction_read_only").fetchone() == ("off",))
 
     def remove(self):
         self._control("stop", "--mode=immediate", check=False)
@@ -61,16 +70,17 @@ class Postgres:
 class Cluster:
     def __enter__(self):
         self._numbers = itertools.count()
-        port = _free_port()
+        port = free_port()
+        self.s3 = Relay(port)
         # With all of these given, the S3 client asks no other address for anything.
         self.credentials = {
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.s3.port}",
             "AWS_ACCESS_KEY_ID": "testing",
             "AWS_SECRET_ACCESS_KEY": "testing",
             "AWS_REGION": "us-east-1",
-            "AWS_ALLOW_HTTP": "true",
         }
         with ExitStack() as stack:
+            stack.enter_context(self.s3)
             command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
             environment = os.environ | self.credentials | {"AWS_EC2_METADATA_DISABLED": "true"}
             s3 = stack.enter_context(
@@ -97,6 +107,8 @@ class Cluster:
         return urls | {"stalled_seconds": 3}
 
     def list_files(self, storage_url):
-        config = {name.lower(): value for name, value in self.credentials.items() if name != "AWS_ALLOW_HTTP"}
-        store = S3Store.from_url(storage_url, config=config, client_options={"allow_http": True})
-        return [entry["path"] for entry in obstore.list(store).collect()]
+        return [entry["path"] for entry in obstore.list(self.store(storage_url)).collect()]
+
+    def store(self, storage_url):
+        config = {name.lower(): value for name, value in self.credentials.items()}
+        return S3Store.from_url(storage_url, config=config, client_options={"allow_http": True})

@@ -7,6 +7,7 @@ import pytest
 from tests.app.harness import Service
 
 ALICE, ALICE_AGAIN, BOB = "alice-key-0123456789", "alice-new-key-0123456789", "bob-key-0123456789"
+MONITOR = "monitor-key-0123456789"
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +39,8 @@ def strict(tmp_path_factory, cluster):
     """Keys, tight limits and two workers. Its client is Alice."""
     settings = {
         "api_keys": f"alice:{ALICE}, alice:{ALICE_AGAIN},{BOB}",
+        "metrics_keys": MONITOR,
+        "root_path": "mcmc/",
         "workers": 2,
         "max_body_mb": 2,
         "max_output_mb": 20,

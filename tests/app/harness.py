@@ -6,9 +6,10 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
+import obstore
 import psutil
 
 PATIENCE_SECONDS = 120  # The first start on a machine compiles the kernels.
@@ -139,7 +140,7 @@ class Service:
         self.api.environment["DRAWBRIDGE_PORT"] = port
         self.client.base_url = self.url = f"http://127.0.0.1:{port}"
         if ready:
-            eventually(lambda: self.client.get("/readyz").is_success)
+            eventually(lambda: self.client.get("/readyz").json().get("workers"))
         return self
 
     @property
@@ -150,8 +151,8 @@ class Service:
     def post(self, job, headers=None, **params):
         return self.client.post("/v1/jobs", json=job, params=params, headers=headers)
 
-    def submit(self, job):
-        return self.post(job).raise_for_status().json()["id"]
+    def submit(self, job, headers=None):
+        return self.post(job, headers).raise_for_status().json()["id"]
 
     def get(self, job_id, **params):
         return self.client.get(f"/v1/jobs/{job_id}", params=params).raise_for_status().json()
@@ -189,6 +190,41 @@ class Service:
         """The names of stored draws files."""
         names = self.cluster.list_files(self._storage_url) if self.cluster else os.listdir(self.api.data_dir / "draws")
         return sorted(name for name in names if name.startswith(job_id))
+
+    def damage(self, job_id, change):
+        """Replace the content of a job's draws file with `change(content)`, and return what it was."""
+        (name,) = self.files(job_id)
+        if self.cluster:
+            store = self.cluster.store(self._storage_url)
+            content = bytes(obstore.get(store, name).bytes())
+            obstore.put(store, name, change(content))
+        else:
+            path = self.api.data_dir / "draws" / name
+            path.write_bytes(change(content := path.read_bytes()))
+        return content
+
+    @contextmanager
+    def storage_outage(self):
+        if self.cluster:
+            with self.cluster.s3.closed():
+                yield
+            return
+        folder = self.api.data_dir / "draws"
+        away = folder.rename(folder.with_name("away"))
+        try:
+            yield
+        finally:
+            away.replace(folder)
+
+
+def zeroed(content):
+    """With 4 kB in the middle set to zero."""
+    middle = len(content) // 2
+    return content[:middle] + bytes(4096) + content[middle + 4096 :]
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
 
 
 def refused_start(folder, command="serve", **environment):

@@ -28,7 +28,7 @@ async def submit_job(
 ) -> Response:
     """Check a job, store it and queue it."""
     async with uploads.receive(request) as body:
-        checked = await service.intake.check(Check(body, fingerprint=idempotency_key is not None))
+        checked = await service.intake.check(owner, Check(body, fingerprint=idempotency_key is not None))
         submission.require_inline_room(service, checked, options)
         job = await service.submit(owner, body, checked, idempotency_key)
     return await submission.submitted_response(service, job, options)
@@ -45,7 +45,7 @@ async def list_jobs(service: Service, owner: Owner, options: Annotated[PageOptio
     return JobPage(jobs=[overview(job) for job in shown], next_cursor=cursor)
 
 
-@router.get("/{id}", response_model=JobState, responses=documented(404))
+@router.get("/{id}", response_model=JobState, responses=documented(404, 410))
 async def get_job(service: Service, owner: Owner, job_id: JobId, options: Annotated[WaitOptions, Query()]) -> Response:
     """The job's status, and its result once it has succeeded."""
     return await job_response(service, await service.wait(owner, job_id, options.wait), options)
@@ -56,7 +56,7 @@ async def get_job_request(service: Service, owner: Owner, job_id: JobId) -> Resp
     """The job as it was submitted. With the job's `seed`, it gives the same draws again."""
     (job,) = await service.overviews(owner, [job_id])
     headers = {"Content-Length": str(job.request_bytes)}
-    return StreamingResponse(service.request(job), headers=headers, media_type="application/json")
+    return StreamingResponse(await service.request(job), headers=headers, media_type="application/json")
 
 
 @router.post("/{id}/cancel", response_model=JobState, responses=documented(404))

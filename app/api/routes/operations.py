@@ -3,16 +3,16 @@
 from contextlib import suppress
 from http import HTTPStatus
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from drawbridge.app import metrics
-from drawbridge.app.api.dependencies import Service, authenticate
+from drawbridge.app.api.dependencies import MetricsReader, Service
 from drawbridge.app.api.problems import documented
-from drawbridge.app.errors import Refused
+from drawbridge.app.errors import Refused, StorageError
 from drawbridge.app.jobs import table
-from drawbridge.app.jobs.database import Unavailable
+from drawbridge.app.jobs.database import Database, Unavailable
 from drawbridge.schemas.operations import Health, Readiness
 
 router = APIRouter(tags=["Operations"])
@@ -28,28 +28,39 @@ async def get_health(request: Request) -> Health:
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses=documented(503))
 async def get_readiness(service: Service) -> Readiness:
-    """Answers 200 if the database is in reach and a worker is ready, and otherwise says what is missing."""
+    """Answers 200 if this process can serve, and otherwise says what is missing. A cluster's needs no worker."""
     if service.stopping:
         raise _not_ready("The server is stopping.")
-    await service.backend.database.read(table.count, "running")
+    if outage := await service.backend.outage():
+        raise _not_ready(outage)
     workers = await service.runner.workers_ready()
-    if not workers or not service.intake.ready:
-        raise _not_ready("No worker is ready yet. The first start on a machine compiles the kernels.")
+    if not (service.intake.ready and (workers or service.settings.database_url)):
+        raise _not_ready("The server is starting its processes. The first start on a machine compiles the kernels.")
     return Readiness(status="ready", workers=workers)
 
 
-@router.get(
-    "/metrics", response_class=PlainTextResponse, dependencies=[Depends(authenticate)], responses=documented(401)
-)
-async def get_metrics(service: Service) -> PlainTextResponse:
-    """Metrics in Prometheus's text format."""
-    metrics.FREE_DISK_BYTES.set(service.backend.storage.free_bytes())
-    metrics.WORKERS_READY.set(0)
-    with suppress(Unavailable):
+@router.get("/metrics", response_class=PlainTextResponse, responses=documented(401))
+async def get_metrics(service: Service, reader: MetricsReader) -> PlainTextResponse:
+    """Metrics in Prometheus's text format. Only a key for metrics sees the series of other owners."""
+    with suppress(StorageError):
+        metrics.FREE_DISK_BYTES.set(service.backend.storage.free_bytes())
+    try:
         metrics.WORKERS_READY.set(await service.runner.workers_ready())
-        for status in table.UNFINISHED:
-            metrics.JOBS.labels(status).set(await service.backend.database.read(table.count, status))
-    return PlainTextResponse(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        await _measure_jobs(service.backend.database)
+    except Unavailable:
+        metrics.WORKERS_READY.set(0)
+    return PlainTextResponse(metrics.render(reader), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+async def _measure_jobs(database: Database) -> None:
+    stored = await database.read(table.bytes_by_owner)
+    for owner, size in stored.items():
+        metrics.OWNER_STORED_BYTES.labels(metrics.owner_label(owner)).set(size)
+    for status in table.UNFINISHED:
+        counts = await database.read(table.count_by_owner, status)
+        metrics.JOBS.labels(status).set(counts.total())
+        for owner in stored:
+            metrics.OWNER_JOBS.labels(metrics.owner_label(owner), status).set(counts[owner])
 
 
 def _not_ready(detail: str) -> Refused:

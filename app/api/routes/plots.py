@@ -10,15 +10,17 @@ from pydantic import BaseModel
 
 from drawbridge.app.api.dependencies import JobId, Owner, Service
 from drawbridge.app.api.problems import documented
+from drawbridge.app.jobs.shares import FairGate
 from drawbridge.app.web.plots.columns import read_divergences, read_element
 from drawbridge.app.web.plots.element import plot_element
 from drawbridge.app.web.plots.pair import plot_pair
 from drawbridge.schemas.plots import ElementOptions, ElementPlots, PairOptions, PairPlot
 
-router = APIRouter(prefix="/v1/jobs/{id}/plots", tags=["Draws"], responses=documented(404, 409, 422, 503))
+router = APIRouter(prefix="/v1/jobs/{id}/plots", tags=["Draws"], responses=documented(404, 409, 410, 422, 503))
 
 _PLOTTER = ThreadPoolExecutor(1, "plots")
 """One plot at a time bounds the memory, and leaves the event loop and the shared threads free."""
+_TURNS = FairGate(1)
 
 
 @router.get("/element", response_model=ElementPlots)
@@ -28,7 +30,8 @@ async def get_element_plots(
     """One element's trace, histogram, ranks and autocorrelation. The answer is small, however many the draws."""
     draws = await service.draws(await service.get(owner, job_id))
     return await _plotted(
-        lambda: plot_element(options.name, read_element(draws, options.name, "/query/name"), read_divergences(draws))
+        owner,
+        lambda: plot_element(options.name, read_element(draws, options.name, "/query/name"), read_divergences(draws)),
     )
 
 
@@ -39,14 +42,16 @@ async def get_pair_plot(
     """Two elements' draws, and those that diverged, counted on a grid."""
     draws = await service.draws(await service.get(owner, job_id))
     return await _plotted(
+        owner,
         lambda: plot_pair(
             read_element(draws, options.x, "/query/x"),
             read_element(draws, options.y, "/query/y"),
             read_divergences(draws),
-        )
+        ),
     )
 
 
-async def _plotted(plot: Callable[[], BaseModel]) -> Response:
-    content = await asyncio.wrap_future(_PLOTTER.submit(lambda: plot().model_dump_json()))
+async def _plotted(owner: str, plot: Callable[[], BaseModel]) -> Response:
+    async with _TURNS.enter(owner):
+        content = await asyncio.wrap_future(_PLOTTER.submit(lambda: plot().model_dump_json()))
     return Response(content, media_type="application/json")

@@ -1,12 +1,11 @@
 """Downloading draws."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Query, Request, Response
 
 from drawbridge.app.api.dependencies import JobId, Owner, Service
+from drawbridge.app.api.downloads import download
 from drawbridge.app.api.problems import documented
 from drawbridge.app.exports import FORMATS
 from drawbridge.app.exports.selection import Selection
@@ -14,7 +13,6 @@ from drawbridge.schemas.jobs import SampleOptions, Samples
 
 router = APIRouter(tags=["Draws"])
 
-_CHUNK_BYTES = 2**18
 _FILE = {"schema": {"type": "string", "format": "binary"}}
 _DRAWS: dict[int | str, dict[str, Any]] = {
     200: {
@@ -24,10 +22,10 @@ _DRAWS: dict[int | str, dict[str, Any]] = {
 }
 
 
-@router.get("/v1/jobs/{id}/samples", response_model=Samples, responses=_DRAWS | documented(404, 409, 422, 503))
+@router.get("/v1/jobs/{id}/samples", response_model=Samples, responses=_DRAWS | documented(404, 409, 410, 422, 503))
 async def get_samples(
-    service: Service, owner: Owner, job_id: JobId, options: Annotated[SampleOptions, Query()]
-) -> StreamingResponse:
+    request: Request, service: Service, owner: Owner, job_id: JobId, options: Annotated[SampleOptions, Query()]
+) -> Response:
     """Stream the draws of a job that has succeeded.
 
     JSON maps each variable to `[chain][draw][...its shape]`. CSV runs chain by chain, and has the columns `chain` and
@@ -37,18 +35,6 @@ async def get_samples(
     job = await service.get(owner, job_id)
     selection = Selection.of(await service.draws(job), options.variables, options.thin)
     chosen = FORMATS[options.format]
-    headers = {"Content-Disposition": f'attachment; filename="{job.id}{chosen.suffixes[0]}"'}
-    return StreamingResponse(_gathered(chosen.write(selection)), headers=headers, media_type=chosen.media_type)
-
-
-def _gathered(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Each chunk costs a trip to a thread, so small pieces go together."""
-    held: list[bytes] = []
-    size = 0
-    for piece in pieces:
-        held.append(piece)
-        size += len(piece)
-        if size >= _CHUNK_BYTES:
-            yield b"".join(held)
-            held, size = [], 0
-    yield b"".join(held)
+    return await download(
+        request, job.id, lambda: chosen.write(selection), chosen.media_type, job.id + chosen.suffixes[0]
+    )

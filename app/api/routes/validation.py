@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from drawbridge.app.api.dependencies import Service, Uploads
+from drawbridge.app.api.dependencies import Owner, Service, Uploads
 from drawbridge.app.api.openapi import JOB_BODY
 from drawbridge.app.api.problems import documented
 from drawbridge.app.jobs.messages import Check
@@ -17,8 +17,8 @@ router = APIRouter(tags=["Jobs"])
     responses=documented(408, 413, 415, 422, 429, 503),
     openapi_extra=JOB_BODY,
 )
-async def validate_job(request: Request, service: Service, uploads: Uploads) -> Response:
+async def validate_job(request: Request, service: Service, uploads: Uploads, owner: Owner) -> Response:
     """Check a job as submitting would, and describe its variables. Nothing is stored or run."""
     async with uploads.receive(request) as body:
-        checked = await service.intake.check(Check(body, describe=True))
+        checked = await service.intake.check(owner, Check(body, describe=True))
     return Response(checked.description, media_type="application/json")

@@ -7,11 +7,7 @@ from drawbridge.app.api.access import Keys, load_keys
 from drawbridge.app.errors import CannotStart, Refused
 from drawbridge.app.settings import Settings
 from tests.app.conftest import ALICE, ALICE_AGAIN, BOB
-from tests.app.harness import SMALL, problem
-
-
-def bearer(key):
-    return {"Authorization": f"Bearer {key}"}
+from tests.app.harness import SMALL, bearer, problem
 
 
 @pytest.mark.parametrize("headers", [{}, bearer(ALICE[:-1]), bearer("alice:" + ALICE), {"Authorization": ALICE}])

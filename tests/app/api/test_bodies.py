@@ -67,19 +67,20 @@ def test_the_size_limit_holds_with_or_without_a_length(strict, chunked):
     assert "2 MB" in problem(post(strict, iter(chunks) if chunked else b"".join(chunks)), 413)["detail"]
 
 
-def test_stalled_uploads_fill_the_room_only_until_they_are_given_up(monkeypatch):
+def test_stalled_uploads_fill_only_their_owners_room_and_only_until_they_are_given_up(monkeypatch):
     monkeypatch.setattr(bodies, "SILENCE_SECONDS", 0.05)
     uploads = bodies.Bodies(Settings(max_body_mb=2))
 
-    async def stall():
+    async def stall(owner):
         messages = asyncio.Queue()
         messages.put_nowait({"type": "http.request", "body": bytes(2_000_000), "more_body": True})
-        request = Request({"type": "http", "headers": [(b"content-type", b"application/json")]}, messages.get)
+        scope = {"type": "http", "headers": [(b"content-type", b"application/json")], "state": {"owner": owner}}
+        request = Request(scope, messages.get)
         with pytest.raises(Refused) as refusal:
             await uploads.receive(request).__aenter__()
         return refusal.value.status
 
-    async def five_at_once():
-        return await asyncio.gather(*(stall() for _ in range(5)))
+    async def at_once():
+        return await asyncio.gather(*(map(stall, "AAAAAB")))
 
-    assert asyncio.run(five_at_once()) == asyncio.run(five_at_once()) == [408, 408, 408, 408, 429]
+    assert asyncio.run(at_once()) == asyncio.run(at_once()) == [408, 408, 408, 408, 429, 408]

@@ -31,7 +31,7 @@ def record(destination):
         comparison = service.client.get("/v1/compare", params={"jobs": [fit["id"], rival["id"]]}).raise_for_status()
         unfinished = service.submit(BRIEF)
         assert service.api.terminate() == 0
-        shutil.copytree(service.api.data_dir, destination / "data", ignore=shutil.ignore_patterns("lock"))
+        shutil.copytree(service.api.data_dir, destination / "data", ignore=shutil.ignore_patterns("lock", "reserve"))
     expected = {"fit": fit, "prediction": prediction, "ranking": comparison.json()["fits"], "unfinished": unfinished}
     (destination / "expected.json").write_text(json.dumps(expected, ensure_ascii=False) + "\n")
 

@@ -3,6 +3,7 @@ import signal
 import pytest
 
 from tests.app.harness import BRIEF, ENDLESS, SMALL, Service, eventually, problem
+from tests.app.relay import Relay, free_port
 
 
 @pytest.fixture(scope="module")
@@ -90,10 +91,51 @@ def test_a_database_restart_loses_nothing(fleet, draws):
         assert fleet.download(job_id).content == draws
 
 
-def test_readiness_follows_the_workers(fleet):
+def test_the_api_is_ready_and_takes_jobs_with_no_worker(fleet):
     for worker in fleet.daemons[1:]:
         worker.signal_all(signal.SIGSTOP)
-    eventually(lambda: fleet.client.get("/readyz").status_code == 503)
+    eventually(lambda: fleet.client.get("/readyz").raise_for_status().json()["workers"] == 0)
+    job_id = fleet.submit(SMALL)
     for worker in fleet.daemons[1:]:
         worker.signal_all(signal.SIGCONT)
+    assert fleet.finish(job_id)["status"] == "succeeded"
     await_workers(fleet, 2)
+
+
+def test_a_read_only_database_is_an_outage(fleet, draws):
+    kept, running = fleet.run(SMALL)["id"], fleet.submit(BRIEF)
+    with fleet.cluster.postgres.read_only():
+        eventually(lambda: fleet.client.get("/readyz").status_code == 503)
+        problem(fleet.post(SMALL), 503)
+        problem(fleet.client.delete(f"/v1/jobs/{kept}"), 503)
+        assert fleet.download(kept).json()["x"]
+    assert fleet.finish(running)["status"] == "succeeded"
+    assert fleet.download(running).content == draws
+
+
+def test_an_upload_waits_for_the_bucket(fleet, draws):
+    kept = fleet.run(SMALL)["id"]
+    with fleet.cluster.s3.closed():
+        job_id = fleet.submit(BRIEF)
+        eventually(lambda: fleet.records("The storage for draws is out of reach; trying again"))
+        problem(fleet.client.get("/readyz"), 503)
+        problem(fleet.client.get(f"/v1/jobs/{kept}/samples"), 503)
+        problem(fleet.predict(kept), 503)
+    assert fleet.finish(job_id)["status"] == "succeeded"
+    assert fleet.download(job_id).content == draws
+
+
+def test_jobs_go_on_when_the_first_of_two_hosts_falls_silent(fleet, new_service):
+    with Relay(fleet.cluster.postgres.port) as first:
+        service = new_service(metrics_port=(port := free_port()))
+        for environment in (service.environment, service.api.environment):
+            url = environment["DRAWBRIDGE_DATABASE_URL"]
+            environment["DRAWBRIDGE_DATABASE_URL"] = (
+                url.replace("@", f"@127.0.0.1:{first.port},") + "?connect_timeout=2"
+            )
+        service.start().run(SMALL)
+        for path in ("/healthz", "/readyz", "/metrics"):
+            assert service.client.get(f"http://127.0.0.1:{port}{path}").is_success
+        first.fall_silent()
+        accepted = eventually(lambda: (response := service.post(SMALL)).status_code != 503 and response)
+        assert service.finish(accepted.raise_for_status().json()["id"])["status"] == "succeeded"

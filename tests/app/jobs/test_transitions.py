@@ -6,27 +6,26 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from drawbridge.app.errors import CannotStart
-from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs import queue, table, transitions
 from drawbridge.app.jobs.database import migrate
 from drawbridge.app.jobs.messages import Failure, FitLocation, Success
 from drawbridge.app.jobs.transitions import Attempt, Interruption
 
-FIRST, SECOND = Attempt("job", 1), Attempt("job", 2)
+FIRST = Attempt("job", 1)
 
 
-class Offers(list):
-    def __call__(self, connection, job):
-        self.append(job.id)
+def claim(connection, express=False):
+    return queue.claim(connection, queue.Place(express))
 
 
 @pytest.fixture
 def connection():
-    """With one job in its first attempt, under ticket 7."""
+    """With one job in its first attempt."""
     engine = sa.create_engine("sqlite://")
     with engine.begin() as opened:
         migrate(opened)
-        transitions.insert(opened, Offers(), [b"{", b"}"], id="job", owner="me", seed=1, cost=1)
-        assert transitions.claim(opened, "job", express=False, ticket=7)[1].body == [b"{", b"}"]
+        transitions.insert(opened, [b"{", b"}"], id="job", owner="me", seed=1, cost=1)
+        assert transitions.assignment(opened, claim(opened)).body == [b"{", b"}"]
         yield opened
     engine.dispose()
 
@@ -47,23 +46,28 @@ def test_a_database_from_a_later_release_is_refused(connection):
         migrate(connection)
 
 
+def test_only_a_silent_attempt_is_rescued(connection):
+    transitions.rescue(connection, silence=60 * 10**6)
+    assert job(connection).status == "running"
+    connection.execute(table.jobs.update().values(heartbeat_at=table.jobs.c.heartbeat_at - 61 * 10**6))
+    transitions.rescue(connection, silence=60 * 10**6)
+    assert job(connection).status == "queued"
+
+
 def test_a_stale_attempt_changes_nothing(connection):
-    transitions.rescue(connection, Offers(), "job", ticket=7)
-    transitions.claim(connection, "job", express=False, ticket=8)
-    before, offers = job(connection), Offers()
+    transitions.rescue(connection, None)
+    claim(connection)
+    before = job(connection)
     assert not transitions.report(connection, FIRST, "sampling", 0.5)
     assert not transitions.succeed(connection, FIRST, Success(b"{}", True, 1))
     transitions.fail(connection, FIRST, Failure("a", "b"))
-    transitions.interrupt(connection, offers, FIRST, Interruption.CRASHED)
-    transitions.rescue(connection, offers, "job", ticket=7)
-    assert (job(connection), offers, table.discarded(connection, 9)) == (before, [], [FIRST.key])
+    transitions.interrupt(connection, FIRST, Interruption.CRASHED)
+    assert (job(connection), table.discarded(connection, 9)) == (before, [FIRST.key])
 
 
 def test_writes_may_be_repeated_after_a_lost_reply(connection):
-    assert transitions.claim(connection, "job", express=False, ticket=8) is None
-    assert transitions.claim(connection, "job", express=False, ticket=7)[0].attempt == 2
-    assert transitions.succeed(connection, SECOND, Success(b"{}", True, 10))
-    assert transitions.succeed(connection, SECOND, Success(b"{}", True, 10))
+    assert transitions.succeed(connection, FIRST, Success(b"{}", True, 10))
+    assert transitions.succeed(connection, FIRST, Success(b"{}", True, 10))
     assert job(connection).stored_bytes == 14
 
 
@@ -73,18 +77,19 @@ def test_a_cancelled_job_cannot_succeed(connection):
     assert table.discarded(connection, 9) == [FIRST.key]
 
 
-def test_the_express_lane_tries_a_job_once(connection):
-    transitions.interrupt(connection, Offers(), FIRST, Interruption.OUTRAN_EXPRESS)
-    assert transitions.claim(connection, "job", express=True, ticket=None) is None
-    assert transitions.claim(connection, "job", express=False, ticket=None)
+def test_the_express_lane_tries_a_job_once_unless_it_had_to_yield(connection):
+    transitions.interrupt(connection, FIRST, Interruption.YIELDED)
+    assert claim(connection, express=True)
+    transitions.interrupt(connection, Attempt("job", 2), Interruption.OUTRAN_EXPRESS)
+    assert claim(connection, express=True) is None
+    assert claim(connection)
 
 
 def test_a_job_that_keeps_taking_its_server_down_fails(connection):
-    offers = Offers()
     while job(connection).status == "running":
-        transitions.rescue(connection, offers, "job", ticket=7)
-        transitions.claim(connection, "job", express=False, ticket=7)
-    assert (len(offers), job(connection).error["code"]) == (transitions.MAX_LOSSES - 1, "worker_crashed")
+        transitions.rescue(connection, None)
+        claim(connection)
+    assert (job(connection).attempt, job(connection).error["code"]) == (transitions.MAX_LOSSES, "worker_crashed")
 
 
 @pytest.fixture
@@ -92,11 +97,11 @@ def predictions(connection):
     """Over the job, which has succeeded: one queued, one running and one finished."""
     transitions.succeed(connection, FIRST, Success(b'{"warnings":[]}', False, 1))
     names = ["queued", "running", "finished"]
-    for name in names:
-        transitions.insert(connection, Offers(), [b"{}"], id=name, owner="me", seed=1, fit_id="job")
-    for name in names[1:]:
-        _, assignment = transitions.claim(connection, name, express=False, ticket=None)
-        assert assignment.fit == FitLocation(FIRST.key, [b"{", b"}"], converged=False, warnings=[])
+    for name in reversed(names):
+        transitions.insert(connection, [b"{}"], id=name, owner="me", seed=1, fit_id="job")
+        if name != "queued":
+            assignment = transitions.assignment(connection, claim(connection))
+            assert assignment.fit == FitLocation(FIRST.key, None, converged=False, warnings=[])
     transitions.succeed(connection, Attempt("finished", 1), Success(b"{}", False, 1))
     return names
 
@@ -117,8 +122,8 @@ def test_retention_waits_for_a_fits_predictions(connection, predictions):
 
 
 def test_retention_by_age_spares_unfinished_and_recent_jobs(connection):
-    assert table.expired(connection, table.now(), 0) == []
+    assert table.finished(connection, None) == []
     transitions.cancel(connection, "me", "job")
     finished_at = job(connection).finished_at
-    assert table.expired(connection, finished_at, None) == []
-    assert table.expired(connection, finished_at + 1, None) == [("me", "job")]
+    assert table.finished(connection, finished_at) == []
+    assert table.finished(connection, finished_at + 1) == [("me", "job", 2)]

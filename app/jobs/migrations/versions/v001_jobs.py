@@ -59,7 +59,4 @@ def upgrade() -> None:
         sa.Column("discarded_at", sa.BigInteger, nullable=False),
     )
     if op.get_bind().dialect.name == "postgresql":
-        from procrastinate.schema import SchemaManager  # From the `cluster` extra.
-
-        for script in (ANNOUNCE_CHANGES, SchemaManager.get_schema()):
-            op.get_bind().exec_driver_sql(script, execution_options={"no_parameters": True})
+        op.get_bind().exec_driver_sql(ANNOUNCE_CHANGES, execution_options={"no_parameters": True})

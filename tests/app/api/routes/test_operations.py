@@ -1,6 +1,7 @@
 import re
 import sys
 
+import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -40,6 +41,6 @@ def test_the_api_process_and_its_checkers_load_neither_llvm_nor_numba(service):
     service.run(SMALL, include="samples")
     service.client.get("/openapi.json").raise_for_status()
     checkers = service.records("A child process is warm", program="drawbridge.app.jobs.checker")
-    for pid in [service.api.process.pid, *(record["pid"] for record in checkers)]:
+    for pid in [service.api.process.pid, *filter(psutil.pid_exists, (record["pid"] for record in checkers))]:
         with open(f"/proc/{pid}/maps") as maps:
             assert not re.search("llvmlite|numba", maps.read())
