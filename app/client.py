@@ -120,6 +120,10 @@ class Client:
     def families(self) -> list[Document]:
         return list(self._call("GET", "/v1/families")["families"])
 
+    def summary(self, job_id: str) -> list[Document]:
+        """Every row of the summary, of which a huge model's `result.summary` has only a part."""
+        return list(orjson.loads(self._send("GET", _path(job_id, "/summary")).content))
+
     def samples(self, job_id: str, variables: Sequence[str] = (), thin: int = 1) -> dict[str, Floats]:
         """Each variable, shaped (chain, draw, ...its own shape)."""
         import pyarrow as pa

@@ -25,7 +25,7 @@ _TAGS = {
 }
 _LINKS = {
     name: {"operationId": name, "parameters": {"id": "$response.body#/id"}}
-    for name in ("get_job", "watch_job", "get_samples", "predict", "cancel_job", "delete_job")
+    for name in ("get_job", "watch_job", "get_summary", "get_samples", "predict", "cancel_job", "delete_job")
 }
 
 

@@ -1,6 +1,18 @@
 """One module for each resource."""
 
-from drawbridge.app.api.routes import comparison, events, families, jobs, plots, predictions, samples, validation
+from drawbridge.app.api.routes import (
+    comparison,
+    events,
+    families,
+    jobs,
+    plots,
+    predictions,
+    samples,
+    summary,
+    validation,
+)
 
-GUARDED = tuple(each.router for each in (jobs, predictions, comparison, samples, plots, events, validation, families))
+GUARDED = tuple(
+    each.router for each in (jobs, predictions, comparison, summary, samples, plots, events, validation, families)
+)
 """The routes that need a key."""
