@@ -121,7 +121,8 @@ def test_the_make_targets_and_settings_that_a_page_names_exist(page):
     )
     assert set(named) <= set(re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
     elsewhere = {"URL", "API_KEY", "CACHE_DIR", *re.findall(SETTING, (ROOT / "docker-compose.yml").read_text())}
-    assert set(re.findall(SETTING, page.read_text())) <= {*map(str.upper, Settings.model_fields), *elsewhere}
+    named = {name.removesuffix("_FILE") for name in re.findall(SETTING, page.read_text())}
+    assert named <= {*map(str.upper, Settings.model_fields), *elsewhere}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
