@@ -10,7 +10,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Shape
 
-Role = Literal["parameter", "derived", "statistic", "observed", "predicted"]
+Role = Literal["parameter", "derived", "statistic", "observed", "predicted", "log_likelihood"]
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def column_ranges(variables: Sequence[Variable]) -> Iterator[tuple[Variable, ran
 
 @dataclass(frozen=True)
 class Pointwise:
-    """A fit's leave-one-out density row by row. Fits can be compared if their `sides` and `digest` are equal."""
+    """A fit's leave-one-out density row by row. `diagnostics.events` says when two can be compared."""
 
     sides: list[str]
     """The observed statements' left sides, sorted, without spaces."""

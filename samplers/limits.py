@@ -15,12 +15,12 @@ MAX_TOTAL_ELEMENTS = 1_000_000_000
 """Over all intermediates."""
 MAX_FOLDED_ELEMENTS = 150_000_000
 """Over all intermediates of data alone, which are computed while checking."""
+MAX_RECURRENCE_STEPS = 5_000_000
+"""In the range of one recurrence. Each chain holds all its rows and their gradients."""
 MAX_FOLDED_STEPS = 2_000_000
 """Steps times operations, over all recurrences of data alone."""
 MAX_FOLDED_MULTIPLICATIONS = 100_000_000_000
 """In matrix products, factors and solves of data alone."""
-MAX_SERIES_WORK = 20_000_000
-"""New rows times all rows, in a prediction of a series that reads its own past."""
 MAX_PARAMETER_ELEMENTS = 1_000_000
 MAX_COLUMNS = 2_000_000
 """Elements of parameters and reported quantities in one draw."""

@@ -15,9 +15,11 @@ from drawbridge.samplers.families.recipe import write_recipe
 from drawbridge.samplers.families.registry import FAMILIES, lower
 from drawbridge.samplers.job import Job
 from drawbridge.samplers.language.checker import check
+from drawbridge.samplers.language.flow import Flow
 from drawbridge.samplers.language.initial_values import initial_values
 from drawbridge.samplers.language.model import Model, Parameter, Program
-from drawbridge.samplers.language.source import excerpt
+from drawbridge.samplers.language.parser import parse_statement
+from drawbridge.samplers.language.source import excerpt, places
 from drawbridge.samplers.posterior.conditionals.proposals import check_proposals
 from drawbridge.samplers.result import Notice
 
@@ -149,15 +151,29 @@ def check_size(plan: Plan) -> None:
 
 
 def _check_loo(model: Model) -> None:
-    for term in model.likelihood:
-        if term.kind == "potential":
+    if any(term.kind == "potential" for term in model.likelihood):
+        _check_potentials(model)
+    if not any(term.kind == "likelihood" and 0 not in term.shape for term in model.likelihood):
+        detail = (
+            "loo measures how well a fit predicts observed data, and this job has none. "
+            "It needs an observed statement, such as y ~ normal(mu, sigma)."
+        )
+        raise InvalidJob(Problem("/loo", detail))
+
+
+def _check_potentials(model: Model) -> None:
+    """A `target +=` is part of the prior for `loo`, unless it reads the data that would be left out."""
+    statements = [parse_statement(place) for place in places(model.program.sources)]
+    flow = Flow(statements, dict.fromkeys(model.program.table, ()), {})
+    observed = flow.columns_read([each.left for each in flow.observed], through_subscripts=False)
+    for statement in statements:
+        if statement.kind == "+=" and (read := observed & flow.columns_read([statement.right])):
             detail = (
-                f"loo leaves out one observed row at a time, and 'target +=' in {term.place} has no rows. "
-                "Write it as an observed statement, such as y ~ normal(mu, sigma), or remove 'loo'."
+                f"loo leaves out one observed row at a time, but 'target +=' in {statement.place} reads "
+                f"'{min(read)}' and has no rows. Write it as an observed statement, such as y ~ normal(mu, sigma), "
+                "or remove 'loo'."
             )
             raise InvalidJob(Problem("/loo", detail))
-    if not any(0 not in term.shape for term in model.likelihood):
-        raise InvalidJob(Problem("/loo", "loo measures how well a fit predicts observed data, and this job has none."))
 
 
 def _check_method(plan: Plan) -> None:

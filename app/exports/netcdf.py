@@ -1,24 +1,26 @@
 """Draws as a NetCDF-4 file with the groups that ArviZ expects.
 
 NetCDF-4 is HDF5 in which each axis of an array is attached to a named coordinate. HDF5 cannot be written as a stream,
-so h5py lays out a sparse file that has everything but the arrays' values, and those are sent in place of its holes.
+so h5py lays out a sparse file in memory that has everything but the arrays' values, and those are sent in place of its
+holes.
 """
 
-import os
+import io
 import re
-import tempfile
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import h5py
 import numpy as np
 
 from drawbridge.app.exports.names import INDEX, Names
 from drawbridge.app.exports.selection import Selection, fit_int64
+from drawbridge.app.exports.sparse_file import SparseFile
 from drawbridge.app.jobs.draws_file import DrawsReader
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.diagnostics.log_likelihood import LogLikelihoodReader
 from drawbridge.samplers.draws import Variable, column_ranges
 
 _GROUPS = {
@@ -27,6 +29,7 @@ _GROUPS = {
     "predicted": "posterior_predictive",
     "statistic": "sample_stats",
     "observed": "observed_data",
+    "log_likelihood": "log_likelihood",
 }
 _STATISTIC_TYPES = {"diverging": "bool", "tree_depth": "int64", "n_steps": "int64"}
 _NOT_IN_A_NAME = re.compile(r"^[^\w\x80-\U0010ffff]|[/\x00-\x1f\x7f]| $")
@@ -47,23 +50,23 @@ def write_netcdf(selection: Selection) -> Iterator[bytes]:
     groups: dict[str, list[_Array]] = {}
     for array in _arrays(selection):
         groups.setdefault(_GROUPS[array.variable.role], []).append(array)
-    with tempfile.NamedTemporaryFile() as layout:
-        holes: dict[int, _Array] = {}
-        with h5py.File(layout.name, "w", track_order=True, locking=False) as file:
-            for name, arrays in groups.items():
-                holes |= _lay_out(file.create_group(name, track_order=True), arrays, selection)
-        source = layout.file
-        for offset, array in sorted(holes.items()):
-            yield from _copy(source, offset)
-            for values in array.read():
-                content = values.astype(array.dtype, copy=False).tobytes()
-                source.seek(len(content), os.SEEK_CUR)
-                yield content
-        yield from _copy(source, os.fstat(source.fileno()).st_size)
+    layout, holes = SparseFile(), dict[int, _Array]()
+    with h5py.File(layout, "w", track_order=True) as file:
+        for name, arrays in groups.items():
+            holes |= _lay_out(file.create_group(name, track_order=True), arrays, selection)
+    size = layout.seek(0, io.SEEK_END)
+    layout.seek(0)
+    for offset, array in sorted(holes.items()):
+        yield from _copy(layout, offset)
+        for values in array.read():
+            content = values.astype(array.dtype, copy=False).tobytes()
+            layout.seek(len(content), io.SEEK_CUR)
+            yield content
+    yield from _copy(layout, size)
 
 
 def _arrays(selection: Selection) -> Iterator[_Array]:
-    """The selected variables, and always the sampler's statistics and the observed data."""
+    """The selected variables, and always the sampler's statistics, the observed data and any log likelihood."""
     for variable, columns in selection.variables:
         if variable.role != "statistic":
             dtype = "int64" if selection.holds_integers(variable, columns) else "float64"
@@ -75,6 +78,9 @@ def _arrays(selection: Selection) -> Iterator[_Array]:
     for variable in selection.draws.observed:
         read = partial(_read_observed, selection.draws, variable)
         yield _Array(variable, "int64" if variable.discrete and all(map(fit_int64, read())) else "float64", read)
+    log_likelihood = LogLikelihoodReader(selection.draws)
+    for variable in log_likelihood.variables:
+        yield _Array(variable, "float64", partial(log_likelihood.read, variable, selection.thin))
 
 
 def _read_draws(selection: Selection, columns: range) -> Iterator[Floats]:
@@ -149,6 +155,6 @@ def _text(label: str) -> str:
     return label.replace("\0", "\N{SYMBOL FOR NULL}")
 
 
-def _copy(source: IO[bytes], stop: int) -> Iterator[bytes]:
+def _copy(source: SparseFile, stop: int) -> Iterator[bytes]:
     for start in range(source.tell(), stop, _PIECE_BYTES):
         yield source.read(min(_PIECE_BYTES, stop - start))

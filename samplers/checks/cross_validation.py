@@ -1,6 +1,5 @@
 """Leave-one-out cross-validation of a finished run: each observed row's log likelihood, under every stored draw."""
 
-import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -12,11 +11,13 @@ from drawbridge.samplers.chains.runner import Chain, Watch, evaluate_at
 from drawbridge.samplers.compiler.graph import constant
 from drawbridge.samplers.compiler.native import compile_function
 from drawbridge.samplers.compiler.rows import select_rows
+from drawbridge.samplers.diagnostics import log_likelihood
+from drawbridge.samplers.diagnostics.events import MEASURES_PART, Events, digest_of, events_of
 from drawbridge.samplers.diagnostics.loo import LooEstimate, estimate_loo
-from drawbridge.samplers.draws import DrawStore, Pointwise, column_ranges
+from drawbridge.samplers.draws import DrawStore, Pointwise, Variable, column_ranges
 from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.kernels.walker import Walker
-from drawbridge.samplers.language.model import Model, Term
+from drawbridge.samplers.language.model import Term
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import Plan
 
@@ -26,19 +27,39 @@ BATCH_VALUES = 1 << 18
 
 
 def cross_validate(plan: Plan, store: DrawStore, draws: int, relative_ess: float, monitor: Monitor) -> LooEstimate:
-    """Also hands the store what a comparison with other fits needs."""
-    # In order of name, so that two models line up however their statements are ordered.
-    terms = sorted(plan.model.likelihood, key=_left_side)
-    values = [_observed_values(plan.model, term) for term in terms]
-    frequencies = np.concatenate([_frequencies(*each) for each in zip(terms, values, strict=True)])
-    chunks = (chunk for term in terms for chunk in _log_likelihoods(plan, term, store, draws, monitor))
-    estimate = estimate_loo(
-        chunks, len(frequencies), relative_ess, monitor, frequencies, partial(_name_row, plan, terms)
-    )
+    """Also hands the store what a comparison with other fits needs, and the log likelihood if there is room for it."""
+    events = events_of(plan.model)
+    frequencies = np.concatenate([each.frequencies for each in events])
+    column_bytes = 8 * plan.job.sampler.chains * draws
+    room = min(log_likelihood.MAX_BYTES, plan.max_output_bytes - column_bytes * plan.columns)
+    writer = log_likelihood.LogLikelihoodWriter(store) if column_bytes * frequencies.sum() <= room else None
+
+    def chunks() -> Iterator[Floats]:
+        for each in events:
+            found = _log_likelihoods(plan, each.term, store, draws, monitor)
+            for chunk in _kept(writer, each, found) if writer else found:
+                yield np.moveaxis(chunk, 2, 0)
+
+    name_row = partial(_name_row, plan, [each.term for each in events])
+    estimate = estimate_loo(chunks(), len(frequencies), relative_ess, monitor, frequencies, name_row)
+    if writer:
+        writer.finish()
     if estimate.totals.elpd is not None:
-        sides = [_left_side(term) for term in terms]
-        store.keep_pointwise(Pointwise(sides, _digest([*values, frequencies]), estimate.elpd, frequencies))
+        store.keep_pointwise(Pointwise([each.side for each in events], digest_of(events), estimate.elpd, frequencies))
+        store.keep_part(MEASURES_PART, b"".join(each.measures for each in events))
     return estimate
+
+
+def _kept(writer: log_likelihood.LogLikelihoodWriter, events: Events, chunks: Iterator[Floats]) -> Iterator[Floats]:
+    """Pass the chunks on, and write each row once for each time that it occurred, since other tools know no weights."""
+    counts = events.frequencies.astype(np.int64)
+    axes = (events.term.shape, events.labels) if (counts == 1).all() else ((int(counts.sum()),), (None,))
+    variable = Variable(events.term.name, axes[0], "log_likelihood", axes[1])
+    for chunk in chunks:
+        own, counts = np.split(counts, [chunk.shape[2]])
+        if own.any():
+            writer.append(variable, chunk if (own == 1).all() else np.repeat(chunk, own, axis=2))
+        yield chunk
 
 
 def _name_row(plan: Plan, terms: Sequence[Term], row: int) -> str:
@@ -56,34 +77,8 @@ def _name_row(plan: Plan, terms: Sequence[Term], row: int) -> str:
     return position if len(terms) == 1 and term.name.isidentifier() else f"{position} of `{term.name}`"
 
 
-def _left_side(term: Term) -> str:
-    return "".join(term.name.split())
-
-
-def _observed_values(model: Model, term: Term) -> Floats:
-    """Of the term's rows. NaN stands for a null inside a multivariate row."""
-    assert term.value is not None
-    if term.value.value is not None:
-        return term.value.value
-    return np.asarray(next(each for each in model.observations if each.place is term.place).value.node.value)
-
-
-def _frequencies(term: Term, values: Floats) -> Floats:
-    """A row that is partly imputed is no observation to predict, and counts as none."""
-    counts = np.broadcast_to(1.0 if term.frequency is None else np.asarray(term.frequency.value), term.shape)
-    imputed = np.isnan(values).any(axis=tuple(range(len(term.shape), values.ndim)))
-    return np.where(imputed, 0.0, counts).ravel()
-
-
-def _digest(arrays: Sequence[Floats]) -> str:
-    digest = hashlib.sha256()
-    for array in arrays:
-        digest.update(np.int64(array.size).tobytes() + (array + 0.0).astype("<f8").tobytes())  # -0.0 is 0.0.
-    return digest.hexdigest()
-
-
 def _log_likelihoods(plan: Plan, term: Term, store: DrawStore, draws: int, monitor: Monitor) -> Iterator[Floats]:
-    """Chunks shaped (row, chain, draw). Each is compiled for its own rows, and computes no others."""
+    """Chunks shaped (chain, draw, row). Each is compiled for its own rows, and computes no others."""
     chains = plan.job.sampler.chains
     parameters = [columns for variable, columns in column_ranges(plan.variables) if variable.role == "parameter"]
     inputs, width = plan.nodes[: len(parameters)], parameters[-1].stop
@@ -102,4 +97,4 @@ def _log_likelihoods(plan: Plan, term: Term, store: DrawStore, draws: int, monit
                 for points in np.array_split(block[:, :width], math.ceil(len(block) / batch)):
                     chunk[chain, done : done + len(points)] = evaluate_at(walker, points)[1]
                     done += len(points)
-        yield np.moveaxis(chunk, 2, 0)
+        yield chunk

@@ -214,12 +214,16 @@ def budget() -> Iterator[None]:
         _spent.reset(token)
 
 
+def foresee(what: str, amount: int, limit: int) -> None:
+    """Refuse now what `spend` would refuse later."""
+    if (spent := _spent.get()) is not None and spent[what] + amount > limit:
+        raise GraphError(f"the model is past the limit of {limit:,} {what}")
+
+
 def spend(what: str, amount: int, limit: int) -> None:
-    spent = _spent.get()
-    if spent is not None:
+    foresee(what, amount, limit)
+    if (spent := _spent.get()) is not None:
         spent[what] += amount
-        if spent[what] > limit:
-            raise GraphError(f"the model is past the limit of {limit:,} {what}")
 
 
 def reserve(shape: Shape, folded: bool) -> None:

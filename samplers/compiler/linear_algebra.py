@@ -213,7 +213,7 @@ def solve_lower(factor: Node, vectors: Node, transposed: bool = False) -> Node:
     return routine(broadcast_to(factor, (*batch, *factor.shape[-2:])), rows)[..., 0, :]
 
 
-_inverse_from_factor = Routine(
+inverse_from_factor = Routine(
     "inverse_from_factor",
     lambda factor: np.linalg.inv(factor @ factor.mT),
     lambda factor: [factor],
@@ -228,7 +228,7 @@ class _LogDeterminant(Operation):
 
     def pull_back(self, node: Node, adjoint: Node, wanted: Sequence[bool]) -> list[Node]:
         spread = adjoint[..., None, None] if adjoint.shape else adjoint
-        return [spread * _inverse_from_factor(cholesky(node.arguments[0]))]
+        return [spread * inverse_from_factor(cholesky(node.arguments[0]))]
 
 
 class _InverseForm(Operation):

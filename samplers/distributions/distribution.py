@@ -111,6 +111,10 @@ class Distribution:
         """log P(X > x) if `upper`, and otherwise log P(X <= x), for `x` in the support."""
         raise GraphError(f"{self.name} has no distribution function, so it cannot be truncated or censored")
 
+    def log_conditionals(self, x: Node) -> Node | None:
+        """For one joint draw, the log density of each element given the others. None without a closed form."""
+        return None
+
     def draw(self, noise: Noise) -> Node:
         """Shaped `noise.shape + event_shape`."""
         raise GraphError(f"{self.name} cannot be drawn from")

@@ -13,6 +13,7 @@ from drawbridge.samplers.compiler.linear_algebra import (
     cholesky,
     cumsum,
     inverse_form,
+    inverse_from_factor,
     log_determinant,
     matmul,
     solve_lower,
@@ -21,7 +22,7 @@ from drawbridge.samplers.compiler.loops import run_loop, whole
 from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.compiler.reductions import reduce_sum, softmax
 from drawbridge.samplers.compiler.special import HALF_LOG_TWO_PI, log_gamma, log_rising_excess
-from drawbridge.samplers.distributions.continuous import Normal
+from drawbridge.samplers.distributions.continuous import Normal, StudentT
 from drawbridge.samplers.distributions.distribution import Argument, Distribution, vector_length
 from drawbridge.samplers.distributions.domains import (
     CHOLESKY,
@@ -83,6 +84,13 @@ class MultivariateNormal(Distribution):
             distance, log_volume = inverse_form(spread, offset), log_determinant(spread)
         return -0.5 * distance - 0.5 * log_volume - self.event_shape[0] * HALF_LOG_TWO_PI
 
+    def log_conditionals(self, x: Node) -> Node:
+        if "sd" in self.given:
+            return Normal(mean=self.mean, sd=self.cov).log_density(x)
+        precision = self.cov if "precision" in self.given else inverse_from_factor(self.factor)
+        residual = _times(precision, x - self.mean) / diagonal(precision)
+        return Normal(mean=constant(0), sd=1 / sqrt(diagonal(precision))).log_density(residual)
+
     def draw(self, noise: Noise) -> Node:
         standard = noise.reshaped(noise.shape + self.event_shape).normal()
         if "sd" in self.given:
@@ -123,6 +131,13 @@ class MultivariateStudentT(Distribution):
             log_rising_excess(0.5 * df, 0.5 * size) - size * HALF_LOG_TWO_PI - 0.5 * log_determinant(self.scale)
         )
         return -0.5 * (df + size) * log1p(inverse_form(self.scale, x - self.loc) * (1 / df)) + normaliser
+
+    def log_conditionals(self, x: Node) -> Node:
+        precision, offset = inverse_from_factor(cholesky(self.scale)), x - self.loc
+        pull, own = _times(precision, offset), diagonal(precision)
+        distance_of_others, df = reduce_sum(offset * pull, -1) - square(pull) / own, self.df + (x.size - 1)
+        scale = sqrt((self.df + distance_of_others) / (df * own))
+        return StudentT(df=df, loc=constant(0), scale=scale).log_density(pull / own)
 
     def draw(self, noise: Noise) -> Node:
         normal = _times(cholesky(self.scale), noise.reshaped(noise.shape + self.event_shape).normal())

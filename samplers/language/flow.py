@@ -11,7 +11,7 @@ from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.draws import Variable
 from drawbridge.samplers.language.data import Column, Table
 from drawbridge.samplers.language.ordering import Group, definitions, in_order, is_recurrence, needs
-from drawbridge.samplers.language.syntax import Expression, Index, Name, Statement
+from drawbridge.samplers.language.syntax import Call, Expression, Index, Name, Statement
 
 Axis = Hashable
 Names = frozenset[str]
@@ -90,6 +90,20 @@ class Flow:
                 if through_priors or statement.kind == "=":
                     pending += [each for name in self.needs[statement] for each in self.defined[name]]
         return found
+
+    def columns_read(self, expressions: Iterable[Expression], through_subscripts: bool = True) -> set[str]:
+        """The columns whose values go into some expressions, directly or through derived quantities."""
+        names, pending = set[str](), list(expressions)
+        while pending:
+            match expression := pending.pop():
+                case Name(name=name) if name not in names:
+                    names.add(name)
+                    pending += [each.right for each in self.defined.get(name, ()) if each.kind == "="]
+                case Index() if not through_subscripts:
+                    pending.append(expression.children[0])
+                case _ if not (isinstance(expression, Call) and expression.function == "len"):
+                    pending += expression.children
+        return names & self.shapes.keys()
 
     def root(self, axis: Axis | None) -> Axis | None:
         """The one name for all the axes that are lined up with this one."""

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from drawbridge.samplers import limits
 from drawbridge.samplers.arrays import Floats, Integers
-from drawbridge.samplers.compiler.graph import Node, Part, constant, filled, placeholder, reserve
+from drawbridge.samplers.compiler.graph import Node, Part, constant, filled, foresee, placeholder, reserve
 from drawbridge.samplers.compiler.indexing import assemble, broadcast_to, locate
 from drawbridge.samplers.compiler.loops import run_loop
 from drawbridge.samplers.errors import InvalidJob
@@ -19,7 +20,7 @@ from drawbridge.samplers.language.data import Column
 from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.stages import Stage
-from drawbridge.samplers.language.syntax import Call, Expression, Index, Name, Slice, Statement
+from drawbridge.samplers.language.syntax import Call, Chain, Expression, Index, Name, Slice, Statement, names_in
 from drawbridge.samplers.language.values import Axes, Value, align, first_true, number_text
 
 _NEVER = np.iinfo(np.int64).max
@@ -192,7 +193,31 @@ def _steps(evaluator: Evaluator) -> range | None:
     if bounds[2:] == [0]:
         raise Fault("the step of a range cannot be 0", written.start)
     reserve((max(map(abs, bounds)),), folded=False)
-    return range(*bounds)
+    if len(steps := range(*bounds)) > limits.MAX_RECURRENCE_STEPS:
+        message = f"a range of {len(steps):,} steps is past the limit of {limits.MAX_RECURRENCE_STEPS:,}"
+        raise Fault(message, written.start)
+    return steps
+
+
+def _is_of_data(namespace: Namespace, statements: Sequence[Statement]) -> bool:
+    parts = [part for statement in statements for part in statement.right.walk()]
+    measured = {
+        part.children[0] for part in parts if isinstance(part, Call) and part.function == "len" and part.children
+    }
+    read = (namespace.values.get(part.name) for part in parts if isinstance(part, Name) and part not in measured)
+    is_random = any(isinstance(part, Call) and part.function == "random" for part in parts)
+    return not is_random and all(value is None or value.node.value is not None for value in read)
+
+
+def _least_operations(statement: Statement) -> int:
+    """In each step. It is a lower bound from the text, so that a long range is refused before any work on its rows."""
+    operations = set[str]()
+    for part in statement.right.walk():
+        moves = [statement.counter in names_in(each) for each in part.children]
+        if any(moves):
+            ends = part.children[max(moves.index(True), 1) :] if isinstance(part, Chain) else [part]
+            operations.update("".join(statement.place.text[part.start : each.end].split()) for each in ends)
+    return len(operations) + 1  # The counter is one too.
 
 
 def _written_rows(reader: _Reader) -> Node:
@@ -222,9 +247,14 @@ def _written_rows(reader: _Reader) -> Node:
 
 def _stages(namespace: Namespace, statements: Sequence[Statement]) -> list[Stage]:
     stages: dict[object, Stage] = {}
+    is_folded = _is_of_data(namespace, statements)
     for statement in statements:
         with statement.place.blamed():
             steps = _steps(Evaluator(namespace, statement))
+            if steps and is_folded:
+                foresee(
+                    "steps in recurrences of data", len(steps) * _least_operations(statement), limits.MAX_FOLDED_STEPS
+                )
             if steps is None or steps:
                 ends = sorted((steps[0], steps[-1])) if steps else ()
                 stage = stages.setdefault(steps or statement, Stage(steps, placeholder("counter", (), *ends)))

@@ -27,7 +27,8 @@ class Stage:
         reserve((len(self.steps), *node.shape), folded=False)
         order = topological([node])
         trailing = (1,) * max(each.ndim for each in order if each.value is None)
-        values: dict[Node, Floats] = {self.counter: np.array(self.steps, float).reshape(-1, *trailing)}
+        counts = np.arange(self.steps.start, self.steps.stop, self.steps.step, dtype=float)
+        values: dict[Node, Floats] = {self.counter: counts.reshape(-1, *trailing)}
         for each in order:
             operation = each.operation
             if each.value is not None:

@@ -5,7 +5,6 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from drawbridge.samplers import limits
 from drawbridge.samplers.arrays import Integers
 from drawbridge.samplers.compiler.elementwise import equal, where
 from drawbridge.samplers.compiler.graph import Node, Part, constant, dependents, placeholder, substitute, topological
@@ -23,6 +22,9 @@ from drawbridge.samplers.language.values import Axes, Value, align
 from drawbridge.samplers.prediction.drawing import continued, drawn
 from drawbridge.samplers.prediction.means import mean_of
 from drawbridge.samplers.prediction.replay import DensityReplay
+
+MAX_SERIES_WORK = 20_000_000
+"""New rows times all rows, for an outcome that reads its own past: each new row may evaluate the whole column."""
 
 
 class Outcomes:
@@ -161,8 +163,8 @@ class Outcomes:
             names = list(TopologicalSorter(within_row).static_order())
         except CycleError:
             raise place.error(Fault(f"a row of '{name}' depends on itself, so it cannot be simulated")) from None
-        if (length - first) * length > limits.MAX_SERIES_WORK:
-            most = f"new rows times all rows are past the limit of {limits.MAX_SERIES_WORK:,}"
+        if (length - first) * length > MAX_SERIES_WORK:
+            most = f"new rows times all rows are past the limit of {MAX_SERIES_WORK:,}"
             raise place.error(Fault(f"'{name}' is simulated row by row, and its {most}. Send fewer rows"))
         initial = [self._known(each) for each in names]
         states = [placeholder(each, known.shape) for each, known in zip(names, initial, strict=True)]

@@ -5,13 +5,17 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Annotated
 
+import numpy as np
 from fastapi import APIRouter, Query
 
 from drawbridge.app.api.dependencies import Owner, Service
 from drawbridge.app.api.problems import documented
+from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.service import JobService
 from drawbridge.app.jobs.table import Row
+from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.diagnostics.compare import rank_fits
+from drawbridge.samplers.diagnostics.events import MEASURES_PART, Measure, recovered_measures
 from drawbridge.samplers.draws import Pointwise
 from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.result import Notice
@@ -30,6 +34,8 @@ async def compare_fits(service: Service, owner: Owner, options: Annotated[Compar
     jobs = {job.id: job for job in await service.overviews(owner, options.jobs)}
     pointwise = {job.id: await _read_pointwise(service, job) for job in jobs.values()}
     _require_same_observations(pointwise)
+    measures = {job.id: await _read_measures(service, owner, job, pointwise[job.id]) for job in jobs.values()}
+    _require_same_measures(measures, pointwise[options.jobs[0]].frequencies)
     elpds = {job_id: rows.elpd for job_id, rows in pointwise.items()}
     fits = []
     for ranked in await asyncio.to_thread(rank_fits, elpds, pointwise[options.jobs[0]].frequencies):
@@ -49,6 +55,17 @@ async def _read_pointwise(service: JobService, job: Row) -> Pointwise:
     return pointwise
 
 
+async def _read_measures(service: JobService, owner: str, job: Row, pointwise: Pointwise) -> bytes:
+    draws = await service.draws(job)
+    if (stored := await asyncio.to_thread(draws.read_part, MEASURES_PART)) is not None:
+        return stored
+    body = [part async for part in await service.request(await service.get(owner, job.id))]
+    found = await asyncio.to_thread(lambda: recovered_measures(parse_body(body), pointwise, draws.observed))
+    if found is None:
+        raise _refusal(f"Job {job.id} was stored by an earlier release, which scored its rows otherwise. Fit it again.")
+    return found
+
+
 def _require_same_observations(pointwise: dict[str, Pointwise]) -> None:
     (first_id, first), *others = pointwise.items()
     for job_id, other in others:
@@ -63,6 +80,21 @@ def _require_same_observations(pointwise: dict[str, Pointwise]) -> None:
                 f"Jobs {first_id} and {job_id} were fitted to different observations ({len(first.elpd):,} and "
                 f"{len(other.elpd):,} rows). Fit both to the same rows, in the same order. A row with a missing "
                 "predictor is dropped only by the models that use that predictor."
+            )
+
+
+def _require_same_measures(measures: dict[str, bytes], frequencies: Floats) -> None:
+    (first_id, first), *others = (
+        (job_id, np.frombuffer(content, np.uint8)[frequencies > 0]) for job_id, content in measures.items()
+    )
+    for job_id, other in others:
+        if (rows := np.flatnonzero(first != other)).size:
+            ours, theirs = Measure(first[rows[0]]), Measure(other[rows[0]])
+            is_censored = not {ours, theirs}.isdisjoint((Measure.LEFT_CENSORED, Measure.RIGHT_CENSORED))
+            advice = "Censor the same rows in both." if is_censored else "Give both the same kind of likelihood."
+            raise _refusal(
+                f"The fits score {rows.size:,} of {first.size:,} rows in ways that cannot be compared. In the "
+                f"first, job {first_id} gives {ours.description}, and job {job_id} gives {theirs.description}. {advice}"
             )
 
 

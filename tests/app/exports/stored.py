@@ -30,7 +30,8 @@ def export(name, draws, variables=VARIABLES, observed=None, **options):
         file.seek(0)
         content = file.read()
         reader = draws_file.DrawsReader.open(lambda offset, length: content[offset : offset + length])
-        return b"".join(FORMATS[name].write(selection.Selection.of(reader, **options)))
+        with mock.patch.object(tempfile, "tempdir", "/nonexistent"):  # A server may have nowhere to write.
+            return b"".join(FORMATS[name].write(selection.Selection.of(reader, **options)))
 
 
 DRAWS = arrays(np.float64, st.tuples(st.integers(1, 2), st.integers(0, 14), st.just(3)))

@@ -6,8 +6,11 @@ from scipy import stats
 
 import drawbridge
 from drawbridge.samplers.checks import cross_validation
+from drawbridge.samplers.diagnostics import log_likelihood
+from drawbridge.samplers.diagnostics.log_likelihood import LogLikelihoodReader
 from drawbridge.samplers.diagnostics.psis import leave_one_out
 from drawbridge.samplers.errors import InvalidJob
+from tests.fits import Fitted
 
 Y = np.random.default_rng(1).normal(2, 1, 30).round(1)
 
@@ -68,11 +71,78 @@ def test_the_identity_is_that_of_the_observations_alone():
 
 
 @pytest.mark.parametrize(
-    ("model", "cause"), [("m ~ normal(0, 1); target += -m^2", r"'target \+='"), ("m ~ normal(0, 1)", "has none")]
+    ("model", "cause"),
+    [
+        ("target += -m^2", "has none"),
+        ("q = m", "has none"),
+        ("y ~ normal(m, 1); target += -(m - mean(y))^2", "reads 'y'"),
+        ("y ~ normal(m, 1); r = y - m; q = r^2; target += -q", "reads 'y'"),
+        ("z = exp(y); z ~ normal(m, 1); target += -m * y[0]", "reads 'y'"),
+    ],
 )
-def test_a_job_without_rows_is_refused(model, cause):
+def test_a_job_without_rows_or_with_data_in_a_potential_is_refused(model, cause):
     with pytest.raises(InvalidJob, match=cause):
-        fit(model)
+        fit(f"m ~ normal(0, 1); {model}", **{"y": Y} if "y" in model else {})
+
+
+def test_a_potential_that_reads_no_observed_column_is_a_prior():
+    precision = len(Y) + len(Y) - 1
+    exact = stats.norm((Y.sum() - Y) / precision, np.sqrt(1 + 1 / precision)).logpdf(Y)
+    found = fit("m ~ flat(); target += -0.5 * len(y) * m^2 * n / 30; y[:n] ~ normal(m, 1)", y=Y, n=30)
+    np.testing.assert_allclose(found.pointwise.elpd, exact, atol=0.04)
+
+
+COVARIANCE = np.exp(-np.abs(np.arange(8)[:, None] - np.arange(8)) / 3) + 0.5 * np.eye(8)
+
+
+@pytest.mark.parametrize(
+    ("written", "matrix", "joint"),
+    [
+        ("multivariate_normal(mu, s * K)", COVARIANCE, stats.multivariate_normal),
+        ("multivariate_normal(mu, cholesky=sqrt(s) * K)", np.linalg.cholesky(COVARIANCE), stats.multivariate_normal),
+        ("multivariate_normal(mu, precision=K / s)", np.linalg.inv(COVARIANCE), stats.multivariate_normal),
+        ("multivariate_student_t(4, mu, s * K)", COVARIANCE, lambda *given: stats.multivariate_t(*given, df=4)),
+    ],
+)
+def test_each_element_of_a_joint_draw_is_scored_given_the_others(written, matrix, joint):
+    model = f"m ~ normal(0, 3); s ~ lognormal(0, 0.3); mu = m * ones(8); y ~ {written}"
+    found = Fitted("custom", {"y": Y[:8], "K": matrix}, options={"loo": True}, model=model)
+    reader = LogLikelihoodReader(found.store)
+    mean, covariance = np.full(8, found["m"][0]), found["s"][0] * COVARIANCE
+    marginals = [
+        joint(mean[1:], covariance[np.ix_(others, others)]).logpdf(Y[others])
+        for others in (np.delete(np.arange(8), row) for row in range(8))
+    ]
+    np.testing.assert_allclose(
+        next(reader.read(*reader.variables))[0], joint(mean, covariance).logpdf(Y[:8]) - marginals
+    )
+
+
+def test_a_joint_draw_with_a_null_has_the_exact_density_and_the_rows_of_an_independent_model():
+    y = [*Y[:3].tolist(), None, *Y[4:8].tolist()]
+    found = fit("m ~ normal(0, 3); y ~ multivariate_normal(m * ones(8), K)", y=y, K=COVARIANCE)
+    kept = np.delete(np.arange(8), 3)
+    precision = np.linalg.inv(COVARIANCE[np.ix_(kept, kept)] + 9)
+    exact = stats.norm(0, np.diag(precision) ** -0.5).logpdf(precision @ Y[kept] / np.diag(precision))
+    np.testing.assert_allclose(found.pointwise.elpd, exact, atol=0.05)
+    assert found.pointwise.digest == fit("m ~ normal(0, 3); y ~ normal(m, 1)", y=y).pointwise.digest
+
+
+def test_the_stored_log_likelihood_repeats_rows_and_joins_chunks_or_is_left_out(monkeypatch):
+    def stored():
+        data = {"y": [1.0, None, 2.0, 3.0, 4.0], "f": [2, 1, 0, 1, 3]}
+        found = Fitted("custom", data, options={"loo": True}, model="m ~ normal(0, 9); y ~ normal(m, 1, frequency=f)")
+        return found, LogLikelihoodReader(found.store)
+
+    monkeypatch.setattr(cross_validation, "CHUNK_VALUES", 4000)
+    monkeypatch.setattr(log_likelihood, "_PIECE_VALUES", 100)
+    found, reader = stored()
+    expected = stats.norm(found["m"].reshape(4, -1)[:, ::7].reshape(-1, 1), 1).logpdf([1, 1, 3, 4, 4, 4])
+    np.testing.assert_allclose(np.vstack(list(reader.read(*reader.variables, thin=7))), expected)
+    monkeypatch.setattr(log_likelihood, "MAX_BYTES", 1000)
+    found, reader = stored()
+    assert found.result.loo.elpd
+    assert not reader.variables
 
 
 @pytest.mark.parametrize(

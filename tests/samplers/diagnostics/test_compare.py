@@ -10,10 +10,11 @@ def test_fits_are_ranked_with_paired_errors(rng):
     elpds = {"worst": best - rng.gamma(2, size=50), "best": best, "close": best - rng.uniform(0, 0.1, 50)}
     ranking = rank_fits(elpds)
     assert [(fit.rank, fit.name) for fit in ranking] == [(0, "best"), (1, "close"), (2, "worst")]
+    ratio = (50 / 49) ** 0.5  # ArviZ's variance divides by one row fewer.
     for fit in ranking:
         rows = elpds[fit.name]
-        assert (fit.elpd, fit.se) == pytest.approx(arviz.loo_summary(rows, rows)[:2])
-        assert (fit.elpd_diff, fit.se_diff) == pytest.approx(arviz.loo_summary(rows - best, rows)[:2])
+        assert (fit.elpd, fit.se * ratio) == pytest.approx(arviz.loo_summary(rows, rows)[:2])
+        assert (fit.elpd_diff, fit.se_diff * ratio) == pytest.approx(arviz.loo_summary(rows - best, rows)[:2])
 
 
 def test_frequencies_stand_for_repeated_rows():

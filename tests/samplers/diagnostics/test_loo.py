@@ -23,7 +23,8 @@ def test_equals_arviz(rng, shape, relative_ess):
     found = estimate(log_likelihood, relative_ess)
     assert found.elpd == pytest.approx(elpd, rel=1e-9)
     assert found.pareto_k == pytest.approx(pareto_k, abs=1e-8)
-    assert (found.totals.elpd, found.totals.se, found.totals.p_loo) == pytest.approx(arviz.loo_summary(elpd, p_loo)[:3])
+    se = found.totals.se * (len(elpd) / (len(elpd) - 1)) ** 0.5  # ArviZ's variance divides by one row fewer.
+    assert (found.totals.elpd, se, found.totals.p_loo) == pytest.approx(arviz.loo_summary(elpd, p_loo)[:3])
     counts = found.totals.pareto_k
     bins = np.histogram(pareto_k, [-np.inf, counts.threshold, 1, np.inf])[0]
     assert [counts.good, counts.bad, counts.very_bad] == bins.tolist()

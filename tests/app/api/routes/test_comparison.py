@@ -1,3 +1,4 @@
+import arviz
 import numpy as np
 import pytest
 from scipy import stats
@@ -64,6 +65,39 @@ def test_fits_that_cannot_be_compared_are_refused(service, sloped, other, words)
     (error,) = problem(compare(service, sloped, service.run(other)["id"]), 422)["errors"]
     assert error["pointer"] == "/query/jobs"
     assert words in error["detail"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ("bernoulli(logit=a)", "normal(a, 0.3)", "60 of 60 rows"),
+        ("hurdle(0.5, lognormal(a, 1))", "normal(a, 1)", "a discrete probability"),
+        ("normal(a, 1, right_censored=x > 0)", "normal(a, 1, right_censored=x > 1)", "Censor the same rows"),
+        ("normal(a, 1, left_censored=x > 0)", "normal(a, 1, right_censored=x > 0)", "left censored"),
+        ("bernoulli(logit=a)", "poisson(exp(a))", None),
+        ("normal(a, 1, right_censored=x > 0)", "logistic(a, 1, right_censored=x >= 0)", None),
+        ("normal(a, 1, right_censored=x > 9)", "multivariate_normal(a * ones(60), eye(60) + 1)", None),
+    ],
+)
+def test_only_the_same_measure_on_the_same_events_is_compared(service, first, second, words):
+    ids = [service.run(job(f"a ~ normal(0, 2); y ~ {each}", 1.0 * (Y > 10)))["id"] for each in (first, second)]
+    if words:
+        assert words in problem(compare(service, *ids), 422)["detail"]
+    else:
+        assert len(compare(service, *ids).raise_for_status().json()["fits"]) == 2
+
+
+def test_arviz_reads_the_same_estimate_and_a_predictive_check_from_netcdf(service, sloped, tmp_path):
+    def downloaded(job_id):
+        path = tmp_path / f"{job_id}.nc"
+        path.write_bytes(service.client.get(f"/v1/jobs/{job_id}/samples", params={"format": "netcdf"}).content)
+        return arviz.from_netcdf(path)
+
+    ours, theirs = service.get(sloped)["result"]["loo"], arviz.loo(downloaded(sloped))
+    assert (theirs.elpd, theirs.p) == pytest.approx((ours["elpd"], ours["p_loo"]), abs=0.01)
+    predicted = downloaded(service.predict(sloped, {}, wait=60).json()["id"])
+    np.testing.assert_array_equal(predicted.observed_data["y"], Y)
+    assert "observed_dist" in arviz.plot_ppc_dist(predicted, backend="none", num_samples=5).viz
 
 
 def test_each_id_must_be_a_finished_fit_of_the_same_key(service, sloped, strict):
