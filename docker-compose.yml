@@ -1,5 +1,5 @@
 # One container:  docker compose up
-# A cluster:      docker compose --profile cluster up --scale worker=3
+# A cluster:      POSTGRES_PASSWORD=... docker compose --profile cluster up --scale worker=3
 #
 # With no DRAWBRIDGE_API_KEYS, the first start prints a key and keeps it in /data/api-key.
 
@@ -8,11 +8,13 @@ x-drawbridge: &drawbridge
   init: true
   restart: unless-stopped
   stop_grace_period: 20s
+  mem_limit: ${MEMORY_LIMIT:-4g} # Drawbridge fits its slots and their limits within this.
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
 x-cluster-settings: &cluster-settings
-  DRAWBRIDGE_DATABASE_URL: postgresql://drawbridge:${POSTGRES_PASSWORD:-drawbridge}@postgres/drawbridge
+  DRAWBRIDGE_DATABASE_URL: postgresql://drawbridge@postgres/drawbridge
+  PGPASSWORD: ${POSTGRES_PASSWORD:-}
   DRAWBRIDGE_STORAGE_URL: /shared
 
 services:
@@ -41,10 +43,11 @@ services:
     <<: *drawbridge
     profiles: [cluster]
     command: [worker]
-    environment: *cluster-settings
+    environment:
+      <<: *cluster-settings
+      DRAWBRIDGE_METRICS_PORT: 8000 # Where the image's health check looks.
     volumes: ["draws:/shared"]
     networks: [database]
-    healthcheck: { disable: true } # It has no port. The API's /readyz counts live workers.
     depends_on:
       postgres: { condition: service_healthy }
 
@@ -52,9 +55,11 @@ services:
     image: postgres:17
     profiles: [cluster]
     restart: unless-stopped
+    mem_limit: 1g
     environment:
       POSTGRES_USER: drawbridge
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-drawbridge}
+      # PostgreSQL refuses to make a database with no password. Requiring it here would bind the single profile too.
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
     volumes: ["postgres:/var/lib/postgresql/data"]
     networks: [database]
     healthcheck:

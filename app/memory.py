@@ -14,6 +14,7 @@ LEAST_LIMIT_MB = 500
 """A slot needs most of this before its first job."""
 _USUAL_LIMIT_MB = 4000
 _REST_OF_SERVER_MB = 800
+_BUSY_SLOT_MB = 500
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -21,6 +22,12 @@ def default_limit_mb(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     """Within the container's own limit, so that a large job fails cleanly before the kernel has to kill anything."""
     room = (cap // MB - _REST_OF_SERVER_MB for cap in _caps(cgroups))
     return max(LEAST_LIMIT_MB, min([_USUAL_LIMIT_MB, *room]))
+
+
+def workers_that_fit(wanted: int, cgroups: Path = Path("/sys/fs/cgroup")) -> int:
+    """A container may see many cores and have little memory. One more slot is counted, for the express lane."""
+    slots = ((cap // MB - _REST_OF_SERVER_MB) // _BUSY_SLOT_MB for cap in _caps(cgroups))
+    return max(1, min([wanted, *(count - 1 for count in slots)]))
 
 
 def limit_memory(megabytes: int) -> int:

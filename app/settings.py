@@ -21,7 +21,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from drawbridge.app.cpus import available_cores
 from drawbridge.app.errors import CannotStart
-from drawbridge.app.memory import LEAST_LIMIT_MB, default_limit_mb
+from drawbridge.app.memory import LEAST_LIMIT_MB, default_limit_mb, workers_that_fit
 from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.validation import Keyword
 
@@ -40,7 +40,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
-    workers: NonNegativeInt = Field(default_factory=available_cores)
+    workers: NonNegativeInt = Field(default_factory=lambda: workers_that_fit(available_cores()))
     data_dir: Path = Path.home() / ".local" / "share" / "drawbridge"
     api_keys: SecretStr | None = None
     metrics_keys: SecretStr | None = None

@@ -1,6 +1,6 @@
 import pytest
 
-from drawbridge.app.memory import default_limit_mb
+from drawbridge.app.memory import default_limit_mb, workers_that_fit
 
 
 @pytest.mark.parametrize(
@@ -17,3 +17,9 @@ def test_the_default_limit_fits_in_the_container(tmp_path, name, text, megabytes
     (tmp_path / "memory").mkdir()
     (tmp_path / name).write_text(text)
     assert default_limit_mb(tmp_path) == megabytes
+
+
+@pytest.mark.parametrize(("cap", "workers"), [("max", 32), ("64000000000", 32), ("4294967296", 5), ("1000000000", 1)])
+def test_the_default_workers_fit_in_the_container(tmp_path, cap, workers):
+    (tmp_path / "memory.max").write_text(cap)
+    assert workers_that_fit(32, tmp_path) == workers
