@@ -13,6 +13,8 @@ DOUBTS = {
     "poor_fit": "the model does not fit the data",
     "prior_decides": "the data say too little, so the default assumptions decide part of it",
     "separation": "the data put no limit on the size of some effects",
+    "small_variant": "some variants have too little data",
+    "assumed_spread": "totals do not show how much users differ, so that is assumed",
     "no_buyers": "nobody bought anything, so the amounts are assumed",
     "prior_conflict": "the data contradict a prior",
     "multimodal": "several distinct answers suit the data",

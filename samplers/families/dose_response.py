@@ -1,14 +1,18 @@
 """`dose_response`: the four-parameter logistic (Hill) curve."""
 
+import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.finding import Estimates, Finding, estimate, number, quantiles
+from drawbridge.samplers.families.frequency import frequency_modifier, mean_and_sd
 from drawbridge.samplers.families.inputs import Amount, Dose
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS, SHARE
-from drawbridge.samplers.families.roles import Roles, columns_param, present, unread
+from drawbridge.samplers.families.roles import Roles, columns_param, unread
 from drawbridge.samplers.families.rows import Rows, refuse
 from drawbridge.samplers.families.script import figure, scale_of
 from drawbridge.samplers.families.template import ReadyMade, Template, table_of
@@ -16,43 +20,81 @@ from drawbridge.samplers.job import Target
 
 _NAMES = ("dose", "log_dose", "trials", "curve", "baseline", "plateau", "ec50", "hill", "sigma", "ec50_in_range")
 _CURVE = "curve = baseline + (plateau - baseline) * (dose > 0) * inv_logit(hill * (log_dose - log(ec50)))"
+_BEYOND_DOSES = math.log(5)
+"""One standard deviation of the EC50's prior reaches this far past the doses tested."""
+_END_WIDTH = 5
+"""In standard deviations of the response, which is about twice its range."""
 
 
-def _declare_potency(template: Template, rows: Rows, name: str, doses: Floats) -> None:
+def _declare_potency(template: Template, rows: Rows, name: str, doses: Floats) -> tuple[float, float]:
+    """Returns the lowest and highest doses above 0."""
     distinct = np.unique(doses)
     if len(distinct) < 3:
         refuse(rows.table.pointer, f"A curve needs 3 or more different doses, but '{name}' has {len(distinct)}.")
     low, high = distinct[distinct > 0][[0, -1]].tolist()
-    middle, reach = (np.log(high) + np.log(low)) / 2, max((np.log(high) - np.log(low)) / 2, 1)
+    middle, reach = (np.log(high) + np.log(low)) / 2, (np.log(high) - np.log(low)) / 2 + _BEYOND_DOSES
     template.parameter("ec50", f"lognormal({figure(middle, 1)}, {figure(reach)})", POSITIVE)
     template.parameter("hill", "lognormal(0, 1)", POSITIVE)
     template.add(f"ec50_in_range = {low!r} <= ec50 <= {high!r}")
+    return low, high
+
+
+def _declare_ends(template: Template, rows: Rows, doses: Floats, values: Floats) -> None:
+    """A curve that has not levelled off may go on for many times the change so far, so the ends have Cauchy tails."""
+    scale = mean_and_sd(values, rows.frequencies)[1] or scale_of(values)
+    for end, dose in (("baseline", doses.min()), ("plateau", doses.max())):
+        centre, _ = mean_and_sd(values[doses == dose], rows.frequencies[doses == dose])
+        template.parameter(end, f"cauchy({figure(centre, scale)}, {figure(_END_WIDTH * scale)})")
+    template.parameter("sigma", f"exponential(scale={figure(scale)}, lower={figure(scale * 1e-4)})", POSITIVE)
+
+
+def _find(dose_name: str, name: str, is_share: bool, tested: tuple[float, float], fit: Estimates) -> Finding:
+    ec50, baseline, plateau = fit["ec50"], fit["baseline"], fit["plateau"]
+    subject, factor, unit = (f"The rate of '{name}'", 100, "%") if is_share else (f"'{name}'", 1, "")
+    least, change, most = quantiles(factor * (plateau - baseline))
+    if least <= 0 <= most:
+        text = f"{subject} shows no clear change with '{dose_name}', so no dose can be said to give half the effect."
+        return Finding(text, ("baseline",))
+    start, end = (number(factor * float(np.median(each)), most - least) + unit for each in (baseline, plateau))
+    verb = "rises" if change > 0 else "falls"
+    if fit["ec50_in_range"].mean() > 0.5:
+        text = f"{subject} {verb} from {start} to {end}, and is half way when '{dose_name}' is {estimate(ec50)}."
+    else:
+        text = (
+            f"{subject} {verb} with '{dose_name}', but the doses tested, {number(tested[0])} to {number(tested[1])}, "
+            f"do not span half of the effect. That would take {estimate(ec50)}, if the curve keeps its shape."
+        )
+    return Finding(text, ("ec50", "baseline", "plateau"))
 
 
 def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     is_binomial = params["likelihood"] == "binomial"
     roles = Roles(table_of(target), params["columns"], ("dose", "response", *("successes", "trials") * is_binomial))
-    dose_name, name = roles.required("dose"), roles.required("response", "successes")
-    rows = Rows(roles.table, present(name, dose_name, roles.optional("trials")))
+    dose_name, name, trials_name = (
+        roles.required("dose"),
+        roles.required("response", "successes"),
+        roles.optional("trials"),
+    )
+    rows = roles.rows(
+        [name, dose_name, trials_name], counted="yes_or_no" if is_binomial and not trials_name else "if_named"
+    )
     template, doses = Template(params["priors"], _NAMES), rows.numbers(dose_name)
     template.read(Dose("dose", dose_name), rows)
-    _declare_potency(template, rows, dose_name, doses)
+    tested = _declare_potency(template, rows, dose_name, doses)
     if is_binomial:
-        values, _ = rows.successes(name, roles.optional("trials"))
-        template.read(Amount("trials", roles.optional("trials") or roles.name("trials"), "trials"), rows)
-        template.parameter("baseline", "beta(1, 1)", SHARE)
-        template.parameter("plateau", "beta(1, 1)", SHARE)
+        values, _ = rows.successes(name, trials_name)
+        template.read(Amount("trials", trials_name or roles.name("trials"), "trials"), rows)
+        for end in ("baseline", "plateau"):  # Jeffreys' prior, since a curve often runs from none to all.
+            template.parameter(end, "beta(0.5, 0.5)", SHARE)
     else:
         values = rows.numbers(name)
-        scale = scale_of(values)
-        for end, dose in (("baseline", doses.min()), ("plateau", doses.max())):
-            template.parameter(end, f"normal({figure(values[doses == dose].mean(), scale)}, {figure(3 * scale)})")
-        template.parameter("sigma", f"exponential(scale={figure(scale)}, lower={figure(scale * 1e-4)})", POSITIVE)
+        _declare_ends(template, rows, doses, values)
     outcome = template.data(template.reported(name), values)
-    distribution = "binomial(trials, curve)" if is_binomial else "normal(curve, sigma)"
+    distribution = "binomial(trials, curve" if is_binomial else "normal(curve, sigma"
     template.hidden.add("curve")
-    template.add(_CURVE, f"{outcome} ~ {distribution}")
+    template.add(_CURVE, f"{outcome} ~ {distribution}{frequency_modifier(template, rows)})")
 
+    template.finding = partial(_find, dose_name, name, is_binomial, tested)
     template.notices += unread(rows)
     return template.finish(rows, template.response(outcome).mean("trials * curve" if is_binomial else "curve"))
 

@@ -1,23 +1,28 @@
 """`meta_analysis`: one effect from several studies' estimates and standard errors."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.finding import Estimates, Finding, estimate, number, quantiles
+from drawbridge.samplers.families.frequency import frequency_modifier, mean_and_sd
 from drawbridge.samplers.families.inputs import Amount, Unit
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS
-from drawbridge.samplers.families.roles import Roles, columns_param, present, unread
+from drawbridge.samplers.families.roles import Roles, columns_param, unread
 from drawbridge.samplers.families.rows import Rows
-from drawbridge.samplers.families.script import Symbol, figure, spread
+from drawbridge.samplers.families.script import Symbol, figure
 from drawbridge.samplers.families.template import WIDTH, ReadyMade, Template, table_of
 from drawbridge.samplers.job import Target
 from drawbridge.samplers.language.source import excerpt
 
 _NAMES = ("study", "se", "mu", "tau", "theta", "positive", "new_study", "i_squared", "weight")
 _MOST_LISTED_STUDIES = 1000
+_TAU_WIDTH = 2
+"""A few studies often agree by chance, so the prior reaches well past the spread that they show."""
 
 
 def _refuse_repeats(rows: Rows, name: str) -> None:
@@ -28,46 +33,61 @@ def _refuse_repeats(rows: Rows, name: str) -> None:
         rows.refuse_row(name, row, f"{detail} Send one row for each study, or name independent estimates apart.")
 
 
-def _declare_random_effects(template: Template, outcome: Symbol, errors: Floats, scale: float) -> None:
+def _declare_random_effects(template: Template, outcome: Symbol, rows: Rows, errors: Floats, scale: float) -> None:
     """The studies' own effects are summed out of the likelihood, and then drawn exactly given `mu` and `tau`."""
-    template.parameter("tau", f"exponential(scale={figure(scale)})", POSITIVE)
+    template.parameter("tau", f"half_student_t(3, {figure(_TAU_WIDTH * scale)})", POSITIVE)
     template.hidden.add("weight")
     template.add(
-        f"{outcome} ~ normal(mu, sqrt(tau^2 + se^2))",
+        f"{outcome} ~ normal(mu, sqrt(tau^2 + se^2){frequency_modifier(template, rows)})",
         "weight = tau^2 / (tau^2 + by(study, se)^2)",
         f"theta = random(normal(mu + weight * (by(study, {outcome}) - mu), sqrt(weight) * by(study, se)))",
         "new_study = random(normal(mu, tau))",
     )
     if len(errors) > _MOST_LISTED_STUDIES:
         template.hidden.add("theta")
-    if len(errors) > 1:  # The typical within-study variance of Higgins and Thompson (2002).
+    if rows.frequencies.sum() > 1:  # The typical within-study variance of Higgins and Thompson (2002).
         weights = np.maximum(errors.min() / errors, 1e-100) ** 2
-        typical = (len(weights) - 1) * weights.sum() / (2 * weights[1:] @ np.cumsum(weights)[:-1])
+        counts, totals = rows.frequencies, rows.frequencies * weights
+        pairs = 2 * totals[1:] @ np.cumsum(totals)[:-1] + ((counts - 1) * totals) @ weights
+        typical = (counts.sum() - 1) * totals.sum() / pairs
         template.add(f"i_squared = tau^2 / (tau^2 + {figure(errors.min() * math.sqrt(typical))}^2)")
+
+
+def _find(name: str, studies: int, is_random: bool, fit: Estimates) -> Finding:
+    mu = fit["mu"]
+    low, _, high = quantiles(mu)
+    side = "above 0" if low > 0 else "below 0" if high < 0 else "not clearly different from 0"
+    text = f"Over {studies:,} {'study' if studies == 1 else 'studies'}, '{name}' is {estimate(mu)}, which is {side}."
+    if is_random:
+        low, _, high = quantiles(fit["new_study"])
+        text += f" In a new setting, expect a true value from {number(low, high - low)} to {number(high, high - low)}."
+    return Finding(text, ("mu",))
 
 
 def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     roles = Roles(table_of(target), params["columns"], ("effect", "se", "variance", "study"))
     name, error_name, study_name = roles.required("effect"), roles.required("se", "variance"), roles.optional("study")
     is_variance, is_random = roles.optional("se") is None, params["effects"] == "random"
-    rows = Rows(roles.table, present(name, error_name, study_name), present(study_name))
+    rows = roles.rows([name, error_name, study_name], [study_name])
     template, effects = Template(params["priors"], _NAMES), rows.numbers(name)
     template.read(Amount("se", error_name, "variance" if is_variance else "sd"), rows)
     if study_name:
         _refuse_repeats(rows, study_name)
     outcome, errors = template.data(template.reported(name), effects), template.columns["se"].raw
-    scale = math.hypot(spread(effects), float(np.median(errors)))
-    template.parameter("mu", f"normal(0, {figure(4 * WIDTH * math.hypot(float(effects.mean()), scale))})")
+    centre, spread = mean_and_sd(effects, rows.frequencies)
+    scale = math.hypot(spread, float(np.quantile(errors, 0.5, weights=rows.frequencies, method="inverted_cdf")))
+    template.parameter("mu", f"normal(0, {figure(4 * WIDTH * math.hypot(centre, scale))})")
     template.add("positive = mu > 0")
     if is_random:
         template.read(Unit("study", study_name), rows)
-        _declare_random_effects(template, outcome, errors, scale)
+        _declare_random_effects(template, outcome, rows, errors, scale)
     else:
-        template.add(f"{outcome} ~ normal(mu, se)")
+        template.add(f"{outcome} ~ normal(mu, se{frequency_modifier(template, rows)})")
 
     response = template.response(outcome).mean("theta[study]" if is_random else "mu")
     if is_random:  # A prediction needs the studies' own effects back in the model.
         response.add("theta[study] ~ normal(mu, tau)", f"{outcome} ~ normal(theta[study], se)")
+    template.finding = partial(_find, name, int(rows.frequencies.sum()), is_random)
     template.notices += unread(rows)
     return template.finish(rows, response)
 

@@ -1,9 +1,11 @@
 """Columns that a family knows by what they hold, such as `dose`, under that name or one from `params.columns`."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from drawbridge.samplers.errors import json_pointer, suggestion
 from drawbridge.samplers.families.family import Param
+from drawbridge.samplers.families.frequency import refuse_unread_count, unread_count
 from drawbridge.samplers.families.rows import Rows, find_column, listed, no_such_column, refuse
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import clean, excerpt
@@ -11,12 +13,16 @@ from drawbridge.samplers.result import Notice
 
 
 def columns_param(example: str) -> Param:
-    return Param("columns", "texts", f"Your own names for the columns that the family reads, as in `{example}`.")
+    description = (
+        f"Your own names for the columns that the family reads, as in `{example}`. "
+        "`frequency` names a column that says how many times each row occurred."
+    )
+    return Param("columns", "texts", description)
 
 
 class Roles:
     def __init__(self, table: Table, renamed: Mapping[str, str] | None, known: Sequence[str]) -> None:
-        self.table = table
+        self.table, known = table, (*known, "frequency")
         self._names = {role: role for role in known}
         for key, column in (renamed or {}).items():
             pointer, role, name = json_pointer("target", "params", "columns", key), key.strip().lower(), clean(column)
@@ -42,6 +48,28 @@ class Roles:
     def required(self, *roles: str) -> str:
         advice = f'If it has another name, set params.columns to {{"{roles[0]}": "that name"}}.'
         return self.optional(*roles) or refuse(self.table.pointer, f"{no_such_column(self.table, roles[0])} {advice}")
+
+    def rows(
+        self,
+        names: Sequence[str | None],
+        categorical: Sequence[str | None] = (),
+        counted: Literal["if_named", "yes_or_no", "any"] = "if_named",
+    ) -> Rows:
+        """These columns' rows, with their frequencies.
+
+        `counted` is what the outcome holds where a row is one unit, so that a tally could be mistaken for such rows.
+        Other tables have a `frequency` only if `params.columns` names it, since that word may as well be a measurement.
+        """
+        name = self.optional("frequency") if "frequency" in self._given else None
+        rows = Rows(self.table, present(*names, name), present(*categorical))
+        if counted == "yes_or_no" and not name and (name := unread_count(rows, True)):
+            name = name if name == self.optional("frequency") else None
+            rows = Rows(self.table, present(*names, name), present(*categorical)) if name else rows
+        if name:
+            rows.count_by(name)
+        elif counted != "if_named":
+            refuse_unread_count(rows, 'set params.columns to {"frequency": "{}"}', counted == "yes_or_no")
+        return rows
 
 
 def unread(rows: Rows) -> list[Notice]:

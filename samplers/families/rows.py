@@ -161,6 +161,7 @@ class Rows:
         self.positions = np.flatnonzero(complete)
         """Where each row stands in the table."""
         self.count = len(self.positions)
+        self.frequencies: Floats = np.ones(self.count)
         if not self.count:
             cause = f"Every row has a null in {listed(with_nulls)}." if with_nulls else "The data has no rows."
             refuse(table.pointer, cause)
@@ -170,6 +171,14 @@ class Rows:
                 f"left out; the first is row {complete.argmin()}. If they differ from the rest, fill them in."
             )
             self.notices.append(Notice("missing_data", message))
+
+    def count_by(self, name: str) -> None:
+        """Take a column for how many times each row occurred. Those that never did are left out."""
+        counts = self.counts(name)
+        if not counts.any():
+            refuse(self.table.pointer, f"'{name}' is 0 in every row, so nothing was observed.")
+        self.positions, self.frequencies = self.positions[counts > 0], counts[counts > 0]
+        self.count = len(self.positions)
 
     def _length(self) -> int:
         outcome = None if self.are_new else next(iter(self._fields), None)
@@ -187,6 +196,11 @@ class Rows:
 
     def __contains__(self, name: object) -> bool:
         return name in self._fields
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that are read, as they were asked for."""
+        return list(self._fields)
 
     @property
     def columns(self) -> list[str]:
@@ -291,14 +305,31 @@ class Rows:
             row = int(np.isnan(values).argmax())
             found = f"at row {self.positions[row]} it is '{excerpt(levels[codes[row]])}'"
             self.refuse_row(name, row, f"'{name}' must be 0 or 1, true or false, or yes or no, but {found}. {advice}")
+        self.require_zeros(name, values)
         return values
+
+    def require_zeros(self, name: str, values: Floats) -> None:
+        """A left join gives null to the rows in which nothing happened. Without them only the others would count."""
+        if name in self.with_nulls and values.all():
+            detail = (
+                f"'{name}' has nulls and is never 0. If a null means that nothing happened, as after a left join, "
+                "send 0 in its place. If it means unknown, drop those rows."
+            )
+            refuse(self.table.pointer, detail)
+
+    def events(self, name: str) -> Floats:
+        """Counts of something that may not happen at all."""
+        counts = self.counts(name)
+        if counts.min() == 1:  # Larger counts may well never be 0.
+            self.require_zeros(name, counts)
+        return counts
 
     def successes(self, name: str, trials_name: str | None) -> tuple[Floats, Floats]:
         """With their trials. Without a column of those, each row is one."""
         trials = self.trials(trials_name)
         if trials_name is None:
             return self.truths(name, "For totals, also send the column 'trials'."), trials
-        successes = self.counts(name)
+        successes = self.events(name)
         self.require(successes <= trials, name, successes, f"be at most '{trials_name}'")
         return successes, trials
 

@@ -1,7 +1,7 @@
 """What every ready-made model is written with, and what it lowers to."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from drawbridge.samplers.arrays import Floats
@@ -115,17 +115,23 @@ class Template(Script):
             self.warn("perfect_fit", f"{message}interval is narrow. Check that no predictor is made from the outcome.")
 
     def labelled_parameter(
-        self, name: str | Symbol, levels: Symbol, default: str, allowed: Range = ANY, widths: Floats | None = None
+        self,
+        name: str | Symbol,
+        levels: Symbol,
+        default: str,
+        allowed: Range = ANY,
+        widths: Floats | None = None,
+        arguments: Sequence[Sequence[str]] = (),
     ) -> None:
-        """One element for each of `levels`, whose own of `widths` fills the braces in `default`.
+        """One element for each of `levels`, whose own of `widths`, or of each of `arguments`, fill `default`'s braces.
 
         A prior may be given for all, or for one as `name[level]`.
         """
         symbol = Symbol(name) if isinstance(name, str) else name
-        figures = [""] if widths is None else list(map(figure, widths))
-        width = figures[0] if len(set(figures)) == 1 else f"by({levels}, [{', '.join(figures)}])"
+        arguments = arguments if widths is None else [list(map(figure, widths))]
+        vectors = [own[0] if len(set(own)) == 1 else f"by({levels}, [{', '.join(own)}])" for own in arguments]
         given = self._priors.take(symbol.name, self.taken, allowed)
-        shared = given or (default.format(width), self.pointer)
+        shared = given or (default.format(*vectors), self.pointer)
         elements = [f"{symbol.name}[{level}]" for level in self.columns[levels.name].labels.distinct]
         self.taken.update(elements)
         priors = [self._prior(element, shared, allowed, offered=False) for element in elements]
@@ -137,8 +143,8 @@ class Template(Script):
             return
         if len(elements) > _MOST_SEPARATE_LEVELS:
             refuse(own[0][1], f"With over {_MOST_SEPARATE_LEVELS} levels, '{symbol.name}' takes one prior for all.")
-        if not given and widths is not None:
-            defaults = [(default.format(each), self.pointer) for each in figures]
+        if not given and arguments:
+            defaults = [(default.format(*each), self.pointer) for each in zip(*arguments, strict=True)]
             priors = [each if prior is shared else prior for prior, each in zip(priors, defaults, strict=True)]
         parts = [self.symbol(f"{symbol.name}_{position}", hidden=True) for position in range(len(elements))]
         self.sources += [Source(f"{part} ~ {prior}", at) for part, (prior, at) in zip(parts, priors, strict=True)]

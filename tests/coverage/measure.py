@@ -14,7 +14,15 @@ LEAST_COVERAGE = 0.9
 MOST_FALSE_FLAGS = 0.1
 FALSE_ALARM = 0.01
 """A regime fails if its count would be this unlikely at those limits."""
-DOUBTS = {"poor_fit", "prior_conflict", "prior_decides", "separation", "perfect_fit", "collinear_columns"}
+DOUBTS = {
+    "small_variant",
+    "poor_fit",
+    "prior_conflict",
+    "prior_decides",
+    "separation",
+    "perfect_fit",
+    "collinear_columns",
+}
 """The warnings that say that an estimate may be wrong."""
 
 

@@ -7,7 +7,7 @@ from tests.fits import Fitted, checked, refusal
 
 RNG = np.random.default_rng(1)
 TOTALS = {"variant": ["старый", "B", 7], "trials": [100, 120, 50], "successes": [12, 21, 0]}
-EXACT = [stats.beta(13, 89), stats.beta(22, 100), stats.beta(1, 51)]
+EXACT = [stats.beta(12.5, 88.5), stats.beta(21.5, 99.5), stats.beta(0.5, 50.5)]
 VARIANT = np.array(["A", "B"])[np.arange(2000) % 2]
 IS_B = VARIANT == "B"
 
@@ -22,8 +22,8 @@ def test_conversion_follows_the_closed_form():
         fit.matches(f"rate[{label}]", exact.mean(), exact.std())
     fit.matches("best[B]", integrate.quad(lambda x: b.pdf(x) * a.cdf(x) * c.cdf(x), 0, 1)[0])
     fit.matches("loss[B]", integrate.quad(lambda x: 1 - a.cdf(x) * b.cdf(x) * c.cdf(x), 0, 1)[0] - b.mean())
-    fit.matches("lift[B]", b.mean() * 101 / 12 - 1)
-    predicted, exact = fit.predict({"variant": "B", "trials": 1000}), stats.betabinom(1000, 22, 100)
+    fit.matches("lift[B]", b.mean() * 100 / 11.5 - 1)
+    predicted, exact = fit.predict({"variant": "B", "trials": 1000}), stats.betabinom(1000, 21.5, 99.5)
     predicted.matches("successes[0]", exact.mean(), exact.std())
     assert_allclose(predicted["successes_mean"][:, 0], 1000 * fit["rate"][:, 1])
     assert fit.refuses({"variant": ["B", "C"]}).pointer == "/data/variant/1"
@@ -39,9 +39,9 @@ def test_a_row_for_each_user_with_own_names_a_control_a_goal_and_priors():
     assert_allclose([fit["lift"][:, 0], fit["best"][:, 0], fit["loss"][:, 0]], [a / b - 1, a < b, np.maximum(a - b, 0)])
 
 
-def test_total_counts_follow_the_closed_form():
+def test_totals_of_independent_events_follow_the_closed_form():
     data = {"variant": ["A", "B"], "count": [0, 30], "exposure": [10, 12]}
-    fit = Fitted("ab_test", data, metric="count", priors={"rate": "gamma(2, 1)"})
+    fit = Fitted("ab_test", data, metric="count", noise="independent", priors={"rate": "gamma(2, 1)"})
     fit.matches("rate[A]", 2 / 11, 2**0.5 / 11)
     fit.matches("rate[B]", 32 / 13, 32**0.5 / 13)
 
@@ -76,11 +76,41 @@ def test_summaries_say_what_their_rows_would():
     fit.matches("rate[B]", values[1].mean(), stats.sem(values[1]) * stats.t(11).std())
 
 
+def test_totals_allow_for_users_who_differ_and_say_so():
+    fit = Fitted("ab_test", {"variant": ["A", "B"], "count": [6000, 6300], "exposure": 2000}, metric="count")
+    assert fit.rows["difference[B]"].q2_5 < 0  # A Poisson puts it 2.7 standard errors above.
+    assert "assumed_spread" in fit.codes
+    assert fit.result.answer.startswith("No variant is clearly best")
+
+
+def test_a_variant_of_one_user_does_not_win():
+    fit = Fitted("ab_test", {"variant": list("ABC"), "trials": [5000, 5000, 1], "successes": [100, 200, 0]})
+    assert fit.rows["best[B]"].mean > 0.55
+    assert fit.codes == ["small_variant"]
+    assert "caution" in fit.result.answer
+
+
+@pytest.mark.parametrize("metric", ["continuous", "revenue", "count"])
+def test_an_outlier_in_one_variant_leaves_the_prior_of_another_alone(metric):
+    def priors_of_a(last):
+        data = {"variant": np.repeat(["A", "B"], 60), "value": [0, 18, 23] * 39 + [0, 18, last]}
+        parameters = checked("ab_test", data, metric=metric).model.parameters
+        return [np.ravel(node.value)[0] for each in parameters for node in each.distribution.given.values()]
+
+    assert priors_of_a(23) == priors_of_a(1_000_000)
+
+
+def test_the_answer_gives_the_leader_in_the_users_words():
+    data = {"variant": ["old", "new"], "trials": 4000, "orders": [200, 300]}
+    answer = Fitted("ab_test", data, columns={"successes": "orders"}).result.answer
+    assert answer.startswith("'new' is best, with a chance of over 99%. Its rate of 'orders' is 7.5")
+
+
 def test_a_variant_with_no_buyers_loses():
     revenue = ~IS_B * (RNG.random(2000) < 0.05) * RNG.gamma(2, 20, 2000)
     fit = Fitted("ab_test", {"variant": VARIANT, "revenue": revenue}, metric="revenue")
     assert fit.result.converged
-    fit.matches("conversion[B]", 1 / 1002)
+    fit.matches("conversion[B]", 0.5 / 1001)
     assert fit.rows["best[A]"].mean > 0.99
 
 
@@ -94,6 +124,7 @@ def test_a_variant_with_no_buyers_loses():
         ({}, {"columns": {"trials": "trails"}}, "/params/columns/trials", "Did you mean 'trials'"),
         ({}, {"columns": {"trails": "trials"}}, "/params/columns/trails", "Did you mean 'trials'"),
         ({"count": [1, 2, 3]}, {"metric": "count"}, "/data", "'exposure'"),
+        ({}, {"noise": "independent"}, "/params/noise", "'count'"),
         ({"revenue": [1, -2, 3]}, {"metric": "revenue"}, "/data/revenue/1", "refunds"),
         ({"revenue": [100, 200, 300]}, {"metric": "revenue"}, "/data", "a row for each user"),
         ({"value": [100, 200, 300]}, {"metric": "continuous"}, "/data", "a row for each user"),
@@ -111,7 +142,7 @@ def test_nulls_that_may_stand_for_zeros_are_refused(metric, cells):
     assert (
         "left join" in refusal("ab_test", {"variant": variant, "value": cells * 2 + [None] * 2}, metric=metric).detail
     )
-    assert warnings_of({"variant": variant, "value": [*cells, 0, 0, 0, None]}, metric=metric) == ["missing_data"]
+    assert "missing_data" in warnings_of({"variant": variant, "value": [*cells, 0, 0, 0, None]}, metric=metric)
 
 
 @pytest.mark.parametrize(

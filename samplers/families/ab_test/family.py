@@ -1,0 +1,129 @@
+"""The family `ab_test`: its parameters, the comparison of its variants, and its answer."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from drawbridge.samplers.errors import suggestion
+from drawbridge.samplers.families.ab_test import amounts, events
+from drawbridge.samplers.families.ab_test.experiment import Experiment, Metric
+from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.finding import Estimates, Finding, chance, estimate, number
+from drawbridge.samplers.families.frequency import frequency_modifier
+from drawbridge.samplers.families.priors import PRIORS
+from drawbridge.samplers.families.roles import columns_param, unread
+from drawbridge.samplers.families.rows import Categories, label_of, listed, refuse
+from drawbridge.samplers.families.script import Symbol
+from drawbridge.samplers.families.template import ReadyMade
+from drawbridge.samplers.job import Target
+from drawbridge.samplers.language.source import excerpt
+
+_CONTROL_NAMES = ("control", "baseline", "placebo", "holdout")
+_CLEAR = 0.975
+"""The chance of being best at which, with two variants, the 95% interval of their difference leaves out 0."""
+_METRICS: dict[str, tuple[Callable[[Experiment], Metric], tuple[str, ...]]] = {
+    "conversion": (events.conversion, ("successes", "trials", "converted", "value")),
+    "count": (events.count, ("count", "exposure", "value")),
+    "continuous": (amounts.continuous, ("value", "mean", "sd", "n")),
+    "revenue": (amounts.revenue, ("revenue", "value")),
+}
+
+
+def _likelier_control(test: Experiment) -> str:
+    """By its name or, where variants repeat and so come in no chosen order, the first in sorted order."""
+    levels = test.variants.levels
+    default = test.rows.categories(test.variant).levels[0] if test.rows.count > len(levels) else levels[0]
+    return next((level for level in levels if level.casefold() in _CONTROL_NAMES), default)
+
+
+def _decide(test: Experiment, control: str | None, goal: str) -> int:
+    """Returns the control's position."""
+    levels = test.variants.levels
+    label = levels[0] if control is None else label_of(control)
+    if label not in levels:
+        advice = f"{suggestion(label, levels)} The variants are {listed(levels)}."
+        refuse("/target/params/control", f"'{excerpt(label)}' is not a variant.{advice}")
+    if control is None and (likelier := _likelier_control(test)) != label:
+        message = (
+            f"'lift' and 'difference' are measured from '{excerpt(label)}', because it is in the first row. "
+            f"If the control is '{excerpt(likelier)}', set params.control."
+        )
+        test.template.warn("doubtful_control", message)
+    test.template.listing += ["rate", "best", "difference", "lift", "loss"]
+    test.template.labels(Symbol("control"), Categories(np.array(0), (label,)))
+    test.template.add(
+        f"best = rate == {'max' if goal == 'higher' else 'min'}(rate)",
+        "difference = rate - rate[control]",
+        "lift = difference / abs(rate[control])",
+        "loss = max(rate) - rate" if goal == "higher" else "loss = rate - min(rate)",
+    )
+    return levels.index(label)
+
+
+def _find(noun: str, is_share: bool, control: int, fit: Estimates) -> Finding:
+    """The leader is compared with the control or, if it is the control, with the runner-up."""
+    labels, best, rates = fit.labels("rate"), fit["best"], fit["rate"] * (100 if is_share else 1)
+    leader, second = np.lexsort((np.median(fit["loss"], axis=0), -best.mean(axis=0)))[:2]
+    other = second if leader == control else control
+    name, other_name = (f"'{excerpt(labels[at])}'" for at in (leader, other))
+    if best[:, leader].mean() >= _CLEAR:
+        verdict = f"{name} is best, with a chance of {chance(best[:, leader])}."
+    else:
+        verdict = f"No variant is clearly best: {name} leads, with a chance of {chance(best[:, leader])} of being best."
+    difference = rates[:, leader] - rates[:, other]
+    own, others = (number(float(np.median(rates[:, at])), difference.std()) + "%" * is_share for at in (leader, other))
+    gap = f"a difference{' in percentage points' * is_share} of {estimate(difference)}"
+    text = f"{verdict} Its {noun} is {own}, against {others} for {other_name}, {gap}."
+    return Finding(text, (f"rate[{labels[leader]}]", f"rate[{labels[other]}]"))
+
+
+def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
+    declare, roles = _METRICS[params["metric"]]
+    if params["noise"] == "independent" and params["metric"] != "count":
+        refuse("/target/params/noise", "'noise' is for the metric 'count'. Set that, or remove it.")
+    test = Experiment(target, params, roles)
+    metric, template = declare(test), test.template
+    template.add(f"{metric.outcome} ~ {metric.distribution[:-1]}{frequency_modifier(template, test.rows)})")
+    control = _decide(test, params["control"], params["goal"])
+    template.finding = partial(_find, metric.noun, params["metric"] == "conversion", control)
+    template.notices += unread(test.rows)
+    return template.finish(test.rows, template.response(metric.outcome).mean(metric.mean))
+
+
+AB_TEST = Family(
+    "ab_test",
+    "model",
+    "Which variant is best, by how much, and what choosing it could cost.",
+    "by variant: `rate`, `best`, `difference`, `lift` and `loss`",
+    (
+        Param(
+            "metric",
+            "choice",
+            "What is measured, which sets the columns beside `variant`: `successes` and `trials` for `conversion`; "
+            "`count` and `exposure` for `count`; `value`, or `mean`, `sd` and `n`, for `continuous`; `revenue`.",
+            default="conversion",
+            choices=tuple(_METRICS),
+        ),
+        Param("control", "label", "The variant that `lift` is relative to. By default, the first that is listed."),
+        Param("goal", "choice", "Which way is better.", default="higher", choices=("higher", "lower")),
+        Param(
+            "noise",
+            "choice",
+            "For `count`: `clustered` lets users or days differ in their rates. `independent` is a Poisson.",
+            default="clustered",
+            choices=("clustered", "independent"),
+        ),
+        columns_param('{"variant": "arm"}'),
+        PRIORS,
+    ),
+    {
+        "target": {
+            "family": "ab_test",
+            "params": {"metric": "conversion"},
+            "data": {"variant": ["A", "B"], "trials": [4120, 4075], "successes": [198, 241]},
+        }
+    },
+    _lower,
+)
