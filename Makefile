@@ -9,7 +9,7 @@ PYTEST := $(BIN)/pytest --numprocesses $(TEST_PROCESSES) --dist loadfile
 # The tests start many processes, each of which would compile our sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve install kernels test test-cluster lint format chaos scale fuzz calibrate coverage bench constraints
+.PHONY: serve install kernels test test-cluster lint format chaos scale fuzz calibrate coverage misfit bench constraints
 
 serve: $(VENV)/.runtime  ## Start the service. ARGS="--port 9000" passes options.
 	$(BIN)/drawbridge serve $(ARGS)
@@ -50,6 +50,9 @@ calibrate: $(VENV)/.dev  ## Simulation-based calibration of each sampler.
 
 coverage: $(VENV)/.dev  ## How often the ready-made families' intervals hold the truth. ARGS=ab_test narrows it.
 	$(BIN)/python -m tests.coverage $(ARGS)
+
+misfit: $(VENV)/.dev  ## False alarms, power and cost of the checks of fit.
+	$(BIN)/python -m tests.misfit $(ARGS)
 
 bench: $(VENV)/.dev  ## Speed beside other samplers.
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -10,6 +10,7 @@ from drawbridge.samplers.auto.run import sample_plan
 from drawbridge.samplers.checks.answer import NO_ANSWER, write_answer
 from drawbridge.samplers.checks.cross_validation import cross_validate
 from drawbridge.samplers.checks.estimates import RunEstimates
+from drawbridge.samplers.checks.fit.verdict import check_fit, fits_data, poor_fit
 from drawbridge.samplers.checks.prior_conflict import prior_conflicts
 from drawbridge.samplers.draws import DrawStore
 from drawbridge.samplers.families.finding import iso_date
@@ -24,7 +25,10 @@ def fit_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
     """The job's seed must be set. Raises `SamplingFailed`, or whatever `monitor` raises."""
     result, relative_ess = sample_plan(plan, store, monitor)
     started, warnings, loo = time.perf_counter(), [*result.warnings, *plan.notices], None
+    fit, checks = RunEstimates(plan, store, result.draws, monitor), []
     if result.converged:
+        checks = check_fit(fit)
+        warnings += poor_fit(checks)
         warnings += prior_conflicts(plan.model, plan.variables, result.summary)
     if plan.job.loo and result.draws:
         estimate = cross_validate(plan, store, result.draws, relative_ess, monitor)
@@ -35,13 +39,15 @@ def fit_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
         if not result.converged:
             answer = NO_ANSWER
         elif program.finding:
-            answer = write_answer(program.finding(RunEstimates(plan, store, result.draws, monitor)), warnings)
+            answer = write_answer(program.finding(fit), warnings)
     store.keep_observed(plan.observed_data)
     for name, content in plan.recipe_parts(bool(result.converged), warnings).items():
         store.keep_part(name, content)
     return replace(
         result,
         answer=answer,
+        fits_data=fits_data(checks),
+        checks=checks,
         warnings=warnings,
         summary=_in_listed_order(summary, program.listing),
         loo=loo,

@@ -1,6 +1,7 @@
 """Checks of a run that need the model as well as its draws.
 
 sampling, proposal_tails     whether the draws come from the model
+fit/                         whether the model could have made the data
 prior_conflict               whether the data contradict a prior
 cross_validation             how well the model predicts
 answer                       a family's finding in words, with the reasons for doubt

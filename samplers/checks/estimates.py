@@ -8,7 +8,8 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.chains.runner import Chain, Watch, evaluate_at
-from drawbridge.samplers.compiler.graph import Node
+from drawbridge.samplers.compiler.graph import Node, evaluator, topological
+from drawbridge.samplers.compiler.loops import LoopState
 from drawbridge.samplers.compiler.native import compile_function
 from drawbridge.samplers.draws import DrawSource, column_ranges
 from drawbridge.samplers.kernels.walker import Walker
@@ -51,6 +52,22 @@ class RunEstimates:
     def labels(self, name: str) -> tuple[str, ...]:
         value = self.plan.model.names[name]
         return value.labels[0] or tuple(map(str, range(value.shape[0])))
+
+    def evaluate_few(self, nodes: Sequence[Node], count: int) -> list[Floats]:
+        """Each node at a few draws that lie far apart. NumPy is quicker for so few than compiling, except on loops."""
+        chains, points = self.plan.job.sampler.chains, []
+        for number in range(count):
+            wanted = (1 + number // chains) * self.draws // 20  # Early ones, so that little is read.
+            for block in self.store.read_blocks(number % chains):
+                if wanted < len(block):
+                    points.append(block[wanted, : self._width].copy())
+                    break
+                wanted -= len(block)
+        if any(isinstance(node.operation, LoopState) or not node.operation.foldable for node in topological(nodes)):
+            return self.evaluate(nodes, np.array(points))
+        run, places = evaluator(nodes), list(zip(self.plan.nodes, self._parameters, strict=False))
+        values = [run({node: point[at.start : at.stop].reshape(node.shape) for node, at in places}) for point in points]
+        return [np.array([np.broadcast_to(each[at], node.shape) for each in values]) for at, node in enumerate(nodes)]
 
     def evaluate(self, nodes: Sequence[Node], points: Floats) -> list[Floats]:
         """Each node at each point, shaped (point, ...its own shape). Random draws follow the job's seed."""

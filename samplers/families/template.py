@@ -48,6 +48,8 @@ class ReadyMade(Program):
     finding: Finder | None
     dated: frozenset[str]
     default_priors: frozenset[str]
+    unchecked: Mapping[str, str]
+    advice: Mapping[str, str]
 
 
 def dispersion_prior(counts: Floats) -> str:
@@ -76,6 +78,10 @@ class Template(Script):
         """Variables in seconds since 1970, whose summary also gives dates."""
         self.default_priors: set[str] = set()
         """Parameters whose prior the user did not choose. Each is widened if the data conflict with it."""
+        self.unchecked: dict[str, str] = {}
+        """Outcomes whose likelihood is a working one, each with a reason that completes "not checked, because"."""
+        self.advice: dict[str, str] = {}
+        """What to try when a check of fit fails, by the check's name or under `all`, in place of the general advice."""
 
     def read(self, source: Input, rows: Rows) -> None:
         """Make columns from the fit's rows, as they will be made from any others."""
@@ -163,4 +169,6 @@ class Template(Script):
             finding=self.finding,
             dated=frozenset(self.dated),
             default_priors=frozenset(self.default_priors),
+            unchecked=self.unchecked,
+            advice=self.advice,
         )
