@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from drawbridge.samplers.auto.run import sample_plan
 from drawbridge.samplers.checks.answer import NO_ANSWER, write_answer
 from drawbridge.samplers.checks.cross_validation import cross_validate
-from drawbridge.samplers.checks.estimates import RunEstimates
+from drawbridge.samplers.checks.default_priors import prior_decides
 from drawbridge.samplers.checks.fit.verdict import check_fit, fits_data, poor_fit
 from drawbridge.samplers.checks.prior_conflict import prior_conflicts
 from drawbridge.samplers.draws import DrawStore
@@ -18,20 +17,22 @@ from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import Plan
 from drawbridge.samplers.result import Result, SummaryDates, SummaryRow
+from drawbridge.samplers.widening import sample_widening
 
 
 @np.errstate(all="ignore")  # Infinite and undefined densities are part of the work, and each is tested for.
 def fit_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
     """The job's seed must be set. Raises `SamplingFailed`, or whatever `monitor` raises."""
-    result, relative_ess = sample_plan(plan, store, monitor)
+    run = sample_widening(plan, store, monitor)
+    result, fit, plan = run.result, run.fit, run.fit.plan
     started, warnings, loo = time.perf_counter(), [*result.warnings, *plan.notices], None
-    fit, checks = RunEstimates(plan, store, result.draws, monitor), []
+    checks = []
     if result.converged:
         checks = check_fit(fit)
         warnings += poor_fit(checks)
-        warnings += prior_conflicts(plan.model, plan.variables, result.summary)
+        warnings += prior_conflicts(plan.model, plan.variables, result.summary, run.influences)
     if plan.job.loo and result.draws:
-        estimate = cross_validate(plan, store, result.draws, relative_ess, monitor)
+        estimate = cross_validate(plan, store, result.draws, run.relative_ess, monitor)
         loo, warnings = estimate.totals, [*warnings, *estimate.warnings]
     program, answer, summary = plan.model.program, None, result.summary
     if isinstance(program, ReadyMade):
@@ -39,7 +40,9 @@ def fit_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
         if not result.converged:
             answer = NO_ANSWER
         elif program.finding:
-            answer = write_answer(program.finding(fit), warnings)
+            finding = program.finding(fit)
+            warnings += prior_decides(fit, run.influences, finding.about)
+            answer = write_answer(finding, warnings)
     store.keep_observed(plan.observed_data)
     for name, content in plan.recipe_parts(bool(result.converged), warnings).items():
         store.keep_part(name, content)

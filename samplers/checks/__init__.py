@@ -3,6 +3,7 @@
 sampling, proposal_tails     whether the draws come from the model
 fit/                         whether the model could have made the data
 prior_conflict               whether the data contradict a prior
+default_priors               whether a family's own priors pull or decide its answer
 cross_validation             how well the model predicts
 answer                       a family's finding in words, with the reasons for doubt
 estimates                    the draws, as the others read them

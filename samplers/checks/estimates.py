@@ -11,7 +11,7 @@ from drawbridge.samplers.chains.runner import Chain, Watch, evaluate_at
 from drawbridge.samplers.compiler.graph import Node, evaluator, topological
 from drawbridge.samplers.compiler.loops import LoopState
 from drawbridge.samplers.compiler.native import compile_function
-from drawbridge.samplers.draws import DrawSource, column_ranges
+from drawbridge.samplers.draws import DrawSource, Variable, column_ranges
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import Plan
@@ -52,6 +52,10 @@ class RunEstimates:
     def labels(self, name: str) -> tuple[str, ...]:
         value = self.plan.model.names[name]
         return value.labels[0] or tuple(map(str, range(value.shape[0])))
+
+    def element_names(self, name: str) -> list[str]:
+        value = self.plan.model.names[name]
+        return Variable(name, value.shape, "derived", value.labels).element_names()
 
     def evaluate_few(self, nodes: Sequence[Node], count: int) -> list[Floats]:
         """Each node at a few draws that lie far apart. NumPy is quicker for so few than compiling, except on loops."""

@@ -1,6 +1,6 @@
 """Finds a prior that the data contradict, as when normal(0, 10) is put on a quantity in the thousands."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 
@@ -18,12 +18,14 @@ MOST_TAIL = 1e-4
 _MOST_ELEMENTS = 1000
 
 
-def prior_conflicts(model: Model, variables: Sequence[Variable], summary: Sequence[SummaryRow]) -> Iterator[Notice]:
+def prior_conflicts(
+    model: Model, variables: Sequence[Variable], summary: Sequence[SummaryRow], exempt: Container[str]
+) -> Iterator[Notice]:
     """Among the parameters that are reported."""
     reported = {variable.name: variable for variable in variables if variable.reported}
     rows = {row.name: row for row in summary}
     for parameter in model.parameters if model.likelihood else ():
-        if parameter.name not in reported or not _is_judged(parameter):
+        if parameter.name not in reported or parameter.name in exempt or not _is_judged(parameter):
             continue
         own = [rows[name] for name in reported[parameter.name].element_names()]
         quantiles = np.array([[row.q2_5, row.q50, row.q97_5] for row in own], float).T
