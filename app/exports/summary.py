@@ -11,7 +11,8 @@ from drawbridge.app.exports.csv import as_text
 from drawbridge.app.jobs.summaries import Rows
 from drawbridge.samplers.result import SummaryRow
 
-_COLUMNS = {field.name: field.type for field in fields(SummaryRow)}
+_COLUMNS = {field.name: field.type for field in fields(SummaryRow) if field.name != "dates"}
+"""A table has no nested values, and the dates only repeat the quantiles."""
 
 
 def write_json(batches: Iterable[Rows]) -> Iterator[bytes]:

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from drawbridge.app.client import Client
+from drawbridge.app.exports.summary import WRITERS
 from drawbridge.app.jobs.summaries import MAX_INLINE_ROWS
 from tests.app.harness import ENDLESS, problem
 
@@ -24,11 +25,18 @@ def test_each_format_has_the_results_rows(service):
     job = service.run(custom("a[g] ~ normal(0, 1); y ~ normal(a[g], 1); k = 0 * a['β']", g=['x,"\n;=1', "β"], y=[1, 2]))
     rows = job["result"]["summary"]
     assert get(service, job, "json").json() == rows
+    assert [row.pop("dates") for row in rows] == [None] * 3
     assert pa.ipc.open_stream(get(service, job, "arrow").content).read_all().to_pylist() == rows
     cells = list(csv.DictReader(io.StringIO(get(service, job, "CSV").text, newline="")))
     assert {row.pop("name") for row in cells} == {"a[x,\"\n;'=1]", "a[β]", "k"}
     for found, row in zip(cells, rows, strict=True):
         assert {key: float(cell) if cell else None for key, cell in found.items()} | {"name": row["name"]} == row
+
+
+def test_a_row_with_dates_fits_a_table():
+    row = {"name": "change", "q50": 86400.0, "dates": {"q50": "1970-01-02"}}
+    assert pa.ipc.open_stream(b"".join(WRITERS["arrow"]([[row]]))).read_all()["q50"].to_pylist() == [86400]
+    assert b"{" not in b"".join(WRITERS["csv"]([[row]]))
 
 
 def test_a_huge_models_document_is_short_and_its_summary_whole(service):
