@@ -62,6 +62,12 @@ class Postgres:
                 connection.execute("SELECT pg_reload_conf()")
                 eventually(lambda: connection.execute("SHOW transaction_read_only").fetchone() == ("off",))
 
+    def dump(self, url):
+        """The database as statements that need no psql."""
+        command = [Path(self._pg_ctl).with_name("pg_dump"), "--inserts", "--no-owner", "--no-comments", url]
+        lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines(keepends=True)
+        return "".join(line for line in lines if line.strip() and not line.startswith(("--", "\\", "SET ")))
+
     def remove(self):
         self._control("stop", "--mode=immediate", check=False)
         shutil.rmtree(self._folder)

@@ -1,10 +1,11 @@
-"""Data folders that earlier formats wrote. Each must open in every later release."""
+"""Data folders and databases that earlier formats wrote. Each must open in every later release."""
 
 import json
 import shutil
 from pathlib import Path
 
 import numpy as np
+import psycopg
 import pytest
 
 from drawbridge.schemas.jobs import JobState
@@ -13,11 +14,18 @@ from tests.app.jobs.record_stored import KEY, PREDICTION
 FOLDERS = sorted((Path(__file__).parent / "stored").iterdir())
 
 
-@pytest.mark.usefixtures("embedded_only")
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-def test_finished_jobs_are_intact_and_unfinished_ones_run(new_service, folder):
-    expected, service = json.loads((folder / "expected.json").read_text()), new_service()
-    shutil.copytree(folder / "data", service.api.data_dir)
+def test_finished_jobs_are_intact_and_unfinished_ones_run(new_service, cluster, folder, tmp_path):
+    if folder.name.endswith("-cluster") != bool(cluster):
+        pytest.skip("is about the other mode")
+    expected = json.loads((folder / "expected.json").read_text())
+    if cluster:
+        service = new_service(storage_url=shutil.copytree(folder / "draws", tmp_path / "draws"))
+        with psycopg.connect(service.environment["DRAWBRIDGE_DATABASE_URL"]) as connection:
+            connection.execute((folder / "database.sql").read_text())
+    else:
+        service = new_service()
+        shutil.copytree(folder / "data", service.api.data_dir)
     service.start()
     fit, prediction = expected["fit"], expected["prediction"]
     for recorded in (fit, prediction):
