@@ -35,7 +35,7 @@ format: $(VENV)/.dev
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-chaos: $(VENV)/.dev  ## 1,000 jobs through each mode under random kills.
+chaos: $(VENV)/.dev  ## Two owners' 1,000 jobs through each mode, under kills, outages, damage and racing deletes.
 	$(BIN)/python -m tests.app.chaos $(ARGS)
 
 scale: $(VENV)/.dev  ## Memory and responsiveness under a 2 GB result and a 50 MB upload, and the time to cancel.

@@ -1,0 +1,57 @@
+"""The checks at the end of a run. Each gives a count of faults."""
+
+from bisect import bisect
+from contextlib import suppress
+
+import psutil
+
+from tests.app.chaos.clients import KEYS, READS, insist
+from tests.app.harness import eventually, is_gone
+
+MOST_OVERTAKEN = 4
+"""Bob has one job at a time, so only claims that were under way as it arrived, one for each slot, may go first."""
+
+
+def audit(trial):
+    service = trial.service
+    listed = {job["id"]: (owner, job["status"]) for owner in KEYS for job in _jobs(trial, owner)}
+    for job_id, (owner, kind) in trial.kept.items():
+        trial.judge(insist(lambda owner=owner, job_id=job_id: trial.read(owner, job_id, READS[0])), kind, READS[0])
+    with suppress(AssertionError):
+        eventually(lambda: len(service.files()) <= len(listed), 70)  # Two rounds of housekeeping.
+    overtaken = _overtaken(trial, listed)
+    trial.seen["most that overtook one of Bob's"] = max(overtaken)
+    faults = {
+        "lost": sum(listed.get(job_id) != (owner, "succeeded") for job_id, (owner, _) in trial.kept.items()),
+        "duplicated or undeleted": len(listed.keys() - trial.kept.keys()),
+        "wrong numbers": 0,
+        "wrong statuses": 0,
+        **trial.faults,
+        "server errors": len(service.records("Request", status=500)),
+        "starved": sum(count > MOST_OVERTAKEN for count in overtaken),
+        "stray files": len(service.files()) - len(listed),
+    }
+    children = {record["pid"] for record in service.records("A child process is warm")}
+    for daemon in service.daemons:
+        daemon.kill()
+    return faults | {"orphans": sum(psutil.pid_exists(pid) and not is_gone(psutil.Process(pid)) for pid in children)}
+
+
+def _jobs(trial, owner):
+    params = {}
+    while params.get("cursor", "first"):
+        page = insist(lambda params=params: trial.call(owner, "GET", "/v1/jobs", params=params)).json()
+        yield from page["jobs"]
+        params = {"cursor": page["next_cursor"]}
+
+
+def _overtaken(trial, listed):
+    """For each of Bob's jobs, the attempts that began between its acceptance and its own first."""
+    starts = trial.service.records("Attempt started")
+    times = sorted(record["time"] for record in starts)
+    accepted = {record["job_id"]: record["time"] for record in trial.service.records("Job accepted")}
+    return [
+        max(0, bisect(times, start["time"]) - bisect(times, accepted[start["job_id"]]) - 1)
+        for start in starts
+        if start["attempt"] == 1 and start["job_id"] in accepted and listed.get(start["job_id"], [""])[0] == "bob"
+    ]
