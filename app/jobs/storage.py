@@ -140,12 +140,11 @@ class FolderStorage(Storage):
 
     @contextmanager
     def create(self, key: str) -> Iterator[BinaryIO]:
-        path = self._folder / key
-        with self._insist(lambda: path.open("w+b")) as file:
+        with self._insist(lambda: (self._folder / key).open("w+b")) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-            self._insist(partial(self._publish, file, path))
+            self._insist(partial(self._publish, file, key))
 
     def open(self, key: str) -> ReadRange:
         descriptor = self._insist(partial(self._open_descriptor, key))
@@ -178,14 +177,17 @@ class FolderStorage(Storage):
             except FileNotFoundError:
                 raise DrawsMissing from None
 
-    def _publish(self, file: BinaryIO, path: Path) -> None:
-        if not (path.exists() and path.stat().st_size == os.fstat(file.fileno()).st_size):
-            with path.open("wb") as copy:  # The folder was replaced while the job ran.
+    def _publish(self, file: BinaryIO, key: str) -> None:
+        """The folder may have been replaced while the job ran. Nothing is truncated, since it may also be back."""
+        with (
+            self._opened_folder() as folder,
+            open(os.open(key, os.O_WRONLY | os.O_CREAT, 0o666, dir_fd=folder), "wb") as named,
+        ):
+            if os.fstat(named.fileno()).st_size != os.fstat(file.fileno()).st_size:
                 file.seek(0)
-                shutil.copyfileobj(file, copy)
-                copy.flush()
-                os.fsync(copy.fileno())
-        with self._opened_folder() as folder:
+                shutil.copyfileobj(file, named)
+                named.flush()
+                os.fsync(named.fileno())
             os.fsync(folder)
 
     @contextmanager

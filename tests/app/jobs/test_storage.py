@@ -1,7 +1,9 @@
 """Files that are damaged, deleted or out of reach, as a client sees them."""
 
 import random
+import random
 import shutil
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -91,3 +93,26 @@ def test_a_file_whose_folder_was_replaced_is_written_again(tmp_path):
         file.write(b"draws")
         shutil.rmtree(folder)
     assert (folder / "key").read_bytes() == b"draws"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_folder_that_comes_and_goes_costs_no_file_its_content(tmp_path, seed):
+    """It moves at random between any two calls, as a volume may."""
+    places, rng = [tmp_path / "draws", tmp_path / "away"], random.Random(seed)
+    places[0].mkdir()
+    storage = FolderStorage(places[0], pause=lambda: None)
+
+    def move(*_):
+        if rng.random() < 0.05:
+            places[0].rename(places[1])
+            places.reverse()
+
+    for key in map(str, range(50)):
+        try:
+            with storage.create(key) as file:
+                file.write(b"draws")
+                sys.setprofile(move)
+        finally:
+            sys.setprofile(None)
+        assert (places[0] / key).read_bytes() == b"draws"
+        places[:] = [places[0].rename(tmp_path / "draws"), tmp_path / "away"]
