@@ -1,7 +1,6 @@
 """Files that are damaged, deleted or out of reach, as a client sees them."""
 
 import random
-import random
 import shutil
 import sys
 import time
