@@ -95,6 +95,10 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     template.add(_CURVE, f"{outcome} ~ {distribution}{frequency_modifier(template, rows)})")
 
     template.finding = partial(_find, dose_name, name, is_binomial, tested)
+    template.advice["all"] = (
+        "Check for faulty wells or plates. If the spread grows with the response, send its logarithm. "
+        "If the curve is not S-shaped, use a `regression`."
+    )
     template.notices += unread(rows)
     return template.finish(rows, template.response(outcome).mean("trials * curve" if is_binomial else "curve"))
 

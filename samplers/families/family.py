@@ -34,6 +34,8 @@ class Family:
     """A whole job."""
     lower: Callable[[Target, dict[str, Any]], Program]
     """From the target and its params, already read by kind and with defaults filled in, to statements and data."""
+    earlier_params: dict[str, Any] | None = None
+    """Those under which it makes the columns that the statements of a fit without a recipe read, if there are any."""
 
     @property
     def takes_size(self) -> bool:

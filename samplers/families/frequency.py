@@ -6,16 +6,21 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.families.rows import Rows, refuse
-from drawbridge.samplers.families.script import Script
+from drawbridge.samplers.families.script import Script, Symbol
 
 _COUNTING_WORDS = {"n", "num", "number", "count", "counts", "cnt", "freq", "frequency"}
 _COUNTED_WORDS = {"users", "visitors", "customers", "people", "patients", "subjects", "units", "rows"}
 _FILLER_WORDS = {"of", "total", "user", "visitor", "customer", "patient", "row"}
 
 
+def frequency_column(script: Script, rows: Rows) -> Symbol | None:
+    """None if each row occurred once."""
+    return script.data("frequency", rows.frequencies) if (rows.frequencies != 1).any() else None
+
+
 def frequency_modifier(script: Script, rows: Rows) -> str:
     """What follows a distribution's arguments where it is observed on these rows."""
-    return f", frequency={script.data('frequency', rows.frequencies)}" if (rows.frequencies != 1).any() else ""
+    return f", frequency={column}" if (column := frequency_column(script, rows)) else ""
 
 
 def mean_and_sd(values: Floats, frequencies: Floats) -> tuple[float, float]:

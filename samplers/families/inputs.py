@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.dates import seconds_since_1970
 from drawbridge.samplers.families.rows import Categories, Rows
 from drawbridge.samplers.families.script import Script, Symbol
@@ -126,14 +126,23 @@ class Moment(_Single):
     is_optional: bool = False
     """Without a column, the fit's rows go as they are listed, and new ones follow the last."""
 
-    def write(self, script: Script, rows: Rows) -> None:
+    def _times(self, rows: Rows) -> Floats:
         if self.column not in rows:
-            times: Floats | Integers = np.full(rows.count, np.inf) if rows.are_new else rows.positions
-        elif rows.holds_text(name := self.columns[0]) != self.are_dates:
+            return np.asarray(rows.positions + rows.are_new * (self.times[-1] + 1), float)
+        if rows.holds_text(name := self.columns[0]) != self.are_dates:
             rows.refuse_row(name, 0, f"'{name}' must hold {'dates' if self.are_dates else 'numbers'}, as in the fit.")
-        else:
-            times = seconds_since_1970(rows, name) if self.are_dates else rows.numbers(name)
-        script.data(Symbol(self.symbol), np.searchsorted(self.times, times, side="right") - 1)
+        return seconds_since_1970(rows, name) if self.are_dates else rows.numbers(name)
+
+    def write(self, script: Script, rows: Rows) -> None:
+        script.data(Symbol(self.symbol), np.searchsorted(self.times, self._times(rows), side="right") - 1)
+
+
+@dataclass
+class Elapsed(Moment):
+    """Each row's time, from -0.5 at the fit's first to 0.5 at its last."""
+
+    def write(self, script: Script, rows: Rows) -> None:
+        script.data(Symbol(self.symbol), (self._times(rows) - self.times[0]) / np.ptp(self.times) - 0.5)
 
 
 def input_from(kind: str, fields: dict[str, Any]) -> Input:

@@ -88,6 +88,9 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     if is_random:  # A prediction needs the studies' own effects back in the model.
         response.add("theta[study] ~ normal(mu, tau)", f"{outcome} ~ normal(theta[study], se)")
     template.finding = partial(_find, name, int(rows.frequencies.sum()), is_random)
+    template.advice["all"] = "Check that the studies measure the same thing in the same units." + (
+        "" if is_random else " If they do, set params.effects to 'random'."
+    )
     template.notices += unread(rows)
     return template.finish(rows, response)
 

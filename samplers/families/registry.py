@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from drawbridge.samplers.errors import InvalidJob, Problem, json_pointer, suggestion
 from drawbridge.samplers.families.ab_test.family import AB_TEST
-from drawbridge.samplers.families.change_point import CHANGE_POINT
+from drawbridge.samplers.families.change_point.family import CHANGE_POINT
 from drawbridge.samplers.families.distribution_families import DISTRIBUTION_FAMILIES
 from drawbridge.samplers.families.dose_response import DOSE_RESPONSE
 from drawbridge.samplers.families.family import Family, Param

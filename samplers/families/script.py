@@ -110,6 +110,8 @@ class PreparedTable(Table):
     One whose name the model has taken is reached as `data.name`.
     """
 
+    is_as_sent = False
+
     def __init__(self, columns: Iterable[Column], rows: Rows, taken: Collection[str]) -> None:
         super().__init__(None, rows.table.pointer)
         self.rows, self.taken = rows, taken

@@ -167,6 +167,9 @@ def _pandas_index(data: Mapping[str, Any], pointer: str) -> list[str] | None:
 class Table(Mapping[str, Column]):
     """From an object of columns or an array of rows. A key that a row lacks is a null."""
 
+    is_as_sent = True
+    """If not, a family made the columns, and one that is not used is no slip of the user's."""
+
     def __init__(
         self, data: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None, pointer: str = "/target/data"
     ) -> None:

@@ -52,7 +52,7 @@ def doubtful_labels(parameter: Parameter) -> list[Notice]:
 
 def check_data_use(model: Model, used: Collection[str]) -> list[Notice]:
     table = model.program.table
-    unused = [name for name in table if name not in used]
+    unused = [name for name in table if name not in used and table.is_as_sent]
     for parameter in model.parameters:
         for name in unused:
             if not nearly_equal(parameter.name, name):

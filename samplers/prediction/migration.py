@@ -4,6 +4,7 @@ A family may write another model today than it did then. So today's must be show
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
@@ -12,11 +13,12 @@ from drawbridge.samplers.compiler.graph import evaluate
 from drawbridge.samplers.compiler.noise import is_random
 from drawbridge.samplers.draws import StoredDraws, column_ranges
 from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.families.registry import FAMILIES, lower
 from drawbridge.samplers.job import Job
 from drawbridge.samplers.language.parser import parse_statement
 from drawbridge.samplers.language.source import Source, places
 from drawbridge.samplers.language.syntax import names_in
-from drawbridge.samplers.plan import Plan, check_job
+from drawbridge.samplers.plan import Plan, check_job, plan_program
 from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.result import Notice
 
@@ -26,7 +28,7 @@ def migrated(
 ) -> StoredFit:
     """`statements` are those of the fit's result. Raises `InvalidJob`."""
     try:
-        plan = check_job(job)
+        plan = _as_fitted(job, statements)
     except InvalidJob as refusal:
         _refuse(f"its request is no longer accepted ({refusal})")
     if _structure(statements, plan) != _structure(plan.statements, plan):
@@ -39,6 +41,15 @@ def migrated(
     if draws.draws:
         _check_quantities(draws, plan)
     return StoredFit(draws, plan.recipe_parts(converged, warnings))
+
+
+def _as_fitted(job: Job, statements: Sequence[str]) -> Plan:
+    """The stored statements, if the family still makes their columns, and otherwise the model that it writes today."""
+    family = FAMILIES.get(job.target.family)
+    if family is None or family.earlier_params is None:
+        return check_job(job)
+    program = lower(job.target.model_copy(update={"params": family.earlier_params | job.target.params}))
+    return plan_program(job, replace(program, sources=[Source(text, "/target") for text in statements]))
 
 
 def _structure(statements: Sequence[str], plan: Plan) -> set[str]:

@@ -29,7 +29,15 @@ def continuous(test: Experiment) -> Metric:
     residuals = (values - test.on_rows(means)) / test.on_rows(units)
     sds = np.sqrt(test.sums(residuals**2) / np.maximum(test.sizes - 1, 1))
     _declare_normal(test, means, np.where(sds > 1e-14, sds * units, 0), test.sizes)
-    return Metric(test.outcome(name, values), "normal(rate[variant], sigma[variant])", f"average '{name}'")
+    outcome = test.outcome(name, values)
+    skews = test.sums((residuals / test.on_rows(np.where(sds > 0, sds, 1))) ** 3) / test.sizes
+    if (test.sizes > 28 + 25 * skews**2).all():  # Sugden, Smith and Jones (2000), after Cochran.
+        test.template.unchecked[outcome.name] = "with so many rows each average is normal, whatever their own shape"
+    test.template.advice["all"] = (
+        "An average of so few such values is unsure. Collect more, cap the largest, or send logarithms. "
+        "For spending, use the metric 'revenue'."
+    )
+    return Metric(outcome, "normal(rate[variant], sigma[variant])", f"average '{name}'")
 
 
 def _summarised(test: Experiment) -> Metric:
@@ -86,7 +94,9 @@ def revenue(test: Experiment) -> Metric:
     else:
         template.warn("no_buyers", f"'{name}' is 0 in every row, so the size of a purchase comes from the prior alone.")
     distribution = "hurdle((1 - conversion)[variant], gamma(shape[variant], rate=(shape / spend)[variant]))"
-    return Metric(test.outcome(name, amounts), distribution, f"'{name}' for each user")
+    outcome = test.outcome(name, amounts)
+    template.unchecked[outcome.name] = "the model uses only the purchases' mean and variance"
+    return Metric(outcome, distribution, f"'{name}' for each user")
 
 
 def _shapes(test: Experiment, squares: Floats, buyers: Floats) -> Floats:

@@ -87,6 +87,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     metric, template = declare(test), test.template
     template.add(f"{metric.outcome} ~ {metric.distribution[:-1]}{frequency_modifier(template, test.rows)})")
     control = _decide(test, params["control"], params["goal"])
+    template.advice.setdefault("all", "Compare the variants in a `regression`, which can allow for days or segments.")
     template.finding = partial(_find, metric.noun, params["metric"] == "conversion", control)
     template.notices += unread(test.rows)
     return template.finish(test.rows, template.response(metric.outcome).mean(metric.mean))
@@ -126,4 +127,5 @@ AB_TEST = Family(
         }
     },
     _lower,
+    earlier_params={},
 )

@@ -26,6 +26,8 @@ def log_density(plan):
         ("ab_test", {"variant": VARIANT, "value": RNG.poisson(1, 24) * 9.5}, {"metric": "revenue"}),
         ("dose_response", {"dose": DOSE, "response": RNG.normal(DOSE)}, {}),
         ("dose_response", {"dose": DOSE, "response": RNG.integers(0, 2, 24)}, {"likelihood": "binomial"}),
+        ("change_point", {"time": np.arange(24) // 2, "value": RNG.normal(size=24)}, {}),
+        ("change_point", {"time": DOSE, "value": RNG.poisson(3, 24)}, {"likelihood": "poisson"}),
         ("meta_analysis", {"effect": RNG.normal(size=24), "se": RNG.uniform(1, 2, 24)}, {}),
     ],
 )

@@ -1,0 +1,177 @@
+"""The family `change_point`: its parameters, the step between its two levels, and its answer."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from drawbridge.samplers.families.builder import Code, Symbol, call
+from drawbridge.samplers.families.change_point.evidence import Chances, weigh
+from drawbridge.samplers.families.change_point.noise import AUTOCORRELATION, NOISES, Noise
+from drawbridge.samplers.families.change_point.series import Timeline, read_timeline
+from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.finding import Estimates, Finding, chance, estimate, number, quantiles
+from drawbridge.samplers.families.frequency import frequency_column
+from drawbridge.samplers.families.inputs import Amount, Elapsed, Moment
+from drawbridge.samplers.families.priors import PRIORS
+from drawbridge.samplers.families.roles import Roles, columns_param, present, unread
+from drawbridge.samplers.families.script import figure
+from drawbridge.samplers.families.template import ReadyMade, Template, table_of
+from drawbridge.samplers.job import Target
+
+_NAMES = ("position", "times", "index", "changed", "change_point", "changed_at", "before", "after", "shift", "level")
+_NOISE_NAMES = (
+    "trials",
+    "exposure",
+    "elapsed",
+    "trend",
+    "autocorrelation",
+    "sigma",
+    "shared",
+    "dispersion",
+    "precision",
+)
+_LEVEL, _POSITION, _ELAPSED = map(Symbol, ("level", "position", "elapsed"))
+_MOST_LISTED_TIMES = 1000
+_CLEAR = 0.95
+_ADVICE = (
+    "Look for a second change, a season or wrong values: fit part of the series, or take out the season, such as by "
+    "sending whole weeks."
+)
+
+
+def _level(noise: Noise, position: Code, elapsed: Code | None) -> Code:
+    step = call.where(position < Symbol("index"), Symbol("before"), Symbol("after"))
+    return step if elapsed is None else noise.trended(step, elapsed)
+
+
+def _observe_series(noise: Noise, outcome: Symbol, has_trend: bool) -> None:
+    """One value for each time, given the last. They are listed as the rows are, and are the rows if no time repeats."""
+    template, series = noise.template, noise.series
+    order = np.argsort(noise.timeline.first_rows)
+    last = np.maximum(order - 1, 0)
+    position = template.data("series.position", order)
+    levels = []
+    for name, at, place in (("series", order, position), ("series.last", last, position - 1)):
+        elapsed = template.data(f"{name}.elapsed", series.elapsed[at]) if has_trend else None
+        levels.append(template.define(f"{name}.level", _level(noise, place, elapsed), hidden=True))
+    template.parameter(AUTOCORRELATION, *noise.autocorrelation)
+    template.default_priors.discard(AUTOCORRELATION.name)  # Its range is bounded, so there is nothing to widen it to.
+    carried = AUTOCORRELATION * template.data("series.has_last", (order > 0) & (series.sizes[last] > 0))
+    last_mean, size = (
+        template.data("series.last", series.means[last]),
+        template.data("series.size", series.sizes[order]),
+    )
+    observed = template.data(f"{outcome.name} by time", noise.outcomes(series)[order]) if noise.repeats else outcome
+    template.distribute(observed, noise.correlated(levels[0], levels[1], last_mean, carried, size))
+
+
+def _report(template: Template, timeline: Timeline, chances: Chances) -> None:
+    count = len(timeline.times)
+    template.listing += ["changed", "change_point", "before", "after", "shift", "trend"]
+    template.add(
+        f"changed = random(bernoulli({figure(chances.change, 1)}))",
+        f"change_point = {template.data(Symbol('times'), timeline.times)}[index]",
+        "shift = where(changed, after - before, 0)",
+    )
+    if timeline.dates:
+        template.dated.add("change_point")
+    if count <= _MOST_LISTED_TIMES:
+        labels = template.levels("times.labels", tuple(map(timeline.label, range(1, count))))
+        template.add(f"changed_at = changed * (by({labels}, arange(1, {count})) == index)")
+
+
+def _find(subject: str, time_name: str, unit: str, timeline: Timeline, chances: Chances, fit: Estimates) -> Finding:
+    earliest, time, latest = (timeline.label(int(each)) for each in quantiles(fit["index"]))
+    when = f"{'on' if timeline.dates else f'at {time_name}'} {time}"
+    when += f" (95% interval {earliest} to {latest})" * (earliest != latest)
+    before, after = (fit[name] * (100 if unit else 1) for name in ("before", "after"))
+    size, odds = estimate(after - before), chance(np.array(chances.change))
+    size = f"a shift{' in percentage points' * bool(unit)} of {size}"
+    trend = f"a steady {'rise' if np.median(fit['trend']) > 0 else 'fall'}" if chances.trend > 0.5 else ""
+    if chances.change >= _CLEAR:
+        start, end = (number(float(np.median(each)), (after - before).std()) + unit for each in (before, after))
+        levels = f"on top of {trend}" if trend else f"from {start} to {end}"
+        text = f"{subject} changed {when}, {levels}, {size}. The chance that there was a change is {odds}."
+        return Finding(text, ("before", "after"))
+    text = f"{subject} shows {f'{trend}, and ' * bool(trend)}no clear change of level: the chance of one is {odds}."
+    return Finding(f"{text} If there was one, it came {when}, with {size}." if chances.change > 0.5 else text, ())
+
+
+def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
+    kind, is_independent = NOISES[params["likelihood"]], params["noise"] == "independent"
+    known = present("value", "count", "successes", "time", "date", kind.size)
+    roles = Roles(table_of(target), params["columns"], known)
+    name, time_name = roles.required("value", "count", "successes"), roles.optional("time", "date")
+    size_name = kind.size and roles.optional(kind.size)
+    is_yes_or_no = kind.size == "trials" and not size_name
+    rows = roles.rows([name, time_name, size_name], counted="yes_or_no" if is_yes_or_no else "if_named")
+    template, timeline = Template(params["priors"], _NAMES + _NOISE_NAMES), read_timeline(rows, time_name)
+    noise = kind(template, rows, timeline, name, size_name)
+    chances = weigh(noise.series, params["likelihood"], is_independent)
+    has_trend = chances.trend > 0.5 or template.has_prior("trend")
+
+    outcome, size = template.data(template.reported(name), noise.values), Symbol(kind.size or "exposure")
+    if kind.size:
+        rule: Any = kind.size
+        template.read(Amount(size.name, size_name or roles.name(kind.size), rule), rows)
+    for moment, symbol in [(Moment, _POSITION), (Elapsed, _ELAPSED)][: 1 + has_trend]:
+        template.read(
+            moment(symbol.name, time_name or "time", timeline.times, bool(timeline.dates), not time_name), rows
+        )
+    noise.declare_levels(has_trend)
+    template.add(f"index ~ discrete_uniform(1, {len(timeline.times) - 1})")
+    template.hidden.add(_LEVEL.name)
+    template.assign(_LEVEL, _level(noise, _POSITION, _ELAPSED if has_trend else None))
+    if is_independent:
+        frequency = frequency_column(template, rows)
+        template.distribute(outcome, noise.independent(_LEVEL, size).modified(frequency=frequency))
+    else:
+        _observe_series(noise, outcome, has_trend)
+    _report(template, timeline, chances)
+
+    subject, unit = f"The rate of '{name}'" if kind.size else f"'{name}'", "%" * (kind.size == "trials")
+    template.finding = partial(_find, subject, f"'{time_name}'" if time_name else "row", unit, timeline, chances)
+    template.advice["all"] = "Leave out params.noise, or else look for wrong values." if is_independent else _ADVICE
+    template.notices += unread(rows)
+    response = template.response(outcome).mean(str(size * _LEVEL if kind.size else _LEVEL))
+    if not is_independent:
+        response.distribute(outcome, noise.marginal(_LEVEL, size))
+    return template.finish(rows, response)
+
+
+CHANGE_POINT = Family(
+    "change_point",
+    "model",
+    "Whether the level of the series `value` changed, when, and by how much. Its rows go by `time`, or as listed.",
+    "`changed`, `change_point`, `index`, `changed_at`, `before`, `after`, `shift`, any `trend`, and those of the noise",
+    (
+        Param(
+            "likelihood",
+            "choice",
+            "`normal` for measurements, `poisson` for counts over `exposure`, `binomial` for successes in `trials`.",
+            default="normal",
+            choices=tuple(NOISES),
+        ),
+        Param(
+            "noise",
+            "choice",
+            "`clustered` allows for correlation in time, extra spread and a trend. `independent` allows for none.",
+            default="clustered",
+            choices=("clustered", "independent"),
+        ),
+        columns_param('{"value": "latency", "time": "day"}'),
+        PRIORS,
+    ),
+    {
+        "target": {
+            "family": "change_point",
+            "data": {
+                "time": list(range(1, 17)),
+                "value": [212, 205, 218, 209, 214, 207, 211, 216, 208, 231, 238, 229, 235, 241, 233, 236],
+            },
+        }
+    },
+    _lower,
+    earlier_params={"noise": "independent"},
+)
