@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from drawbridge.samplers.checks.answer import NO_ANSWER, write_answer
+from drawbridge.samplers.checks.answer import NO_ANSWER, PRIOR_ONLY, write_answer
 from drawbridge.samplers.checks.cross_validation import cross_validate
 from drawbridge.samplers.checks.default_priors import prior_decides
 from drawbridge.samplers.checks.fit.verdict import check_fit, fits_data, poor_fit
@@ -37,7 +37,9 @@ def fit_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
     program, answer, summary = plan.model.program, None, result.summary
     if isinstance(program, ReadyMade):
         summary = [_with_dates(row) if row.name.partition("[")[0] in program.dated else row for row in summary]
-        if not result.converged:
+        if plan.job.prior_only:
+            answer = PRIOR_ONLY
+        elif not result.converged:
             answer = NO_ANSWER
         elif program.finding:
             finding = program.finding(fit)

@@ -164,6 +164,8 @@ class Job(UserInput):
     """Variables to report. By default, parameters and derived quantities other than large intermediates."""
     loo: Annotated[bool, Scalar] = False
     """Whether to add PSIS leave-one-out cross-validation to the result."""
+    prior_only: Annotated[bool, Scalar] = False
+    """Whether to ignore the outcomes' values, so that the draws, and predictions from them, show the priors."""
     timeout: Annotated[float, Field(gt=0), Number] | None = None
     """Seconds. At the deadline the job ends with the draws that it has and the warning `deadline`."""
     label: Annotated[str, Field(max_length=1000), Scalar] | None = None

@@ -21,6 +21,7 @@ from drawbridge.samplers.language.model import Model, Parameter, Program
 from drawbridge.samplers.language.parser import parse_statement
 from drawbridge.samplers.language.source import excerpt, places
 from drawbridge.samplers.posterior.conditionals.proposals import check_proposals
+from drawbridge.samplers.prior_only import check_priors
 from drawbridge.samplers.result import Notice
 
 FIRST_DRAWS = 1000
@@ -99,7 +100,9 @@ def check_job(job: Job) -> Plan:
 
 def plan_program(job: Job, program: Program) -> Plan:
     """For a job whose target has been lowered already. Raises `InvalidJob`."""
-    model = check(program)
+    if job.prior_only and job.loo:
+        raise InvalidJob(Problem("/loo", "loo scores a fit to the data, which 'prior_only' ignores. Remove either."))
+    model = check_priors(program) if job.prior_only else check(program)
     stored = stored_variables(model, job.keep)
     starts, proposals = initial_values(model, job.sampler), check_proposals(model, job.sampler.proposal or {})
     plan = Plan(job, model, tuple(stored), tuple(stored.values()), starts, proposals)

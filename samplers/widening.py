@@ -55,7 +55,8 @@ class _Runs:
         self.results.append(result)
         self._last_seconds = time.monotonic() - started
         fit = RunEstimates(plan, self._store, result.draws, self._monitor)
-        return Sampled(result, relative_ess, fit, influences(fit) if result.converged else {})
+        is_judged = result.converged and not plan.job.prior_only
+        return Sampled(result, relative_ess, fit, influences(fit) if is_judged else {})
 
 
 def sample_widening(plan: Plan, store: DrawStore, monitor: Monitor) -> Sampled:

@@ -8,6 +8,7 @@ from drawbridge.samplers.result import Notice
 NO_ANSWER = (
     "There is no answer, because the computation did not settle on one. Do not use the numbers: see the warnings."
 )
+PRIOR_ONLY = "There is no answer, because the outcomes were ignored. The numbers show only what the priors assume."
 
 DOUBTS = {
     "poor_fit": "the model does not fit the data",

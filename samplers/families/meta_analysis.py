@@ -40,9 +40,12 @@ def _declare_random_effects(template: Template, outcome: Symbol, rows: Rows, err
     template.add(
         f"{outcome} ~ normal(mu, sqrt(tau^2 + se^2){frequency_modifier(template, rows)})",
         "weight = tau^2 / (tau^2 + by(study, se)^2)",
-        f"theta = random(normal(mu + weight * (by(study, {outcome}) - mu), sqrt(weight) * by(study, se)))",
-        "new_study = random(normal(mu, tau))",
     )
+    template.add_conditioned(
+        f"theta = random(normal(mu + weight * (by(study, {outcome}) - mu), sqrt(weight) * by(study, se)))",
+        prior_only="theta = random(normal(mu + by(study, 0), tau))",
+    )
+    template.add("new_study = random(normal(mu, tau))")
     if len(errors) > _MOST_LISTED_STUDIES:
         template.hidden.add("theta")
     if rows.frequencies.sum() > 1:  # The typical within-study variance of Higgins and Thompson (2002).

@@ -50,6 +50,7 @@ class ReadyMade(Program):
     default_priors: frozenset[str]
     unchecked: Mapping[str, str]
     advice: Mapping[str, str]
+    unconditioned: Mapping[str, str]
 
 
 def dispersion_prior(counts: Floats) -> str:
@@ -82,6 +83,12 @@ class Template(Script):
         """Outcomes whose likelihood is a working one, each with a reason that completes "not checked, because"."""
         self.advice: dict[str, str] = {}
         """What to try when a check of fit fails, by the check's name or under `all`, in place of the general advice."""
+        self._unconditioned: dict[str, str] = {}
+
+    def add_conditioned(self, statement: str, prior_only: str) -> None:
+        """A derived quantity that is computed from the outcomes, and what stands for it when those are ignored."""
+        self.add(statement)
+        self._unconditioned[statement] = prior_only
 
     def read(self, source: Input, rows: Rows) -> None:
         """Make columns from the fit's rows, as they will be made from any others."""
@@ -171,4 +178,5 @@ class Template(Script):
             default_priors=frozenset(self.default_priors),
             unchecked=self.unchecked,
             advice=self.advice,
+            unconditioned=self._unconditioned,
         )

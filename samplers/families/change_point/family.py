@@ -69,8 +69,9 @@ def _observe_series(noise: Noise, outcome: Symbol, has_trend: bool) -> None:
 def _report(template: Template, timeline: Timeline, chances: Chances) -> None:
     count = len(timeline.times)
     template.listing += ["changed", "change_point", "before", "after", "shift", "trend"]
+    changed = "changed = random(bernoulli({}))"
+    template.add_conditioned(changed.format(figure(chances.change, 1)), prior_only=changed.format(0.5))
     template.add(
-        f"changed = random(bernoulli({figure(chances.change, 1)}))",
         f"change_point = {template.data(Symbol('times'), timeline.times)}[index]",
         "shift = where(changed, after - before, 0)",
     )
