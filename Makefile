@@ -9,7 +9,7 @@ PYTEST := $(BIN)/pytest --numprocesses $(TEST_PROCESSES) --dist loadfile
 # The tests start many processes, each of which would compile our sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve install kernels test test-cluster lint format chaos scale fuzz calibrate coverage misfit bench constraints
+.PHONY: serve install kernels test test-cluster lint format chaos scale fuzz calibrate trust coverage misfit bench constraints
 
 serve: $(VENV)/.runtime  ## Start the service. ARGS="--port 9000" passes options.
 	$(BIN)/drawbridge serve $(ARGS)
@@ -53,6 +53,9 @@ coverage: $(VENV)/.dev  ## How often the ready-made families' intervals hold the
 
 misfit: $(VENV)/.dev  ## False alarms, power and cost of the checks of fit.
 	$(BIN)/python -m tests.misfit $(ARGS)
+
+trust: kernels  ## Generated hard targets with exact answers: none may be wrong and called converged.
+	$(BIN)/python -m tests.trust $(ARGS)
 
 bench: $(VENV)/.dev  ## Speed beside other samplers.
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -12,13 +12,15 @@ from drawbridge.samplers.auto.policy import Try
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import DeadlinePassed, Runner
 from drawbridge.samplers.checks.sampling import OBJECTIONS, REMARKS, Evidence
-from drawbridge.samplers.compiler.graph import Node
+from drawbridge.samplers.compiler.graph import Node, dependents, topological
 from drawbridge.samplers.compiler.native import NativeFunction, compile_function
 from drawbridge.samplers.compiler.noise import is_random
 from drawbridge.samplers.diagnostics.diagnose import diagnose
 from drawbridge.samplers.diagnostics.verdict import ChainFigures, Diagnosis
 from drawbridge.samplers.draws import DrawStore, Variable
 from drawbridge.samplers.kernels.block import STATISTICS, Block
+from drawbridge.samplers.kernels.product import Product
+from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.plan import FIRST_DRAWS
 from drawbridge.samplers.result import Notice
 
@@ -28,6 +30,8 @@ class Recorder:
     function: NativeFunction
     """From all the parts' positions, one after the other, to a stored draw."""
     is_random: bool
+    variables: Sequence[set[str]]
+    """For each part, those that depend on it."""
 
 
 def compile_recorder(posteriors: Sequence[Posterior], stored: Sequence[Node]) -> Recorder:
@@ -37,7 +41,10 @@ def compile_recorder(posteriors: Sequence[Posterior], stored: Sequence[Node]) ->
             stored = posterior.space.lower(stored)
         inputs = [node for posterior in posteriors for node in posterior.inputs]
         calls = settings.chains * (settings.draws or FIRST_DRAWS)
-        return Recorder(compile_function(inputs, None, stored, calls), is_random(*stored))
+        names, order = [each.name for each in posteriors[0].plan.variables], topological(stored)
+        moved = [dependents(order, posterior.inputs) for posterior in posteriors]
+        variables = [{name for name, node in zip(names, stored, strict=True) if node in nodes} for nodes in moved]
+        return Recorder(compile_function(inputs, None, stored, calls), is_random(*stored), variables)
 
 
 @dataclass(frozen=True)
@@ -57,13 +64,22 @@ class Outcome:
 class Attempt:
     def __init__(self, run: Run, parts: Sequence[Part], recorder: Recorder, store: DrawStore) -> None:
         self._run, self._parts, self._store, self._settings = run, parts, store, run.plan.job.sampler
+        self._recorder = recorder
         for part in parts:
             part.clear_totals()
-        (part,) = parts
-        walkers, updates = part.walkers, part.kernel.updates
+        self._edges = np.cumsum([0, *(part.posterior.input_size for part in parts)])
+        walkers, updates = parts[0].walkers, parts[0].kernel.updates
+        if len(parts) > 1:
+            walkers = [Walker(chain.bind(recorder.function), chain.stream, 0, 0) for chain in run.chains]
+            updates = [
+                Product(
+                    [part.kernel.updates[chain] for part in parts], [part.walkers[chain] for part in parts], self._edges
+                )
+                for chain in range(len(walkers))
+            ]
         is_hamiltonian = any(part.kernel.hamiltonian for part in parts)
         self._blocks = [
-            Block(update, chain.bind(recorder.function, recorder.is_random), is_hamiltonian, walker.size)
+            Block(update, chain.bind(recorder.function, recorder.is_random), is_hamiltonian, walker.input_width)
             for update, walker, chain in zip(updates, walkers, run.chains, strict=True)
         ]
         self._runner = Runner(run.watch, walkers, self._blocks, sum(part.step_seconds for part in parts))
@@ -113,23 +129,25 @@ class Attempt:
                     diagnosis.ess,
                     self._operations,
                     evidence.transitions,
-                    sum(walker.divergences for walker in part.walkers),
-                    sum(walker.walls for walker in part.walkers),
+                    evidence.divergences or 0,
+                    evidence.walls,
                     evidence.round_trips,
                     objection.code if objection else None,
                     diagnosis.has_run_off,
                     timed_out,
                 )
             )
-        remarks = [each for each in remarks if all(each.code != objection.code for objection in objections)]
-        warnings = list(dict.fromkeys([*objections, *diagnosis.warnings, *remarks]))
+        codes = {objection.code for objection in objections}
+        others = [each for each in (*diagnosis.warnings, *remarks) if each.code not in codes]
+        warnings = list(dict.fromkeys([*objections, *others]))
         diagnosis = replace(diagnosis, converged=diagnosis.converged and not objections, warnings=warnings)
         return Outcome(self._parts, tries, diagnosis, figures, draws, time.perf_counter() - started)
 
     def _evidence(self, part: Part, diagnosis: Diagnosis, figures: Sequence[ChainFigures]) -> Evidence:
         posterior = part.posterior
-        others = {each.name for other in self._parts if other is not part for each in other.posterior.model.parameters}
-        span = slice(0, posterior.size)
+        index = self._parts.index(part)
+        start, own = self._edges[index], self._recorder.variables[index]
+        span = slice(start, start + posterior.coordinates)
         return Evidence(
             posterior,
             part.survey,
@@ -139,6 +157,10 @@ class Attempt:
             np.array([block.highest[span] for block in self._blocks]),
             sum(chain.transitions for chain in figures),
             part.round_trips,
-            max((r_hat for name, r_hat in diagnosis.r_hats.items() if name not in others), default=1.0),
+            max((r_hat for name, r_hat in diagnosis.r_hats.items() if name in own), default=1.0),
             diagnosis.converged,
+            sum(walker.divergences for walker in part.walkers) if part.kernel.hamiltonian else None,
+            sum(walker.walls for walker in part.walkers),
+            self._store,
+            self._variables,
         )

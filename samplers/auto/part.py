@@ -11,6 +11,7 @@ from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import Chain, Runner, Watch
 from drawbridge.samplers.diagnostics.verdict import ChainFigures
 from drawbridge.samplers.kernels.block import Block
+from drawbridge.samplers.methods.hops import HopKernel
 from drawbridge.samplers.methods.kernel import Setup
 from drawbridge.samplers.methods.nuts import with_depth
 from drawbridge.samplers.methods.registry import Strategy
@@ -43,7 +44,7 @@ class Part:
         self._run, self.posterior, self.survey, self.strategy = run, posterior, survey, strategy
         tempered, settings = None, survey.centring
         if strategy.tempered:
-            gaussians = [*survey.gaussians, *(mode.approximation.gaussian for mode in survey.modes)]
+            gaussians = [*survey.gaussians, *(mode.gaussian for mode in survey.modes)]
             tempered = posterior.tempered(enclosing(gaussians))
             density, settings = tempered.density, np.append(settings, 1.0)
         else:
@@ -55,12 +56,16 @@ class Part:
         setup = Setup(
             posterior, run.plan.job.sampler, run.chains, self.walkers, survey.gaussians, survey.nearly_gaussian
         )
-        may_recentre = not strategy.tempered and len(survey.modes) < 2
+        hops = survey.humps and (strategy.tempered or setup.settings.traits.is_automatic)
+        may_recentre = not (strategy.tempered or hops) and len(survey.modes) < 2
         setup = replace(setup, may_recentre=may_recentre, retries=strategy.retries, tempered=tempered)
         setup = with_depth(setup, IMPROPER_TREE_DEPTH) if survey.improper else setup
-        self._jump_modes = survey.modes if survey.is_complete and len(survey.modes) > 1 else ()
-        build = strategy.sampler.build
-        self.kernel = TemperingKernel(setup, build, self._jump_modes) if tempered else build(setup)
+        may_jump = tempered or (posterior.discrete and setup.settings.traits.is_automatic)
+        self._jumps = bool(may_jump and survey.is_complete and len(survey.modes) > 1)
+        setup, build = replace(setup, modes=survey.modes if self._jumps else ()), strategy.sampler.build
+        self.kernel = TemperingKernel(setup, build) if tempered else build(setup)
+        if hops:
+            self.kernel = HopKernel(setup, self.kernel, [each.scan for each in survey.humps])
         self.step_cost = setup.step_cost
         self.step_seconds = (300 if tempered else 30) * self.step_cost / budget.SECOND
         """A first guess."""
@@ -95,7 +100,7 @@ class Part:
     @property
     def round_trips(self) -> float:
         """Infinite unless round trips are what weighs the modes."""
-        trips = self.kernel.findings().round_trips if self.strategy.tempered and not self._jump_modes else None
+        trips = self.kernel.findings().round_trips if self.strategy.tempered and not self._jumps else None
         return math.inf if trips is None else trips
 
 

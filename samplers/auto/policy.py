@@ -8,7 +8,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from drawbridge.samplers.chains import budget
-from drawbridge.samplers.diagnostics.verdict import MAX_DIVERGENT_SHARE, MAX_R_HAT, default_min_ess
+from drawbridge.samplers.checks.sampling import MOSTLY
+from drawbridge.samplers.diagnostics.verdict import (
+    FAR_APART_R_HAT,
+    MAX_DIVERGENT_SHARE,
+    MAX_R_HAT,
+    SEPARATED_R_HAT,
+    default_min_ess,
+)
 from drawbridge.samplers.job import SamplerSettings
 from drawbridge.samplers.methods.nuts import TARGET_ACCEPT
 from drawbridge.samplers.methods.registry import GIBBS, NUTS, RANDOM_WALK, SAMPLERS, Strategy
@@ -20,11 +27,9 @@ MAX_DRAWS, DRAWS_PER_ESS = 256_000, 10
 """The cap per chain is the first, unless the second times `min_ess` is more."""
 TELLING_DRAWS, PATIENT_DRAWS = 500, 4000
 """Per chain. Before the first a high R-hat says little, and by the second a sound sampler has mostly mixed."""
-SEPARATED_R_HAT, FAR_APART_R_HAT = 1.1, 1.3
-"""The chains' means then lie about a half and a whole of their own standard deviation apart."""
 AMPLE_ROUND_TRIPS = 200
 """Per chain. The least that `converged` allows visits a small mode only a few times."""
-HOPELESS = frozenset(("improper_posterior",))
+HOPELESS = frozenset(("improper_posterior", "rounding", "symmetry", "incomplete_search"))
 """The objections that no sampler can meet."""
 
 
@@ -51,6 +56,10 @@ class Try:
     @property
     def diverged(self) -> bool:
         return self.divergences > MAX_DIVERGENT_SHARE * self.transitions
+
+    @property
+    def needs_smaller_steps(self) -> bool:
+        return self.diverged or self.objection == "divergences"
 
     def disagrees(self, r_hat: float = MAX_R_HAT) -> bool:
         return self.draws >= TELLING_DRAWS and self.r_hat > r_hat
@@ -106,6 +115,35 @@ def _use_the_named_method(now: Situation) -> Retry | None:
     return Retry(Strategy(sampler) if sampler else _usual(now.survey, now.settings.traits.tempers))
 
 
+def _spend_little_on_a_symmetry(now: Situation) -> Retry | None:
+    """Mirror images take long to weigh, and the weighing makes the answer no more useful."""
+    if now.survey.symmetry and not (now.survey.is_complete and _tempering_is_quick(now)):
+        return Retry(_usual(now.survey))
+    return None
+
+
+def _hop_along_coordinates(now: Situation) -> Retry | None:
+    """Humps in several coordinates make a mode of each combination, which no list could hold."""
+    survey = now.survey
+    humps = [each for each in survey.humps if each.shows]
+    if (
+        not humps
+        or survey.improper
+        or (len(survey.modes) > 1 and survey.is_complete and len({each.scan.coordinate for each in humps}) == 1)
+    ):
+        return None
+    if survey.structure.can_be_drawn or any(each.has_spike for each in humps):
+        return Retry(Strategy(GIBBS), "Some elements have several humps, so Gibbs was chosen: it suits any width.")
+    return Retry(_usual(survey), "Some elements have several humps, which NUTS alone would not travel between.")
+
+
+def _jump_between_discrete_states(now: Situation) -> Retry | None:
+    survey = now.survey
+    if survey.structure.has_discrete and len(survey.modes) > 1 and survey.is_complete:
+        return Retry(_usual(survey), "The discrete values cannot change unless others do, so they changed together.")
+    return None
+
+
 def _temper_what_has_several_parts(now: Situation) -> Retry | None:
     survey = now.survey
     if survey.improper:
@@ -141,6 +179,9 @@ def _use_nuts_and_gibbs(now: Situation) -> Retry:
 
 OPENINGS: Sequence[Callable[[Situation], Retry | None]] = (
     _use_the_named_method,
+    _spend_little_on_a_symmetry,
+    _hop_along_coordinates,
+    _jump_between_discrete_states,
     _temper_what_has_several_parts,
     _use_nuts_and_gibbs,
 )
@@ -170,7 +211,7 @@ def _draw_exactly_without_data(now: Situation) -> Decision | None:
 
 
 def _walk_along_walls(now: Situation) -> Decision | None:
-    if now.last.diverged and now.last.walls > 0.8 * now.last.divergences:
+    if now.last.diverged and now.last.walls > MOSTLY * now.last.divergences:
         reason = "NUTS kept hitting an edge where the density drops to zero, so a random walk took its place."
         return Retry(replace(now.last.strategy, sampler=RANDOM_WALK), reason)
     return None
@@ -179,16 +220,23 @@ def _walk_along_walls(now: Situation) -> Decision | None:
 def _take_smaller_steps(now: Situation) -> Decision | None:
     """Longer chains would dilute the signs of a tail that is out of reach, and never enter it."""
     last, strategy = now.last, now.last.strategy
-    is_slow = last.disagrees() or (last.ess or math.inf) < default_min_ess(now.settings.chains)
-    is_needed = last.diverged or (last.divergences and is_slow and not (now.settings.draws or strategy.retries))
-    if not is_needed or strategy.retries + 1 == len(TARGET_ACCEPT):
+    if not last.needs_smaller_steps or strategy.retries + 1 == len(TARGET_ACCEPT):
         return None
     reason = f"A try had {last.divergences:,} divergences, so it was repeated with a longer warm-up and smaller steps."
     return Retry(replace(strategy, retries=strategy.retries + 1), reason)
 
 
+def _sample_a_few_divergences_away(now: Situation) -> Decision | None:
+    """Too few to show whether they gather in one place. One more try settles it, if that is cheap or needed anyway."""
+    last = now.last
+    is_affordable = last.operations < budget.RUN / 20 or not (last.converged or now.settings.draws)
+    if last.divergences > last.walls and is_affordable and not last.strategy.retries:
+        return _take_smaller_steps(replace(now, tries=[replace(last, objection="divergences")]))
+    return None
+
+
 def _give_up_on_divergences(now: Situation) -> Decision | None:
-    return GiveUp() if now.last.diverged else None
+    return GiveUp() if now.last.needs_smaller_steps else None
 
 
 def _temper(now: Situation) -> Decision | None:
@@ -196,11 +244,13 @@ def _temper(now: Situation) -> Decision | None:
     if 10 * now.last.operations > budget.RUN:
         return None
     reason = "The chains settled in different places, so they were run again with tempering."
-    return Retry(replace(now.last.strategy, tempered=True), reason)
+    strategy = _usual(now.survey) if now.last.strategy.sampler is GIBBS else now.last.strategy
+    return Retry(replace(strategy, tempered=True), reason)
 
 
 def _temper_chains_far_apart(now: Situation) -> Decision | None:
-    return _temper(now) if now.last.draws >= PATIENT_DRAWS and now.last.disagrees(FAR_APART_R_HAT) else None
+    is_apart = now.last.draws >= PATIENT_DRAWS and now.last.disagrees(FAR_APART_R_HAT)
+    return _temper(now) if is_apart or now.last.objection == "stuck_discrete" else None
 
 
 def _extend(now: Situation) -> Decision | None:
@@ -224,12 +274,13 @@ def _temper_chains_still_apart(now: Situation) -> Decision | None:
 
 RULES: Sequence[Callable[[Situation], Decision | None]] = (
     _stop_at_the_deadline,
-    _add_cheap_round_trips,
-    _accept_what_converged,
     _give_up_on_the_hopeless,
     _draw_exactly_without_data,
     _walk_along_walls,
     _take_smaller_steps,
+    _sample_a_few_divergences_away,
+    _add_cheap_round_trips,
+    _accept_what_converged,
     _give_up_on_divergences,
     _temper_chains_far_apart,
     _extend,

@@ -86,7 +86,7 @@ def _survey(run: Run, posterior: Posterior) -> Survey:
         other = Posterior(run.plan, posterior.model, posterior.compile_time, recentres=True)
         if len(other.hierarchy):
             survey = replace(survey, improper=survey_posterior(other, run.plan.job.sampler, run.spare).improper)
-    return _recentred(run, posterior, survey) if len(survey.modes) > 1 else survey
+    return _recentred(run, posterior, survey) if len(survey.modes) > 1 or survey.humps else survey
 
 
 def _recentred(run: Run, posterior: Posterior, survey: Survey) -> Survey:
@@ -96,5 +96,6 @@ def _recentred(run: Run, posterior: Posterior, survey: Survey) -> Survey:
     """
     if not len(posterior.hierarchy) or survey.improper or survey.is_recentred:
         return survey
-    pilot = Part(run, posterior, replace(survey, modes=(), nearly_gaussian=False), Strategy(NUTS))
-    return replace(survey_posterior(posterior, run.plan.job.sampler, run.spare, pilot.walkers), is_recentred=True)
+    pilot = Part(run, posterior, replace(survey, modes=(), humps=(), nearly_gaussian=False), Strategy(NUTS))
+    found = survey_posterior(posterior, run.plan.job.sampler, run.spare, pilot.walkers)
+    return replace(found, is_recentred=True, symmetry=found.symmetry or survey.symmetry)

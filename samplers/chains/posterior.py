@@ -1,7 +1,7 @@
 """The model as samplers see it: compiled functions of one flat vector, each made when it is first needed.
 
 The vector holds the continuous coordinates, the discrete ones, the hierarchies' centring settings, and
-under tempering the inverse temperature. A function reads as much of it as it needs.
+one more setting: the inverse temperature, or the share of the prior to leave out. A function reads what it needs.
 """
 
 import math
@@ -109,6 +109,8 @@ class Posterior:
         """Those whose prior says nothing of their size."""
         self.bounded = self._flags(lambda block: any(bound is not None for bound in block.parameter.domain.bounds))
         """Those that are the logarithm or logit of a parameter."""
+        self.irregular = self._flags(lambda block: block.parameter.node in self.structure.irregular)
+        """Those along which the density may have several humps."""
 
     def _can_recentre(self, block: Block) -> bool:
         """Not around a discrete parameter, whose update would then have to move this one too."""
@@ -121,15 +123,20 @@ class Posterior:
             flags[block.span] = holds(block)
         return flags[: self.size]
 
-    def _gradient(self, value: Node) -> list[Node]:
+    def gradient(self, value: Node) -> list[Node]:
         return gradient(value, self.space.inputs[: len(self.space.inputs) - len(self.discrete)])
 
     @cached_property
     def density(self) -> NativeFunction:
-        """The log density, and its gradient in the continuous coordinates."""
+        """The log density, and its gradient in the continuous coordinates.
+
+        One more input, which samplers leave at zero, takes the prior away so that a search can climb the likelihood.
+        """
         with self.compiling():
-            value = self.space.log_prior + self.space.log_likelihood
-            return compile_function(self.inputs, value, self._gradient(value))
+            without_prior = placeholder("without_prior", (), 0, 1)
+            weight = 1 - without_prior if self.model.likelihood else constant(1)
+            value = weight * self.space.log_prior + self.space.log_likelihood
+            return compile_function([*self.inputs, without_prior], value, self.gradient(value))
 
     @cached_property
     def plain_density(self) -> NativeFunction:
@@ -186,7 +193,7 @@ class Posterior:
                 draws[block] = centre + scale * Noise(shape).normal()
             beta = placeholder("beta", (), 0, 1)
             value = reference + beta * rest
-            density = compile_function([*self.inputs, beta], value, [*self._gradient(value), rest])
+            density = compile_function([*self.inputs, beta], value, [*self.gradient(value), rest])
             return Tempered(density, self._ancestral(draws), value, [*self.inputs, beta])
 
     def conditionals(self, blocks: Sequence[Block], tempered: Tempered | None = None) -> Conditionals:
@@ -216,7 +223,7 @@ class Posterior:
             if ((coordinates >= block.span.start) & (coordinates < block.span.stop)).any()
         ]
 
-    def _input_values(self, point: Floats, centring: Floats) -> dict[Node, Floats]:
+    def input_values(self, point: Floats, centring: Floats) -> dict[Node, Floats]:
         values, start = split_position(self.space, point), 0
         for node in self.inputs[len(self.space.inputs) :]:
             values[node] = centring[start : start + node.size].reshape(node.shape)
@@ -228,7 +235,7 @@ class Posterior:
         for block in space.blocks:
             if block.parameter.node in values:
                 node = space.lower([space.coordinates_of(block, constant(values[block.parameter.node]))])
-                inputs = self._input_values(point, centring) if space is self.space else split_position(space, point)
+                inputs = self.input_values(point, centring) if space is self.space else split_position(space, point)
                 point[block.span] = evaluate(node, inputs)[0].ravel()
         return point
 
@@ -236,10 +243,14 @@ class Posterior:
         """`point`, changed so that some parameters take these values."""
         return self._place(self.space, values, point, centring)
 
+    def values_at(self, point: Floats, centring: Floats) -> dict[Node, Floats]:
+        """Each parameter's, on its own scale."""
+        blocks = self.space.blocks
+        values = evaluate([block.value for block in blocks], self.input_values(point, centring))
+        return {block.parameter.node: value for block, value in zip(blocks, values, strict=True)}
+
     def explain(self, point: Floats, centring: Floats) -> str:
         """Why the density is not finite there."""
-        blocks = self.space.blocks
-        values = evaluate([block.value for block in blocks], self._input_values(point, centring))
-        by_node = {block.parameter.node: value for block, value in zip(blocks, values, strict=True)}
+        by_node = self.values_at(point, centring)
         written = point if self.space is self._written else self._place(self._written, by_node, point, centring)
         return explain(self._written, written) or "the gradient of the log density is not finite"

@@ -1,7 +1,7 @@
 """From array expressions to machine code.
 
 graph, elementwise, special, tails, indexing, reductions, linear_algebra, loops, noise   the operations
-simplify, totals (with rows and least_squares), log_sums                                 rewrites
+simplify, totals (with rows and least_squares), log_sums, stable                         rewrites
 intervals, gradient                                                                      analysis and differentiation
 backend/, routines/, native                                                              only these load LLVM or Numba
 """

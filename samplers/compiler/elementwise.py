@@ -165,6 +165,9 @@ log1mexp = Elementwise(
     lambda x: where(x > -math.log(2), log(-expm1(x)), make(log1p, (-exp(x),), x.shape)),
 )
 """log(1 - exp(x)), for x <= 0."""
+one_minus_exp = Elementwise("one_minus_exp", None, [lambda out, x: -exp(x)], lambda x: -expm1(x))
+exp_excess = Elementwise("exp_excess", None, [lambda out, x: expm1(x)], lambda x: expm1(x) - x)
+"""exp(x) - 1 - x. As one operation, no rewrite can split it into terms that cancel."""
 weighted = Elementwise(
     "weighted",
     lambda weight, value: np.where(weight == 0, 0.0, weight * value),

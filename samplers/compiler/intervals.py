@@ -37,6 +37,7 @@ _RULES: dict[Operation, Callable[..., Interval]] = {
     ew.add: lambda a, b: _hull(a[0] + b[0], a[1] + b[1]),
     ew.subtract: lambda a, b: _hull(a[0] - b[1], a[1] - b[0]),
     ew.negative: lambda a: (-a[1], -a[0]),
+    ew.one_minus_exp: lambda a: (0.0 if a[1] <= 0 else -math.inf, 1.0),
     ew.multiply: _product,
     ew.divide: _quotient,
     ew.absolute: _magnitude,

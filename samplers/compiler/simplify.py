@@ -38,7 +38,7 @@ def _subtract(a: Node, b: Node) -> Node | None:
             return symmetric(-argument)
     if a.is_number(1) and b.operation is ew.subtract and b.arguments[0].is_number(1):
         return b.arguments[1]
-    return None
+    return ew.exp(b.arguments[0]) if a.is_number(1) and b.operation is ew.one_minus_exp else None
 
 
 @ew.multiply.rule
@@ -104,7 +104,7 @@ def _log(x: Node) -> Node | None:
 @ew.log1p.rule
 def _log1p(x: Node) -> Node | None:
     negated = inside(x, ew.negative)
-    if negated is not None and negated.operation in (ew.inv_logit, normal_cdf):
+    if negated is not None and negated.operation in (ew.inv_logit, normal_cdf, ew.one_minus_exp):
         return ew.log(1 - negated)
     return None
 

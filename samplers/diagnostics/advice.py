@@ -17,14 +17,25 @@ def too_few_draws(draws: int) -> Notice:
     )
 
 
-def non_finite(names: Sequence[str], in_parameters: bool) -> Notice:
+def non_finite(names: Sequence[str], count: int, total: int, in_parameters: bool) -> Notice:
     remedy = (
         "The chains ran off to infinity, so the results cannot be used. Give every parameter a proper prior."
         if in_parameters
         else "Look in the definition for a division by zero, an overflow, or the log or root of a negative number."
     )
     return Notice(
-        "non_finite", f"Some draws of {_listed(names)} are infinite or undefined, so there is no mean. {remedy}"
+        "non_finite",
+        f"{'Up to ' * (len(names) > 1)}{count:,} of the {total:,} draws of {_listed(names)} are infinite or undefined, "
+        f"so there is no mean. {remedy}",
+    )
+
+
+def heavy_tails(names: Sequence[str], has_mean: bool) -> Notice:
+    return Notice(
+        "heavy_tails",
+        f"Rare extreme values of {_listed(names)} are so large that the draws cannot estimate a "
+        f"{'standard deviation' if has_mean else 'mean or a standard deviation'}, and there may be none. "
+        "Use the median and the interval, which are reliable.",
     )
 
 
@@ -76,7 +87,7 @@ def divergences(count: int, share: float, too_many: bool) -> Notice:
     effect = (
         "The sampler cannot reach part of the distribution, so the results may be biased."
         if too_many
-        else "So few rarely matter, except for the far tails."
+        else "They are few and scattered, which rarely matters."
     )
     return Notice(
         "divergences",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.diagnostics import ranks, rare
+from drawbridge.samplers.diagnostics import ranks, rare, tails
 from drawbridge.samplers.diagnostics.measures import MIN_DRAWS, Flags, Measures
 from drawbridge.samplers.diagnostics.mixing import Mixing
 from drawbridge.samplers.jit import jit
@@ -30,9 +30,10 @@ class ColumnMeter:
     def measure(self, draws: Floats, out: Measures, checkpoint: Callable[[], None]) -> None:
         """Fill `out` from draws shaped (column, chain, draw). `checkpoint` is called between the long steps."""
         columns, _, length = draws.shape
-        if (undefined := np.isnan(draws)).any():
+        if not (is_finite := np.isfinite(draws)).all():
+            out.non_finite_draws[:] = np.count_nonzero(~is_finite, axis=(1, 2))
             # NaN slows NumPy's sort severalfold. A column of infinities likewise ends with no figures.
-            draws = np.where(undefined.any(axis=(1, 2), keepdims=True), np.inf, draws)
+            draws = np.where(np.isnan(draws).any(axis=(1, 2), keepdims=True), np.inf, draws)
         whole = draws.reshape(columns, -1)
         if length < MIN_DRAWS:
             self._describe(draws, np.sort(whole), out)
@@ -42,7 +43,7 @@ class ColumnMeter:
         split = np.delete(draws, length // 2, axis=2).reshape(columns, -1) if length % 2 else whole
         ascending, origins = ranks.sort(split)
         checkpoint()
-        tails, scales = self._describe(draws, np.sort(whole) if length % 2 else ascending, out)
+        ends, scales = self._describe(draws, np.sort(whole) if length % 2 else ascending, out)
 
         series = np.empty_like(split)
         halves = series.reshape(columns, *self._halves)
@@ -62,7 +63,7 @@ class ColumnMeter:
         np.fmax(bulk.r_hat(), folded_r_hat, out=out.r_hat)
         out.ess_bulk[:] = bulk.ess(checkpoint)
 
-        for tail in tails:
+        for tail in ends:
             checkpoint()
             np.less_equal(split, tail[:, None], out=series)
             # A constant indicator has no ESS, and `fmin` skips it.
@@ -73,7 +74,7 @@ class ColumnMeter:
         series -= (medians * scales)[:, None]
         out.ess_mean[:] = Mixing(halves).ess(checkpoint)
 
-        nearly_constant = (tails[0] == tails[1]) & (out.sd > 0)
+        nearly_constant = (ends[0] == ends[1]) & (out.sd > 0)
         if nearly_constant.any():
             out.agreement[nearly_constant] = rare.agreement(draws[nearly_constant], out.q50[nearly_constant])
         if out.non_finite.any():
@@ -87,12 +88,13 @@ class ColumnMeter:
         quantiles = below + gaps * (2 * self._fractions)
         largest = np.maximum(-ascending[:, 0], ascending[:, -1])
         out.q2_5[:], out.q50[:], out.q97_5[:] = quantiles.T[:3]
-        out.non_finite[:] = ~np.isfinite(largest)
         # A power of two scales exactly, and keeps squares of 1e-300 and of 1e300 in range.
         scales = np.ldexp(1.0, np.minimum(-np.frexp(largest)[1], 1000))
         _moments(draws, scales, out.q50 * scales, out.mean, out.sd, out.frozen)
         np.divide(out.mean, scales, out=out.mean)
         np.divide(out.sd, scales, out=out.sd)
+        if len(suspects := tails.far_reaching(ascending, out.q50, quantiles.T[3:])):
+            out.tail_shape[suspects] = tails.shapes(draws[suspects], ascending[suspects], out.q50[suspects])
         return quantiles.T[3:], scales
 
 

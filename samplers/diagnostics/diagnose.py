@@ -12,6 +12,7 @@ from drawbridge.samplers.diagnostics import advice
 from drawbridge.samplers.diagnostics.columns import ColumnMeter
 from drawbridge.samplers.diagnostics.measures import MIN_DRAWS, Measures
 from drawbridge.samplers.diagnostics.ridge import find_ridge
+from drawbridge.samplers.diagnostics.tails import NO_MEAN, NO_VARIANCE
 from drawbridge.samplers.diagnostics.verdict import ChainFigures, Diagnosis, Verdict, default_min_ess
 from drawbridge.samplers.draws import DrawSource, Variable, column_ranges
 from drawbridge.samplers.monitor import Monitor
@@ -114,8 +115,10 @@ def _e_bfmi(source: DrawSource, variables: Sequence[Variable]) -> Floats | None:
 
 
 def _summary(variables: Sequence[Variable], names: Sequence[str], measures: Measures) -> list[SummaryRow]:
-    mcse_mean = measures.sd / np.sqrt(measures.ess_mean)
-    location = (measures.mean, measures.sd, measures.q2_5, measures.q50, measures.q97_5)
+    mean = np.where(measures.tail_shape > NO_MEAN, np.nan, measures.mean)
+    sd = np.where(measures.tail_shape > NO_VARIANCE, np.nan, measures.sd)
+    mcse_mean = sd / np.sqrt(measures.ess_mean)
+    location = (mean, sd, measures.q2_5, measures.q50, measures.q97_5)
     table = np.array([*location, mcse_mean, measures.ess_bulk, measures.ess_tail, measures.r_hat]).T
     cells = table.astype(object)
     cells[~np.isfinite(table)] = None

@@ -28,20 +28,25 @@ class Measures:
     r_hat: Floats
     agreement: Floats
     """For a nearly constant column, the chance of chains that differ as much as these."""
-    non_finite: Flags
-    """Whether any draw is infinite or NaN."""
+    tail_shape: Floats
+    """The Pareto k of the heavier tail, where a few extreme draws make much of the variance."""
+    non_finite_draws: Floats
+    """How many are infinite or NaN."""
     frozen: Flags
     """Shaped (column, chain): whether the chain holds one value throughout."""
 
     @classmethod
     def blank(cls, columns: int, chains: int) -> Measures:
-        figures = np.full((len(fields(cls)) - 2, columns), np.nan)
-        flags = {"non_finite": np.zeros(columns, bool), "frozen": np.zeros((columns, chains), bool)}
-        return cls(*figures, **flags)
+        figures = np.full((len(fields(cls)) - 1, columns), np.nan)
+        return cls(*figures, frozen=np.zeros((columns, chains), bool))  # type: ignore[misc]
 
     def view(self, start: int, stop: int) -> Measures:
         """These columns, sharing memory with the whole."""
         return Measures(*(values[start:stop] for values in vars(self).values()))
+
+    @property
+    def non_finite(self) -> Flags:
+        return self.non_finite_draws > 0
 
     @property
     def least_ess(self) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from drawbridge.samplers.result import Notice
 
 
-def quoted(names: list[str]) -> str:
+def quoted(names: Sequence[str]) -> str:
     return ", ".join(f"`{name}`" for name in names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
 
 
@@ -36,6 +36,70 @@ def missed_mode(modes: int) -> Notice:
         "multimodal",
         f"The posterior has {modes} separate peaks and the chains never reached one of them, so the results cannot "
         "be trusted. Use the method `auto` or `tempering`, and leave `sampler.draws` out.",
+    )
+
+
+def incomplete_search(names: Sequence[str]) -> Notice:
+    return Notice(
+        "incomplete_search",
+        f"The posterior has more peaks in {quoted(names)} than could be searched, so the best may have been missed and "
+        "the results cannot be trusted. Narrow the prior to the range that you believe, as for an unknown frequency.",
+    )
+
+
+def symmetry(kind: str, names: Sequence[str]) -> Notice:
+    change, remedy = (
+        (
+            "changing the sign of",
+            "Fix one sign, by giving one loading or factor a positive prior such as `half_normal`.",
+        )
+        if kind == "sign"
+        else ("swapping the components of", "Fix their order, by giving one of their priors `ordered=true`.")
+    )
+    return Notice(
+        "symmetry",
+        f"The model fits just as well after {change} {quoted(names)}, so the data cannot choose between those "
+        f"solutions, and a mean over them says nothing. {remedy}",
+    )
+
+
+def stuck_discrete(name: str) -> Notice:
+    return Notice(
+        "stuck_discrete",
+        f"`{name}` never took another value that is plausible, since other parameters would have to change with it, so "
+        "the results cannot be trusted. Narrow the priors of what it switches on, or sum it out with `mixture`.",
+    )
+
+
+def gathered_divergences(count: int, name: str) -> Notice:
+    return Notice(
+        "divergences",
+        f"{count:,} of the sampler's moves diverged, and they gather at one end of `{name}`. The sampler cannot reach "
+        "what lies beyond, so the results may be biased. Use the method `auto`, raise `sampler.target_accept` towards "
+        "0.99, or give scale parameters narrower priors.",
+    )
+
+
+def false_wall(place: str) -> Notice:
+    return Notice(
+        "rounding",
+        f"In {place}, a number rounds to 0 or 1, or overflows, at values that the data favour. That cuts the posterior "
+        "off, so the results are wrong. Write it in logarithms, with `logcdf`, `logsf`, `logaddexp` or `inv_logit`.",
+    )
+
+
+def noisy_density() -> Notice:
+    return Notice(
+        "rounding",
+        "The model's numbers are too large for the precision that the data demand, so rounding errors distort the "
+        "posterior. Subtract a typical value from the data, or write the model in terms of differences.",
+    )
+
+
+def single_chain() -> Notice:
+    return Notice(
+        "single_chain",
+        "With one chain, nothing shows whether another start would give another answer. The default is four.",
     )
 
 

@@ -8,11 +8,14 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.diagnostics import advice
 from drawbridge.samplers.diagnostics.measures import MIN_DRAWS, Flags, Measures
+from drawbridge.samplers.diagnostics.tails import NO_MEAN, NO_VARIANCE
 from drawbridge.samplers.draws import Variable, column_ranges
 from drawbridge.samplers.result import Notice, SummaryRow
 
 MAX_R_HAT, MIN_ESS_PER_CHAIN = 1.01, 100
 """As Vehtari et al. (2021) recommend."""
+SEPARATED_R_HAT, FAR_APART_R_HAT = 1.1, 1.3
+"""The chains' means then lie about a half and a whole of their own standard deviation apart."""
 MAX_DIVERGENT_SHARE = 0.005
 """More can leave out enough of a tail to move a 95% interval."""
 MIN_ACCEPTANCE, MAX_SATURATED_SHARE = 0.05, 0.05
@@ -74,6 +77,7 @@ class Verdict:
         self._total_draws = draws * measures.frozen.shape[1]
         self._parameter = np.zeros(len(names), bool)
         self._must_move = np.zeros(len(names), bool)
+        self._reported = np.repeat([each.reported for each in variables], [each.size for each in variables])
         for variable, columns in column_ranges(variables):
             if variable.role == "parameter":
                 self._parameter[columns.start : columns.stop] = True
@@ -107,7 +111,12 @@ class Verdict:
         measures = self._measures
         if measures.non_finite.any():
             broken, fatal = measures.non_finite & self._parameter, self.has_run_off
-            self._warn(advice.non_finite(self._named(broken if fatal else measures.non_finite), fatal), fatal)
+            chosen = broken if fatal else measures.non_finite
+            count, names = int(measures.non_finite_draws[chosen].max()), self._named(chosen, -measures.non_finite_draws)
+            self._warn(advice.non_finite(names, count, self._total_draws, fatal), fatal)
+        if (is_heavy := (measures.tail_shape > NO_VARIANCE) & self._reported.astype(bool)).any():
+            has_mean = not (measures.tail_shape[is_heavy] > NO_MEAN).any()
+            self._warn(advice.heavy_tails(self._named(is_heavy, -measures.tail_shape), has_mean), fatal=False)
         if self._draws < MIN_DRAWS or (self._total_draws < min_ess and not self._counts.any()):
             self._warn(advice.too_few_draws(self._draws))
             return

@@ -121,6 +121,7 @@ class Hurdle(ZeroInflated):
     """0 with probability `p_zero`, and otherwise a draw from `dist` that is not 0."""
 
     name = "hurdle"
+    is_log_concave = True
 
     @property
     def otherwise(self) -> Distribution:
@@ -138,6 +139,7 @@ class Hurdle(ZeroInflated):
 class Truncated(Distribution):
     """`dist`, kept between inclusive bounds, either of which may be absent. It is written as a modifier."""
 
+    is_log_concave = True
     lower = Argument(BOUND, example=None)
     upper = Argument(BOUND, example=None)
     dist = Inner(example="")

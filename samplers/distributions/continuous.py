@@ -30,6 +30,7 @@ from drawbridge.samplers.compiler.special import (
 from drawbridge.samplers.compiler.tails import QUADRATURE_ODDS, log_beta_lower, log_integral
 from drawbridge.samplers.distributions.distribution import Argument, Distribution, LocationScale
 from drawbridge.samplers.distributions.domains import NON_NEGATIVE, POSITIVE, REAL, Condition, Domain
+from drawbridge.samplers.distributions.huge_counts import is_huge, log_binomial
 
 LOG_2 = math.log(2)
 
@@ -43,6 +44,7 @@ class Normal(LocationScale):
     """The bell curve."""
 
     name = "normal"
+    is_log_concave = True
     mean = Argument(REAL, example=1)
     sd = Argument(POSITIVE, example=2, variance=(POSITIVE, sqrt), precision=(POSITIVE, lambda p: 1 / sqrt(p)))
 
@@ -120,6 +122,7 @@ class Laplace(LocationScale):
     """The double exponential: a sharp peak, and tails heavier than the normal's."""
 
     name = "laplace"
+    is_log_concave = True
     loc = Argument(REAL, example=1)
     scale = Argument(POSITIVE, example=2)
 
@@ -137,6 +140,7 @@ class Logistic(LocationScale):
     """The distribution whose CDF is `inv_logit`."""
 
     name = "logistic"
+    is_log_concave = True
     loc = Argument(REAL, example=1)
     scale = Argument(POSITIVE, example=2)
 
@@ -159,6 +163,7 @@ class Gumbel(LocationScale):
     """The distribution of a maximum, skewed to the right."""
 
     name = "gumbel"
+    is_log_concave = True
     loc = Argument(REAL, example=1)
     scale = Argument(POSITIVE, example=2)
 
@@ -176,6 +181,7 @@ class SkewNormal(LocationScale):
     """A bell curve that leans: to the right for a positive `shape`."""
 
     name = "skew_normal"
+    is_log_concave = True
     loc = Argument(REAL, example=1)
     scale = Argument(POSITIVE, example=2)
     shape = Argument(REAL, example=3)
@@ -206,6 +212,7 @@ class Flat(Distribution):
     """No prior information: a constant density, with no normaliser. Give it `lower` or `upper` to bound it."""
 
     name = "flat"
+    is_log_concave = True
     is_normalised = False
 
     def log_density(self, x: Node) -> Node:
@@ -216,6 +223,7 @@ class Uniform(Distribution):
     """Equally likely anywhere between two bounds."""
 
     name = "uniform"
+    is_log_concave = True
     lower = Argument(REAL, example=-1)
     upper = Argument(REAL, example=3)
 
@@ -240,11 +248,15 @@ class Beta(Distribution):
     """A proportion, as if from `alpha` successes and `beta` failures."""
 
     name = "beta"
+    is_log_concave = True
     alpha = Argument(POSITIVE, example=2)
     beta = Argument(POSITIVE, example=5)
     support = Domain("between 0 and 1", 0, 1, excludes_ends=True)
 
     def log_density(self, x: Node) -> Node:
+        if is_huge(self.alpha, self.beta):
+            factor = log(self.alpha * self.beta / (self.alpha + self.beta)) - log(x) - log(1 - x)
+            return log_binomial(self.alpha, self.beta, log(x), log(1 - x)) + factor
         return weighted(self.alpha - 1, log(x)) + weighted(self.beta - 1, log(1 - x)) - log_beta(self.alpha, self.beta)
 
     def log_tail(self, x: Node, upper: bool) -> Node:

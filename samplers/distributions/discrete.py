@@ -39,6 +39,7 @@ from drawbridge.samplers.distributions.domains import (
     Condition,
     Domain,
 )
+from drawbridge.samplers.distributions.huge_counts import is_huge, log_binomial, log_poisson
 
 _FROM_LOGIT = (BOUND, inv_logit)
 _FROM_LOG = (BOUND, exp)
@@ -68,6 +69,7 @@ class Bernoulli(Distribution):
     """1 with probability `p`, and otherwise 0."""
 
     name = "bernoulli"
+    is_log_concave = True
     p = Argument(PROBABILITY, example=0.3, logit=_FROM_LOGIT)
     support = _up_to(1, "0 or 1")
 
@@ -87,6 +89,7 @@ class Binomial(Distribution):
     """Successes in `n` trials, each with probability `p`."""
 
     name = "binomial"
+    is_log_concave = True
     n = Argument(COUNT, example=20)
     p = Argument(PROBABILITY, example=0.3, logit=_FROM_LOGIT)
 
@@ -95,6 +98,8 @@ class Binomial(Distribution):
         return _up_to(self.n, "a whole number from 0 to `n`")
 
     def log_density(self, x: Node) -> Node:
+        if is_huge(self.n):
+            return log_binomial(x, self.n - x, log(self.p), log(1 - self.p))
         return weighted(x, log(self.p)) + weighted(self.n - x, log(1 - self.p)) + _log_choose(self.n, x)
 
     def log_tail(self, x: Node, upper: bool) -> Node:
@@ -110,6 +115,7 @@ class BetaBinomial(Distribution):
     """Successes in `n` trials whose common probability is beta distributed: a binomial with more spread."""
 
     name = "beta_binomial"
+    is_log_concave = True
     n = Argument(COUNT, example=20)
     alpha = Argument(POSITIVE, example=2)
     beta = Argument(POSITIVE, example=5)
@@ -141,10 +147,13 @@ class Poisson(Distribution):
     """A count of independent events, with mean `rate`."""
 
     name = "poisson"
+    is_log_concave = True
     rate = Argument(NON_NEGATIVE, example=4, log_rate=_FROM_LOG)
     support = COUNT
 
     def log_density(self, x: Node) -> Node:
+        if is_huge(x, self.rate):
+            return log_poisson(x, log(self.rate))
         return weighted(x, log(self.rate)) - self.rate - log_gamma(x + 1)
 
     def log_tail(self, x: Node, upper: bool) -> Node:
@@ -158,12 +167,16 @@ class NegativeBinomial(Distribution):
     """A count with more spread than a Poisson: its variance is `mean + mean^2 / dispersion`."""
 
     name = "negative_binomial"
+    is_log_concave = True
     mean = Argument(NON_NEGATIVE, example=4, log_mean=_FROM_LOG)
     dispersion = Argument(POSITIVE, example=3)
     support = COUNT
 
     def log_density(self, x: Node) -> Node:
         mean, dispersion = self.mean, self.dispersion
+        if is_huge(x, mean):
+            odds = log(mean) - log(dispersion)
+            return log_binomial(dispersion, x, -softplus(odds), -softplus(-odds)) - log1p(x / dispersion)
         is_logged = inside(mean, exp) is not None
         growth = softplus(log(mean) - log(dispersion)) if is_logged else log1p(mean * (1 / dispersion))
         return weighted(x, log(mean)) - (dispersion + x) * growth + log_rising_excess(dispersion, x) - log_gamma(x + 1)
@@ -182,6 +195,7 @@ class Geometric(Distribution):
     """Failures before the first success, in trials that each succeed with probability `p`."""
 
     name = "geometric"
+    is_log_concave = True
     p = Argument(PROBABILITY, example=0.3)
     support = COUNT
 
@@ -202,6 +216,7 @@ class DiscreteUniform(Distribution):
     """Each whole number from `lower` to `upper`, both included, is equally likely."""
 
     name = "discrete_uniform"
+    is_log_concave = True
     lower = Argument(INTEGER, example=1)
     upper = Argument(INTEGER, example=6)
 
@@ -226,6 +241,7 @@ class Categorical(Distribution):
     """One of K categories, numbered from 0."""
 
     name = "categorical"
+    is_log_concave = True
     probs = Argument(
         SIMPLEX,
         example=[0.2, 0.5, 0.3],
@@ -251,6 +267,7 @@ class OrderedLogistic(Distribution):
     """A rating from 0 to K - 1: how many of the K - 1 `cutpoints` lie below `eta` plus logistic noise."""
 
     name = "ordered_logistic"
+    is_log_concave = True
     eta = Argument(REAL, example=0.5)
     cutpoints = Argument(ASCENDING, example=[-1, 0.5, 2])
 

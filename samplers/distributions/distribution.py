@@ -72,6 +72,8 @@ class Distribution:
     name: ClassVar[str]
     slots: ClassVar[tuple[Slot, ...]] = ()
     domains: ClassVar[dict[str, Domain | None]] = {}
+    is_log_concave: ClassVar[bool] = False
+    """Or nearly so, in its value and in each argument alone, on an unconstrained scale. The rest can add modes."""
 
     def __init_subclass__(cls) -> None:
         cls.slots = tuple(slot for slot in vars(cls).values() if isinstance(slot, Slot)) or cls.slots

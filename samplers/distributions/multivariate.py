@@ -37,6 +37,7 @@ from drawbridge.samplers.distributions.domains import (
     Condition,
     Domain,
 )
+from drawbridge.samplers.distributions.huge_counts import is_huge, log_poisson
 
 
 def _times(matrices: Node, vectors: Node) -> Node:
@@ -54,6 +55,7 @@ class MultivariateNormal(Distribution):
     """Correlated normal variables. `cholesky` is the lower factor of `cov`; `sd` makes them independent."""
 
     name = "multivariate_normal"
+    is_log_concave = True
     mean = Argument(VECTOR, example=[1, -1])
     cov = Argument(  # Each form has its own formulas, so none is converted.
         POSITIVE_DEFINITE,
@@ -148,6 +150,7 @@ class Dirichlet(Distribution):
     """Shares that sum to 1, as if from `alpha` counts."""
 
     name = "dirichlet"
+    is_log_concave = True
     alpha = Argument(POSITIVE_VECTOR, example=[1, 2, 3])
     support = replace(SIMPLEX, excludes_ends=True)
 
@@ -169,6 +172,7 @@ class Multinomial(Distribution):
     """How many of `n` trials fall in each category."""
 
     name = "multinomial"
+    is_log_concave = True
     n = Argument(COUNT, example=10)
     probs = Argument(SIMPLEX, example=[0.2, 0.5, 0.3])
 
@@ -185,6 +189,9 @@ class Multinomial(Distribution):
         return [*self.support.conditions(x), Condition(equal(total, self.n), total, "sum to 'n',", bound=self.n)]
 
     def log_density(self, x: Node) -> Node:
+        if is_huge(self.n):
+            each = log_poisson(x, log(self.n)[..., None] + log(self.probs))
+            return reduce_sum(each, -1) - log_poisson(self.n, log(self.n))
         return reduce_sum(weighted(x, log(self.probs)) - log_gamma(x + 1), -1) + log_gamma(self.n + 1)
 
     def draw(self, noise: Noise) -> Node:
@@ -218,6 +225,7 @@ class LkjCholesky(Distribution):
     """The Cholesky factor L of a correlation matrix `L @ transpose(L)`. An `eta` above 1 favours weak correlation."""
 
     name = "lkj_cholesky"
+    is_log_concave = True
     dim = Argument(SIZE, example=3)
     eta = Argument(POSITIVE, example=2)
     support = Domain("the Cholesky factor of a correlation matrix", rank=2, structure="correlation_cholesky")

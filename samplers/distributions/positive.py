@@ -22,6 +22,7 @@ from drawbridge.samplers.distributions.continuous import (
 )
 from drawbridge.samplers.distributions.distribution import Argument, Distribution, Scaled, tail_from
 from drawbridge.samplers.distributions.domains import NON_NEGATIVE, POSITIVE, REAL, Domain
+from drawbridge.samplers.distributions.huge_counts import is_huge, log_poisson
 
 _FROM_SCALE = (POSITIVE, lambda scale: 1 / scale)
 
@@ -30,6 +31,7 @@ class HalfNormal(Scaled):
     """The size of a normal variable with mean 0: the usual prior for a standard deviation."""
 
     name = "half_normal"
+    is_log_concave = True
     sd = Argument(POSITIVE, example=2)
     support = NON_NEGATIVE
 
@@ -51,6 +53,7 @@ class HalfCauchy(Scaled):
     """The size of a Cauchy variable: a prior for a scale that may be far larger than expected."""
 
     name = "half_cauchy"
+    is_log_concave = True
     scale = Argument(POSITIVE, example=2)
     support = NON_NEGATIVE
 
@@ -69,6 +72,7 @@ class HalfStudentT(Scaled):
     """The size of a Student t variable."""
 
     name = "half_student_t"
+    is_log_concave = True
     df = Argument(POSITIVE, example=7)
     scale = Argument(POSITIVE, example=2)
     support = NON_NEGATIVE
@@ -87,6 +91,7 @@ class LogNormal(Distribution):
     """A quantity whose logarithm is normal, with mean `meanlog` and standard deviation `sdlog`."""
 
     name = "lognormal"
+    is_log_concave = True
     meanlog = Argument(REAL, example=1)
     sdlog = Argument(POSITIVE, example=0.5)
     support = POSITIVE
@@ -112,6 +117,7 @@ class Exponential(Scaled):
     """The wait for an event that comes at a constant `rate`. Its mean is `scale`, or 1 / `rate`."""
 
     name = "exponential"
+    is_log_concave = True
     rate = Argument(POSITIVE, example=2, scale=_FROM_SCALE)
     support = NON_NEGATIVE
 
@@ -132,11 +138,14 @@ class Gamma(Distribution):
     """A positive quantity with mean `shape` / `rate`."""
 
     name = "gamma"
+    is_log_concave = True
     shape = Argument(POSITIVE, example=3)
     rate = Argument(POSITIVE, example=2, scale=_FROM_SCALE)
     support = POSITIVE
 
     def log_density(self, x: Node) -> Node:
+        if is_huge(self.shape):
+            return log_poisson(self.shape, log(self.rate) + log(x)) + log(self.shape) - log(x)
         return weighted(self.shape - 1, log(x)) - self.rate * x + self.shape * log(self.rate) - log_gamma(self.shape)
 
     def log_tail(self, x: Node, upper: bool) -> Node:
@@ -150,11 +159,14 @@ class InverseGamma(Distribution):
     """The reciprocal of a gamma variable: the conjugate prior for a variance."""
 
     name = "inverse_gamma"
+    is_log_concave = True
     shape = Argument(POSITIVE, example=6)
     scale = Argument(POSITIVE, example=2)
     support = POSITIVE
 
     def log_density(self, x: Node) -> Node:
+        if is_huge(self.shape):
+            return log_poisson(self.shape, log(self.scale) - log(x)) + log(self.shape) - log(x)
         return -(self.shape + 1) * log(x) - self.scale * (1 / x) + self.shape * log(self.scale) - log_gamma(self.shape)
 
     def log_tail(self, x: Node, upper: bool) -> Node:
@@ -168,6 +180,7 @@ class ChiSquared(Distribution):
     """A sum of `df` squared standard normal variables."""
 
     name = "chi_squared"
+    is_log_concave = True
     df = Argument(POSITIVE, example=5)
     support = POSITIVE
 
@@ -189,6 +202,7 @@ class Weibull(Distribution):
     """A time to failure. The risk rises with age when `shape` is above 1, and falls when it is below."""
 
     name = "weibull"
+    is_log_concave = True
     shape = Argument(POSITIVE, example=1.5)
     scale = Argument(POSITIVE, example=3)
     support = POSITIVE
@@ -211,6 +225,7 @@ class Pareto(Distribution):
     """A power law above `minimum`."""
 
     name = "pareto"
+    is_log_concave = True
     minimum = Argument(POSITIVE, example=1)
     shape = Argument(POSITIVE, example=5)
 

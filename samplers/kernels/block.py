@@ -31,6 +31,7 @@ class Block(Struct):
     highest: Floats
 
     def __init__(self, update: Update, variables: Native, hamiltonian: bool, size: int) -> None:
+        """`size` is the length of the walker's position, and matters only if the block records."""
         self.update, self.variables, self.hamiltonian = update, variables, hamiltonian
         self.columns = variables.output_size + (len(STATISTICS) if hamiltonian else 1)
         self.lowest, self.highest = vectors(2, size)
@@ -56,7 +57,7 @@ def advance(block: Block, walker: Walker) -> None:
             statistics[0] = walker.log_density
             if block.hamiltonian:
                 statistics[1], statistics[2], statistics[3] = walker.energy, walker.diverging, walker.tree_depth
-            for i in range(0, walker.width, LANES):
+            for i in range(0, walker.input_width, LANES):
                 store(block.lowest, i, smaller(load(walker.position, i), load(block.lowest, i)))
                 store(block.highest, i, larger(load(walker.position, i), load(block.highest, i)))
         block.done += 1

@@ -15,7 +15,9 @@ from drawbridge.samplers.kernels.walker import Walker, evaluate, refresh
 NO_PEAK, OUTSIDE, NOT_TRIED = -1, -2, -3
 """In place of a peak's number: the climb ran out of steps, its start had no finite density, or the budget ran out."""
 FIRST_STAGE, STAGES = 25, 6
+"""Iterations double from stage to stage, to about 1,600 in all."""
 ROUGH, FINE = 1e-2, 1e-4
+"""Gains in log density at which a climb stops: about a tenth and a hundredth of a standard deviation from the top."""
 
 
 @struct
@@ -37,10 +39,16 @@ class Climbs(Struct):
     scales: Floats
     log_densities: Floats
 
-    def __init__(self, size: int, capacity: int) -> None:
-        self.ascent, self.reach, self.capacity = Ascent(size), vector(size), capacity
-        self.positions, self.scales = vectors(2 * capacity, size).reshape(2, capacity, -1)
-        self.log_densities = np.zeros(capacity)
+    def __init__(self, size: int) -> None:
+        self.ascent, self.reach = Ascent(size), vector(size)
+        self.positions, self.scales, self.log_densities = vectors(0, size), vectors(0, size), np.zeros(0)
+
+    def reserve(self, capacity: int) -> None:
+        """Make room for this many peaks in all."""
+        positions, scales = vectors(2 * capacity, len(self.reach)).reshape(2, capacity, -1)
+        positions[: self.peaks], scales[: self.peaks] = self.positions[: self.peaks], self.scales[: self.peaks]
+        self.positions, self.scales, self.capacity = positions, scales, capacity
+        self.log_densities = np.append(self.log_densities[: self.peaks], np.zeros(capacity - self.peaks))
 
 
 @compiled
@@ -130,3 +138,10 @@ def climb_stage(stage: Stage, walker: Walker) -> None:
     stage.ascent.pairs = 0
     stage.ended = ascend(stage.ascent, walker, stage.iterations, ROUGH)
     measure_scale(walker, stage.ascent.scale, stage.reach)
+
+
+@Routine
+def climb_only(stage: Stage, walker: Walker) -> None:
+    """For a function that may have no top, and so no scale."""
+    stage.ascent.pairs = 0
+    stage.ended = ascend(stage.ascent, walker, stage.iterations, FINE)

@@ -18,6 +18,8 @@ from drawbridge.samplers.kernels.walker import Update, Walker, apply, metropolis
 @struct
 class Region(Struct):
     centre: Floats
+    state: Floats
+    """The values of the discrete coordinates in it."""
     metric: Metric
     inverse: Metric
     """With the reciprocals of the metric's scale and stretches."""
@@ -51,15 +53,25 @@ def _whitened(jumps: Jumps, region: Region, position: Floats) -> Floats:
 
 
 @compiled
+def _has_state(region: Region, walker: Walker, position: Floats) -> bool:
+    same = True
+    for i in range(walker.size, walker.coordinates):
+        same &= position[i] == region.state[i - walker.size]
+    return same
+
+
+@compiled
 def _locate(jumps: Jumps, walker: Walker, position: Floats) -> int:
+    """Among the regions of the point's discrete state, or else the first region."""
     best, highest = 0, -math.inf
     for index in range(jumps.count):
         region = jumps.regions[index]
-        spend(walker.stream, region.inverse.cost + 4 * walker.width)
-        whitened = _whitened(jumps, region, position)
-        height = region.log_height - 0.5 * dot(whitened, whitened, walker.width)
-        if height > highest:
-            best, highest = index, height
+        if _has_state(region, walker, position):
+            spend(walker.stream, region.inverse.cost + 4 * walker.width)
+            whitened = _whitened(jumps, region, position)
+            height = region.log_height - 0.5 * dot(whitened, whitened, walker.width)
+            if height > highest:
+                best, highest = index, height
     return best
 
 
@@ -84,11 +96,13 @@ def _transition(jumps: Jumps, walker: Walker) -> None:
     while left >= 0.0 and away < jumps.count - 1:
         away += 1
         left -= jumps.regions[away].chance
-    if away != home:
+    if away != home and _has_state(jumps.regions[home], walker, walker.position):
         source, target = jumps.regions[home], jumps.regions[away]
         copy(walker.position, walker.proposal, walker.input_width)
         displace(target.metric, target.centre, 1.0, _whitened(jumps, source, walker.position), jumps.difference)
         for i in range(walker.size):
             walker.proposal[i] = jumps.difference[i]
+        for i in range(walker.size, walker.coordinates):
+            walker.proposal[i] = target.state[i - walker.size]
         if _locate(jumps, walker, walker.proposal) == away:
             metropolis(walker, target.log_volume - source.log_volume + math.log(source.chance / target.chance))

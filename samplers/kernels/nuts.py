@@ -23,7 +23,7 @@ from drawbridge.samplers.kernels.lanes import (
     zeros,
 )
 from drawbridge.samplers.kernels.metric import Metric, displace, stretch
-from drawbridge.samplers.kernels.refinement import TOLERANCE, Refinement, fewest_halvings
+from drawbridge.samplers.kernels.refinement import Refinement, fewest_halvings
 from drawbridge.samplers.kernels.routines import Routine, compiled, inlined
 from drawbridge.samplers.kernels.stream import fill_normal, spend, uniform
 from drawbridge.samplers.kernels.structs import struct
@@ -33,8 +33,8 @@ DIVERGENT_ENERGY = 1000.0
 ORDINARY_ENERGY = 5.0
 JITTER = 0.1
 """The step size varies by this share, so that no trajectory keeps a resonant length."""
-SHORT_SHARE, SHORT_OCTAVES = 0.25, 3.0
-"""Where steps may be split, some transitions take far shorter ones, to cross places where the split keeps changing."""
+SHORT_OCTAVES = 3.0
+"""A short step is up to this many halvings shorter."""
 SCALE_INTERVAL = 10
 
 
@@ -183,7 +183,9 @@ def _build_subtree(nuts: Nuts, walker: Walker, end: int, step: float, depth: int
         log_density, energy = _leapfrog(nuts, walker, end, step, momentum)
         nuts.leaves += 1
         spend(walker.stream, 2 * nuts.metric.cost)
-        is_rough = nuts.refinement.max_halvings > 0 and not abs(energy - nuts.energies[end]) <= TOLERANCE
+        is_rough = (
+            nuts.refinement.max_halvings > 0 and not abs(energy - nuts.energies[end]) <= nuts.refinement.tolerance
+        )
         if is_rough:
             log_density, energy, is_reversible = _refine(nuts, walker, end, step, momentum, log_density, energy)
             if not is_reversible:
@@ -247,7 +249,7 @@ def _adapt(nuts: Nuts, walker: Walker, acceptance: float) -> None:
 def _transition(nuts: Nuts, walker: Walker) -> None:
     stream, width = walker.stream, walker.width
     step = nuts.step.value * (1.0 + JITTER * (2.0 * uniform(stream) - 1.0))
-    if nuts.refinement.max_halvings and not nuts.step.tuning and uniform(stream) < SHORT_SHARE:
+    if nuts.refinement.short_share and not nuts.step.tuning and uniform(stream) < nuts.refinement.short_share:
         step *= 0.5 ** (SHORT_OCTAVES * uniform(stream))
     _start_trajectory(nuts, walker, step)
     weight = 1.0

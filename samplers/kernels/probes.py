@@ -29,11 +29,16 @@ def measure_scale(walker: Walker, scale: Floats, reach: Floats) -> None:
             copy(walker.position, walker.proposal, walker.input_width)
             for i in range(group, walker.size, GROUPS):
                 walker.proposal[i] += math.copysign(scale[i], uniform(walker.stream) - 0.5)
-            inside = evaluate(walker, walker.proposal, walker.proposal_gradient) > -math.inf
-            settled = True
+            fall = walker.log_density - evaluate(walker, walker.proposal, walker.proposal_gradient)
+            inside, settled = fall < math.inf, True
+            # A concave density falls by less than its slope at the far end would have it. A heavy tail falls by more,
+            # and has much the same bend at any step.
+            for i in range(group, walker.size, GROUPS):
+                fall += (walker.proposal[i] - walker.position[i]) * walker.proposal_gradient[i]
             for i in range(group, walker.size, GROUPS):
                 bend = scale[i] * abs(walker.proposal_gradient[i] - walker.gradient[i])
                 factor = 1.0 / math.sqrt(bend) if inside and bend < math.inf else 0.25
+                factor = min(factor, 0.25) if fall > 2.0 and bend > 1.2 else factor
                 if (factor > 1.0) != (reach[i] > 1.0):
                     reach[i] = 1.0 / math.sqrt(reach[i])
                 factor = min(factor, reach[i]) if factor > 1.0 else max(factor, reach[i])
@@ -94,3 +99,21 @@ def evaluate_batch(batch: Batch, walker: Walker) -> None:
             walker.proposal[i] = batch.points[row * batch.columns + i]
         outputs = offset(batch.outputs, row * batch.function.output_size)
         batch.values[row] = call(batch.function, walker.stream, walker.proposal, outputs)
+
+
+@struct
+class Line(Struct):
+    """The density at some values of one coordinate, with the others as the walker has them."""
+
+    coordinate: int
+    count: int
+    points: Floats
+    values: Floats
+
+
+@Routine
+def evaluate_line(line: Line, walker: Walker) -> None:
+    copy(walker.position, walker.proposal, walker.input_width)
+    for i in range(line.count):
+        walker.proposal[line.coordinate] = line.points[i]
+        line.values[i] = evaluate(walker, walker.proposal, walker.proposal_gradient)

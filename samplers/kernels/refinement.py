@@ -1,6 +1,6 @@
 """Splits a leapfrog step that is too long for where it is taken, as WALNUTS does (Bou-Rabee et al. 2025).
 
-A step is halved until the energy stays within `TOLERANCE` along it. If no halving serves, as at a jump in the density,
+A step is halved until the energy stays within a tolerance along it. If no halving serves, as at a jump in the density,
 the whole step stands. Either way the step counts only if the same choice would be made on the way back.
 """
 
@@ -12,13 +12,17 @@ from drawbridge.samplers.kernels.stream import spend
 from drawbridge.samplers.kernels.structs import Struct, struct
 from drawbridge.samplers.kernels.walker import Walker, evaluate
 
-TOLERANCE = 2.0
+TOLERANCE, SHORT_SHARE = 2.0, 0.25
+"""For a density that is known to curve sharply somewhere."""
 
 
 @struct
 class Refinement(Struct):
     max_halvings: int
     """With none, steps are never split."""
+    tolerance: float
+    short_share: float
+    """So many transitions take far shorter steps, to cross places where the split keeps changing."""
     tries: int
     failures: int
     """The tries in which no halving served."""
@@ -36,6 +40,7 @@ class Refinement(Struct):
     energy: float
 
     def __init__(self, walker: Walker, max_halvings: int) -> None:
+        self.tolerance, self.short_share = TOLERANCE, SHORT_SHARE * (max_halvings > 0)
         self.max_halvings, buffers = max_halvings, vectors(6, len(walker.position))
         self.origin, self.origin_momentum, self.position, self.momentum, self.gradient, self.force = buffers
 
@@ -68,7 +73,7 @@ def fewest_halvings(state: Refinement, metric: Metric, walker: Walker, step: flo
             add_scaled(state.momentum, 0.5 * short_step, state.force, state.momentum, walker.width)
             displace(metric, state.position, short_step, state.momentum, state.position)
             _measure(state, metric, walker, 0.5 * short_step)
-            if not highest - TOLERANCE <= state.energy <= lowest + TOLERANCE:
+            if not highest - state.tolerance <= state.energy <= lowest + state.tolerance:
                 break
             lowest, highest = min(lowest, state.energy), max(highest, state.energy)
         else:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler.graph import Node, constant
 from drawbridge.samplers.compiler.linear_algebra import matmul
+from drawbridge.samplers.compiler.stable import stable
 from drawbridge.samplers.language import functions, labels, subscripts
 from drawbridge.samplers.language.context import Context
 from drawbridge.samplers.language.source import Fault
@@ -95,7 +96,7 @@ class Evaluator(Context):
                 result = self._product(so_far, result.with_axes(1), operand, right.with_axes(1))
             else:
                 axes = align(Axes(so_far, result.shape, result.labels), self.axes(operand, right))
-                result = Value(_ARITHMETIC[operator](result.node, right.node), axes.labels)
+                result = Value(stable(_ARITHMETIC[operator](result.node, right.node)), axes.labels)
         return result
 
     def _product(self, left_text: str, left: Value, operand: Expression, right: Value) -> Value:

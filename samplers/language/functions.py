@@ -10,6 +10,7 @@ from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler import linear_algebra, reductions, special
 from drawbridge.samplers.compiler.graph import Node, constant, filled, reserve, shape_text
 from drawbridge.samplers.compiler.indexing import concatenate, permute_axes, stack, take
+from drawbridge.samplers.compiler.stable import stable
 from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS
 from drawbridge.samplers.distributions.domains import POSITIVE_DEFINITE
 from drawbridge.samplers.errors import suggestion
@@ -92,7 +93,7 @@ def _elementwise(context: Context, expression: Call) -> Value:
     values = [context.value(argument) for argument in written]
     labels = align(*map(context.axes, written, values, strict=True)).labels
     with np.errstate(all="ignore"):
-        return Value(operation(*(value.node for value in values)), labels)
+        return Value(stable(operation(*(value.node for value in values))), labels)
 
 
 def _along(context: Context, expression: Call) -> tuple[Value, int | None]:

@@ -4,6 +4,7 @@ from drawbridge.samplers.chains.conditionals import Conditionals
 from drawbridge.samplers.diagnostics.notices import quoted
 from drawbridge.samplers.kernels.sites import Slice
 from drawbridge.samplers.kernels.sweep import Sweep
+from drawbridge.samplers.methods.jumps import JumpKernel
 from drawbridge.samplers.methods.kernel import Combined, Kernel, KernelMaker, Schedule, Setup
 
 WARMUP = 250
@@ -51,11 +52,11 @@ def gibbs(setup: Setup) -> Kernel:
     return Combined([GibbsKernel(setup, setup.posterior.conditionals(setup.posterior.space.blocks, setup.tempered))])
 
 
-def with_discrete_updates(continuous: KernelMaker) -> KernelMaker:
-    """A sampler of continuous coordinates, with Gibbs updates of any discrete ones between its steps."""
+def over_whole_target(continuous: KernelMaker) -> KernelMaker:
+    """Adds to a sampler of continuous coordinates the jumps between modes and the discrete updates that it lacks."""
 
     def build(setup: Setup) -> Kernel:
-        kernel, posterior = continuous(setup), setup.posterior
+        kernel, posterior = JumpKernel(setup, continuous) if setup.modes else continuous(setup), setup.posterior
         if not posterior.discrete:
             return kernel
         return Combined([kernel, GibbsKernel(setup, posterior.conditionals(posterior.discrete, setup.tempered))])

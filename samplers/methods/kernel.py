@@ -16,6 +16,7 @@ from drawbridge.samplers.kernels.adaptation import History
 from drawbridge.samplers.kernels.sweep import Sweep
 from drawbridge.samplers.kernels.walker import Update, Walker
 from drawbridge.samplers.result import VariableUpdate
+from drawbridge.samplers.search.modes import Mode
 
 HISTORY_VALUES = 1 << 19
 """The most numbers that a chain keeps to fit a metric to: 4 MB."""
@@ -41,6 +42,8 @@ class Setup:
     """How many tries have diverged so far."""
     tempered: Tempered | None = None
     """Set if the walkers are on a rung, whose beta is among their inputs."""
+    modes: Sequence[Mode] = ()
+    """If the target has several and all are known: those that the walkers should jump between."""
 
     @property
     def size(self) -> int:

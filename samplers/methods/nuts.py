@@ -9,13 +9,16 @@ import numpy as np
 from drawbridge.samplers.chains.gaussian import Gaussian, from_scores
 from drawbridge.samplers.kernels.adaptation import StepSize
 from drawbridge.samplers.kernels.nuts import Nuts
+from drawbridge.samplers.kernels.refinement import SHORT_SHARE, TOLERANCE
 from drawbridge.samplers.methods.centring import describe_centring, recentre
 from drawbridge.samplers.methods.kernel import Kernel, Schedule, Setup, doubling_windows, pooled, recorded
 
 TARGET_ACCEPT = (0.8, 0.95, 0.99)
 """For the first try, and for each retry."""
-MAX_HALVINGS = (0, 8, 10)
-"""Of one step, in those tries. The first splits none, so that its divergences show where more care is needed."""
+MAX_HALVINGS = (3, 8, 10)
+"""Of one step, in those tries. The first steps over a chance rough spot, and still diverges in a funnel's neck."""
+FIRST_TOLERANCE = 6.0
+"""The first try splits only the steps that are about to diverge, which costs next to nothing."""
 MAX_TREE_DEPTH = 10
 """As in Stan."""
 FIRST_WINDOW_DEPTH = 7
@@ -83,9 +86,12 @@ class NutsKernel(Kernel):
         tries = sum(nuts.refinement.tries for nuts in self.updates)
         futile = sum(nuts.refinement.failures for nuts in self.updates) > 10 + tries / 2
         # A lone coordinate has no neck or ridge for divergences to warn of, only a steep side.
-        halvings = MAX_HALVINGS[self._setup.retries or int(self._setup.size == 1)]
-        for nuts in self.updates:
-            nuts.refinement.max_halvings = 0 if futile else halvings
+        level = self._setup.retries or int(self._setup.size == 1)
+        for state in (nuts.refinement for nuts in self.updates):
+            state.max_halvings = 0 if futile else MAX_HALVINGS[level]
+            state.tolerance, state.short_share = (
+                (TOLERANCE, SHORT_SHARE * (not futile)) if level else (FIRST_TOLERANCE, 0.0)
+            )
 
     def _evaluations(self) -> int:
         return sum(walker.stream.evaluations for walker in self._setup.walkers)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from drawbridge.samplers.job import Method
-from drawbridge.samplers.methods.gibbs import gibbs, with_discrete_updates
+from drawbridge.samplers.methods.gibbs import gibbs, over_whole_target
 from drawbridge.samplers.methods.kernel import KernelMaker
 from drawbridge.samplers.methods.metropolis_hastings import metropolis_hastings
 from drawbridge.samplers.methods.nuts import NutsKernel
@@ -17,8 +17,8 @@ class Sampler(NamedTuple):
     needs_gradient: bool = False
 
 
-NUTS = Sampler("nuts", with_discrete_updates(NutsKernel), needs_gradient=True)
-RANDOM_WALK = Sampler("random_walk", with_discrete_updates(RandomWalkKernel))
+NUTS = Sampler("nuts", over_whole_target(NutsKernel), needs_gradient=True)
+RANDOM_WALK = Sampler("random_walk", over_whole_target(RandomWalkKernel))
 METROPOLIS_HASTINGS = Sampler("metropolis_hastings", metropolis_hastings)
 GIBBS = Sampler("gibbs", gibbs)
 SAMPLERS = {sampler.name: sampler for sampler in (NUTS, RANDOM_WALK, METROPOLIS_HASTINGS, GIBBS)}

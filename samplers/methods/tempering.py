@@ -11,10 +11,8 @@ from drawbridge.samplers.chains.gaussian import Gaussian
 from drawbridge.samplers.chains.runner import evaluate_at
 from drawbridge.samplers.kernels.tempering import Ladder
 from drawbridge.samplers.kernels.walker import Walker
-from drawbridge.samplers.methods.jumps import JumpKernel
 from drawbridge.samplers.methods.kernel import Findings, Kernel, KernelMaker, Schedule, Setup, together
 from drawbridge.samplers.methods.nuts import with_depth
-from drawbridge.samplers.search.modes import Mode
 
 FIRST_RUNGS, MAX_RUNGS = 6, 64
 """A round trip takes about the square of the rungs in steps, so a longer ladder would hardly make any."""
@@ -29,11 +27,11 @@ class TemperingKernel(Kernel):
 
     updates: list[Ladder]
 
-    def __init__(self, setup: Setup, local: KernelMaker, modes: Sequence[Mode]) -> None:
+    def __init__(self, setup: Setup, local: KernelMaker) -> None:
         assert setup.tempered is not None
         self._setup, self._tempered, self._local = setup, setup.tempered, local
         self._references = [chain.bind(self._tempered.reference, random=True) for chain in setup.chains]
-        self._cold = JumpKernel(setup, local, modes) if len(modes) > 1 else local(setup)
+        self._cold = local(setup)
         self.hamiltonian = self._cold.hamiltonian
         self._beta_offset = self._first_felt_beta()
         hottest, coldest = self._to_heights(np.array([0.0, 1.0]))
@@ -62,7 +60,7 @@ class TemperingKernel(Kernel):
         setup = self._setup
         self._rungs = [[_copy(walker) for walker in source] for source in sources[:-1]] + [setup.walkers]
         self._set_betas()
-        hot = replace(with_depth(setup, HOT_TREE_DEPTH), nearly_gaussian=False, retries=0)
+        hot = replace(with_depth(setup, HOT_TREE_DEPTH), nearly_gaussian=False, retries=0, modes=())
         self._kernels = [
             self._local(replace(hot, walkers=walkers, gaussians=[self._widened(beta)] * len(walkers)))
             for walkers, beta in zip(self._rungs[1:-1], self._betas[1:-1], strict=True)

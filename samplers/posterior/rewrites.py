@@ -7,6 +7,7 @@ from drawbridge.samplers.compiler.graph import Node, constant, inputs_of, substi
 from drawbridge.samplers.compiler.indexing import broadcast_to
 from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.language.model import Model, Parameter, Term
+from drawbridge.samplers.posterior.structure import can_be_drawn, structure_of
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,6 @@ class Formulation:
     """The parameters that are in no part, and are drawn as each draw is stored."""
 
 
-def can_be_drawn(parameter: Parameter) -> bool:
-    return parameter.is_normalised and parameter.domain.structure != "ascending"
-
-
 def _draw_predictive_last(formulation: Formulation) -> Formulation:
     """Takes out the parameters that no data depend on, such as missing outcomes, unless there is nothing else.
 
@@ -37,7 +34,7 @@ def _draw_predictive_last(formulation: Formulation) -> Formulation:
     for parameter in reversed(model.parameters if needed else []):
         prior = parameter.prior
         if parameter.node in needed or not can_be_drawn(parameter):
-            needed.update(_inputs(prior), inputs_of([bound for bound in parameter.domain.bounds if bound is not None]))
+            needed.update(_parents(parameter))
             continue
         predictive.insert(0, parameter)
         # What it demands of its arguments, such as a positive rate, still limits its parents.
@@ -54,7 +51,37 @@ def _draw_predictive_last(formulation: Formulation) -> Formulation:
     return Formulation([model], substitute(formulation.stored, draws), predictive) if predictive else formulation
 
 
-REWRITES: Sequence[Callable[[Formulation], Formulation]] = (_draw_predictive_last,)
+def _split_independent_parts(formulation: Formulation) -> Formulation:
+    """Each hard part is then searched and sampled in its own few dimensions. The plain ones stay together."""
+    parts = []
+    for model in formulation.parts:
+        components = _components(model)
+        hard = [each for each in components if len(components) > 1 and not structure_of(each).is_plain]
+        taken = {id(item) for each in hard for item in (*each.parameters, *each.likelihood)}
+        rest = [each for each in model.parameters if id(each) not in taken]
+        terms = [term for term in model.likelihood if id(term) not in taken]
+        parts += [*hard, replace(model, parameters=rest, likelihood=terms)] if rest or not hard else hard
+    return replace(formulation, parts=parts)
+
+
+def _components(model: Model) -> list[Model]:
+    """The groups of parameters that no term joins, each with its terms. Arrays are kept whole."""
+    groups = {parameter.node: {parameter.node} for parameter in model.parameters}
+    touched = [_inputs(term) for term in model.likelihood]
+    for nodes in (*touched, *([each.node, *_parents(each)] for each in model.parameters)):
+        joined = set[Node]().union(*(groups[node] for node in nodes if node in groups))
+        groups |= dict.fromkeys(joined, joined)
+    return [
+        replace(
+            model,
+            parameters=[each for each in model.parameters if each.node in group],
+            likelihood=[term for term, nodes in zip(model.likelihood, touched, strict=True) if group & {*nodes}],
+        )
+        for group in {id(group): group for group in groups.values()}.values()
+    ]
+
+
+REWRITES: Sequence[Callable[[Formulation], Formulation]] = (_draw_predictive_last, _split_independent_parts)
 
 
 def formulate(model: Model, stored: Sequence[Node], rewrites: bool) -> Formulation:
@@ -66,3 +93,7 @@ def formulate(model: Model, stored: Sequence[Node], rewrites: bool) -> Formulati
 
 def _inputs(term: Term) -> list[Node]:
     return inputs_of([term.log_density, term.guard, *(term.distribution.given.values() if term.distribution else ())])
+
+
+def _parents(parameter: Parameter) -> list[Node]:
+    return _inputs(parameter.prior) + inputs_of([bound for bound in parameter.domain.bounds if bound is not None])

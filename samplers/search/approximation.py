@@ -75,12 +75,16 @@ def curvature(walker: Walker, centre: Floats, scale: Floats) -> tuple[Floats, Fl
 
 def laplace(walker: Walker, peak: Floats, scale: Floats) -> Gaussian:
     """From the Hessian at a peak, where that is small enough and describes it; otherwise from `scale` alone."""
-    if walker.size <= MAX_DENSE_SIZE:
-        gradient, precision = curvature(walker, peak, scale)
-        sharpness = precision.diagonal() * scale**2
-        # A cusp is far sharper from close by than from a step of `scale`, and a flat top far blunter.
-        if sharpness.min() > 0.02 and sharpness.max() < 20 and (gaussian := from_curvature(peak, precision)):
-            return _polished(gaussian, gradient)
+    trial = scale
+    for most in (20, 2) if walker.size <= MAX_DENSE_SIZE else ():
+        gradient, precision = curvature(walker, peak, trial)
+        sharpness = precision.diagonal() * trial**2
+        if not sharpness.min() > 0.02:  # A flat top is far blunter from close by than from a step of `scale`.
+            break
+        if sharpness.max() < most:
+            return _polished(found, gradient) if (found := from_curvature(peak, precision)) else Gaussian(peak, scale)
+        # A narrow peak on a wide base is sharper. So is a cusp, but a cusp sharpens again at the second look.
+        trial = trial / np.sqrt(sharpness)
     return Gaussian(peak, scale)
 
 

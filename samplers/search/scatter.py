@@ -1,20 +1,24 @@
 """Scattered points with a finite density, to climb from."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.chains.budget import GLANCE, evaluations_within
 from drawbridge.samplers.chains.conditionals import finite_range
 from drawbridge.samplers.chains.posterior import RADIUS, Posterior
 from drawbridge.samplers.chains.runner import Chain, evaluate_at
-from drawbridge.samplers.kernels.walker import CALL_COST, COORDINATE_COST, Walker
+from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.posterior.space import Block
 
-ROUNDS = 100
-ENOUGH = 8
-SCREENED, SCREENING_OPERATIONS, MAX_SCREENED_SIZE, HIGHEST = 2048, 2e7, 3, 4
-_FAR_VALUES, _FAR_LOGARITHMS = 30.0 ** np.arange(1, 6), 3.0 * np.arange(1, 6)
+ROUNDS, ENOUGH = 100, 8
+"""Rounds go on, further out each time, until so many points have a finite density."""
+MANY = 2048
+"""Where finite points are scarce, up to so many are tried in a round."""
+PRIOR_DRAWS, KNOTS = 256, 9
+"""So many draws place a few quantiles well, and span all but a hundredth of the prior."""
 FLAT_DECADES = 7
 """Under a flat prior, some points lie up to this many powers of ten from zero."""
 
@@ -25,8 +29,7 @@ class Scatter:
     def __init__(self, posterior: Posterior, chain: Chain, walker: Walker) -> None:
         self._posterior, self._walker, self._generator = posterior, walker, chain.generator
         self._prior = chain.bind(posterior.scattered_draw, random=True)
-        cost = walker.density.cost + CALL_COST + 10 * COORDINATE_COST * walker.coordinates
-        self._affordable = min(SCREENED, int(SCREENING_OPERATIONS / cost))
+        self._affordable = min(MANY, evaluations_within(GLANCE / ROUNDS, walker))
         self.rejected: Floats | None = None
         """The first point whose density was not finite."""
 
@@ -45,21 +48,16 @@ class Scatter:
                 break
         return found[:count]
 
-    def thorough_points(self) -> Floats:
-        """Where the space is small and the density cheap, points that leave less to chance.
-
-        They are the highest of a great many, for narrow peaks, and the best moved along each axis, for far ones.
-        """
-        walker = self._walker
-        if walker.size > MAX_SCREENED_SIZE or self._affordable < 100:
-            return np.empty((0, walker.coordinates))
-        candidates = self._candidates(self._affordable, 0)
-        values = evaluate_at(walker, candidates)[0]
-        best = np.argpartition(-values, HIGHEST)[:HIGHEST]
-        lengths = np.where(self._posterior.bounded, _FAR_LOGARITHMS[:, None], _FAR_VALUES[:, None])
-        steps = (lengths[:, :, None] * np.eye(walker.size)).reshape(-1, walker.size)
-        top = candidates[values.argmax()]
-        return np.concatenate((candidates[best], top + steps, top - steps))
+    @cached_property
+    def knots(self) -> Floats:
+        """For each continuous coordinate, evenly spaced quantiles of its prior, with one more beyond each end."""
+        size = self._walker.size
+        draws = evaluate_at(self._walker, np.empty((max(KNOTS, min(PRIOR_DRAWS, 2**21 // size)), 0)), self._prior)[1]
+        # Between two bounds, a coordinate with no prior to draw from spans all but a hundredth of the way by 5.
+        draws = np.nan_to_num(draws[:, :size]) * np.where(self._posterior.flat & self._posterior.bounded, 2.5, 1.0)
+        knots = np.sort(draws, axis=0)[np.linspace(0, len(draws) - 1, KNOTS).round().astype(int)]
+        margin = (knots[-1] - knots[0]) / 4
+        return np.vstack((knots[0] - margin, knots, knots[-1] + margin)).T
 
     def _candidates(self, count: int, attempt: int) -> Floats:
         size, random = self._walker.size, self._generator

@@ -49,7 +49,7 @@ def rescue(posterior: Posterior, chains: Sequence[Chain], walkers: Sequence[Walk
     heights = log_states + densities
     points = [walker.position[: walker.coordinates].copy() for walker in walkers]
     probes = [  # A sampler's own walker may have no gradient.
-        posterior.walker(chain, posterior.density, walker.position[: posterior.density.input_size])
+        posterior.walker(chain, posterior.density, walker.position[: posterior.input_size])
         for chain, walker in zip(chains, walkers, strict=True)
     ]
     masses = log_states + [approach_bulk(*pair, stages=(0,)).log_mass for pair in zip(probes, points, strict=True)]

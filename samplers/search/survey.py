@@ -18,24 +18,20 @@ from drawbridge.samplers.job import SamplerSettings
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.posterior.structure import Structure
 from drawbridge.samplers.search.approximation import Approximation, approach_bulk, place
-from drawbridge.samplers.search.discrete import settle
+from drawbridge.samplers.search.discrete import explore_states, few_states, needs_jumps, settle
+from drawbridge.samplers.search.exploration import CLIMBS, START_VALUES, Explorer, Landscape
 from drawbridge.samplers.search.improper import open_coordinates
 from drawbridge.samplers.search.mass import is_negligible, rough_error
-from drawbridge.samplers.search.modes import MAX_MODES, USABLE_MISFIT, Mode, Peaks, visible
+from drawbridge.samplers.search.modes import USABLE_MISFIT, Mode, visible
 from drawbridge.samplers.search.scatter import Scatter
+from drawbridge.samplers.search.symmetry import Symmetry, find_symmetry
 
-CLIMBS, EVALUATIONS = 64, 2000
-"""The first search. A default run takes at least 20,000 evaluations."""
-THOROUGH = 8
-"""How much larger the second search is, made when the first finds several modes."""
-START_VALUES = 1 << 21
-"""The most numbers that a set of starts may hold: 16 MB."""
 SPARE_ORIGINS = 4
 """How many climbs may fail to reach the bulk before fewer starts have to do."""
 
 
 @dataclass(frozen=True)
-class Survey:
+class Survey(Landscape):
     points: Floats = field(default_factory=lambda: np.empty((0, 0)))
     """Where each chain starts, shaped (chain, coordinate)."""
     centring: Floats = field(default_factory=lambda: np.empty(0))
@@ -45,14 +41,13 @@ class Survey:
     structure: Structure = field(default_factory=Structure)
     step_cost: int = 0
     nearly_gaussian: bool = False
-    climbs: int = 0
-    modes: Sequence[Mode] = ()
-    is_complete: bool = True
-    """False if climbs kept finding new ones."""
     is_recentred: bool = False
     """Whether `centring` was learnt from draws."""
     improper: Sequence[str] = ()
     """Parameters in which the posterior appears to have no end."""
+    symmetry: Symmetry | None = None
+    is_mirrored: bool = False
+    """Whether the chains start on both sides of the `symmetry`."""
 
     @cached_property
     def visible_modes(self) -> list[Mode]:
@@ -64,7 +59,7 @@ def survey_posterior(
 ) -> Survey:
     """`pilots` are warmed-up walkers, whose centring is kept and whose positions join the search."""
     walker = posterior.walker(chain, posterior.density)
-    centring = walker.position[posterior.coordinates : posterior.density.input_size]
+    centring = walker.position[posterior.coordinates : posterior.input_size]
     if pilots:
         centring[:] = pilots[0].position[posterior.coordinates :][: len(centring)]
     scatter = Scatter(posterior, chain, walker)
@@ -84,22 +79,21 @@ def survey_posterior(
             "Check that the model can produce these data, or give a start in `sampler.init`."
         )
 
+    explorer = Explorer(posterior, chain, walker, scatter)
     if posterior.discrete or not posterior.size:
-        origins, climbs = settle(posterior, chain, walker, candidates, settings.chains)
-        starts = replace(_approach(walker, origins, centring), climbs=climbs)
-        if posterior.size:
-            place(walker, starts.points[0])
-            starts = replace(starts, improper=posterior.names(open_coordinates(posterior, walker, starts.gaussians[0])))
+        survey = _survey_discrete(posterior, chain, walker, explorer, candidates)
     else:
-        starts = _from_modes(posterior, walker, scatter, candidates, centring, bool(pilots) or not len(centring))
-    starts = replace(starts, structure=posterior.structure, step_cost=step_cost(walker))
+        landscape = explorer.explore(candidates, is_thorough=bool(pilots) or not len(centring))
+        survey = _from_modes(posterior, walker, landscape, candidates)
+    survey = replace(survey, centring=centring, structure=posterior.structure, step_cost=step_cost(walker))
+    survey = _mirrored(posterior, walker, survey)
     if given:
-        points = [posterior.locate(values, point, centring) for values, point in zip(given, starts.points, strict=True)]
-        return _stay(posterior, walker, np.array(points), starts)
+        points = [posterior.locate(values, point, centring) for values, point in zip(given, survey.points, strict=True)]
+        return _stay(posterior, walker, np.array(points), survey)
     if settings.init == "random":
         nearest = np.argsort(np.abs(scattered[:, : posterior.size]).max(axis=1, initial=0) > RADIUS, kind="stable")
-        return _stay(posterior, walker, _cycled(scattered[nearest], settings.chains), starts)
-    return starts
+        return _stay(posterior, walker, _cycled(scattered[nearest], settings.chains), survey)
+    return survey
 
 
 def _cycled(points: Floats, count: int) -> Floats:
@@ -111,7 +105,40 @@ def _is_inside(walker: Walker, point: Floats) -> bool:
     return walker.log_density > -math.inf
 
 
-def _approach(walker: Walker, origins: Floats, centring: Floats) -> Survey:
+def _mirrored(posterior: Posterior, walker: Walker, survey: Survey) -> Survey:
+    """With the last chain at the image of the first, so that R-hat shows whether the chains can travel between them."""
+    symmetry = find_symmetry(posterior, walker, survey.points[0], survey.centring)
+    if symmetry is None or len(survey.points) < 2:
+        return replace(survey, symmetry=symmetry)
+    image = approach_bulk(walker, symmetry.image, stages=(0,)).gaussian
+    points, gaussians = np.vstack((survey.points[:-1], symmetry.image)), [*survey.gaussians[:-1], image]
+    return replace(
+        survey, symmetry=symmetry, is_mirrored=True, points=points, gaussians=gaussians, nearly_gaussian=False
+    )
+
+
+def _survey_discrete(
+    posterior: Posterior, chain: Chain, walker: Walker, explorer: Explorer, candidates: Floats
+) -> Survey:
+    landscape, states = Landscape(), few_states(posterior) if posterior.size else []
+    if states:
+        landscape = explore_states(explorer, walker, states, candidates)
+        if needs_jumps(walker, landscape.modes):
+            return _from_modes(posterior, walker, landscape, candidates)
+    origins, climbs = settle(posterior, chain, walker, candidates, posterior.plan.job.sampler.chains)
+    if posterior.structure.irregular_terms and not states:
+        place(walker, origins[0])
+        landscape = explorer.explore(np.vstack((origins[:1], candidates))[:, : walker.size], is_thorough=False)
+        if len(visible(landscape.modes)) > 1:  # In one state of many, so that the list is never complete.
+            return _from_modes(posterior, walker, replace(landscape, is_complete=False), candidates)
+    survey = replace(_approach(walker, origins), climbs=climbs, humps=landscape.humps, unresolved=landscape.unresolved)
+    if not posterior.size:
+        return survey
+    place(walker, survey.points[0])
+    return replace(survey, improper=posterior.names(open_coordinates(posterior, walker, survey.gaussians[0])))
+
+
+def _approach(walker: Walker, origins: Floats) -> Survey:
     """Each chain climbs from its own origin, as far as the bulk."""
     points, gaussians = origins.copy(), []
     for point in points:
@@ -119,56 +146,47 @@ def _approach(walker: Walker, origins: Floats, centring: Floats) -> Survey:
             approximation = approach_bulk(walker, point)
             point[: walker.size] = approximation.typical_points(1)[0]
         gaussians.append(approximation.gaussian if walker.size else Gaussian(np.empty(0), np.empty(0)))
-    return Survey(points, centring, gaussians)
+    return Survey(points=points, gaussians=gaussians)
 
 
-def _from_modes(
-    posterior: Posterior,
-    walker: Walker,
-    scatter: Scatter,
-    candidates: Floats,
-    centring: Floats,
-    is_last_search: bool,
-) -> Survey:
-    peaks, chains = Peaks(walker), posterior.plan.job.sampler.chains
-    thorough = scatter.thorough_points()
-    peaks.climb(np.concatenate((candidates[:4], thorough, candidates[4:])), EVALUATIONS + 50 * len(thorough))
-    modes = peaks.modes()
-    if len(modes) > 1 and is_last_search:
-        peaks.climb(scatter.points(min(THOROUGH * CLIMBS, START_VALUES // walker.size + 1)), THOROUGH**2 * EVALUATIONS)
-        modes = peaks.modes()
+def _from_modes(posterior: Posterior, walker: Walker, landscape: Landscape, candidates: Floats) -> Survey:
+    modes, chains, size = list(landscape.modes), posterior.plan.job.sampler.chains, walker.size
+    candidates = candidates[:, :size]
+    if modes:
+        walker.position[size : walker.coordinates] = modes[0].state
     may_have_necks = posterior.has_hierarchy or posterior.flat.any()
     if may_have_necks and modes and (len(modes) > 1 or modes[0].approximation.misfit < USABLE_MISFIT):
         is_centred = posterior.has_hierarchy and not len(posterior.hierarchy)
         modes = _without_necks(walker, modes, candidates, is_centred)
-    singletons = sum(len(mode.starts) == 1 for mode in modes)
-    found = Survey(
-        np.empty((chains, walker.size)),
-        centring,
-        gaussians=[],
-        nearly_gaussian=len(modes) == 1 and modes[0].is_nearly_gaussian,
-        climbs=peaks.climbs,
-        modes=modes,
-        is_complete=len(modes) <= 1 or (len(modes) < MAX_MODES and singletons < 0.05 * peaks.climbs),
-    )
 
     # Chains go round the modes, so that R-hat sees any that a sampler cannot travel between.
-    homes = found.visible_modes[:chains]
+    homes, points = visible(modes)[:chains], np.empty((chains, walker.coordinates))
     fits: dict[int, Approximation] = {}
-    for first, mode in enumerate(homes or [None]):
+    for first, mode in reversed(list(enumerate(homes or [None]))):
         members = range(first, chains, len(homes) or 1)
+        points[members, size:] = walker.position[size : walker.coordinates] = mode.state if mode else ()
         if mode and mode.approximation.misfit < USABLE_MISFIT:
-            found.points[members] = mode.approximation.typical_points(len(members))
+            points[members, :size] = mode.approximation.typical_points(len(members))
             fits |= dict.fromkeys(members, mode.approximation)
         else:
-            origins = mode.starts if mode and len(homes) > 1 else candidates
+            origins = mode.starts if mode and len(homes) > 1 else _towards(mode, candidates)
             # Where the climbs all met, further ones would only meet again.
             climbed = _bulk_fits(walker, origins, min(2, len(members)) if mode else len(members))
             fits |= zip(members, cycle(climbed), strict=False)
-            found.points[members] = [fits[chain].typical_points(chains)[chain] for chain in members]
+            points[members, :size] = [fits[chain].typical_points(chains)[chain] for chain in members]
     best = max([*fits.values(), *(mode.approximation for mode in modes[:1])], key=lambda fit: fit.log_mass)
-    improper = posterior.names(open_coordinates(posterior, walker, best.gaussian))
-    return replace(found, improper=improper, gaussians=[fits[chain].gaussian for chain in range(chains)])
+    return Survey(
+        **vars(replace(landscape, modes=modes)),
+        points=points,
+        gaussians=[fits[chain].gaussian for chain in range(chains)],
+        nearly_gaussian=len(modes) == 1 and modes[0].is_nearly_gaussian and not landscape.humps,
+        improper=posterior.names(open_coordinates(posterior, walker, best.gaussian)),
+    )
+
+
+def _towards(mode: Mode | None, candidates: Floats) -> Floats:
+    """Origins that lead to the mode, if one was found, and then any."""
+    return candidates if mode is None else np.concatenate((mode.starts[:2], candidates))
 
 
 def _without_necks(walker: Walker, modes: list[Mode], origins: Floats, is_centred: bool) -> list[Mode]:
@@ -192,11 +210,13 @@ def _bulk_fits(walker: Walker, origins: Floats, count: int) -> list[Approximatio
     return worthy
 
 
-def _stay(posterior: Posterior, walker: Walker, points: Floats, starts: Survey) -> Survey:
+def _stay(posterior: Posterior, walker: Walker, points: Floats, survey: Survey) -> Survey:
     """Start exactly at `points`, which may be far from the bulk, with the scale that is measured there."""
     for chain, point in enumerate(points):
         if not _is_inside(walker, point):
-            cause = posterior.explain(point, starts.centring)
+            cause = posterior.explain(point, survey.centring)
             raise SamplingFailed(f"`sampler.init` starts chain {chain} where the density is not finite: {cause}.")
     gaussians = [approach_bulk(walker, point, stages=(0,)).gaussian for point in points] if walker.size else []
-    return replace(starts, points=points, gaussians=gaussians or starts.gaussians, nearly_gaussian=False)
+    return replace(
+        survey, points=points, gaussians=gaussians or survey.gaussians, nearly_gaussian=False, is_mirrored=False
+    )

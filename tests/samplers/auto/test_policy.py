@@ -15,6 +15,7 @@ from drawbridge.samplers.posterior.structure import Structure
 from drawbridge.samplers.search.approximation import Approximation
 from drawbridge.samplers.search.modes import Mode
 from drawbridge.samplers.search.survey import Survey
+from drawbridge.samplers.search.symmetry import Symmetry
 
 PLAIN, TEMPERED = Strategy(NUTS), Strategy(NUTS, tempered=True)
 GOOD = Try(PLAIN, converged=True, ess=3000, transitions=4000)
@@ -44,6 +45,8 @@ def test_every_method_has_traits_and_a_way_to_run():
         (Survey(modes=[mode(0), mode(0)]), {}, TEMPERED),
         (Survey(modes=[mode(0), mode(9)], improper=["x"]), {}, PLAIN),
         (Survey(modes=[mode(0), mode(9)]), {"method": "random_walk"}, Strategy(RANDOM_WALK)),
+        (Survey(modes=[mode(0), mode(9)], structure=Structure(has_discrete=True)), {}, PLAIN),
+        (Survey(modes=[mode(0), mode(9)], symmetry=Symmetry("sign", ["x"], []), step_cost=10**9), {}, PLAIN),
         (Survey(), {"method": "tempering"}, TEMPERED),
         (Survey(structure=Structure(continuous_size=0)), {}, Strategy(GIBBS)),
         (Survey(structure=Structure(continuous_size=0)), {"method": "tempering"}, Strategy(GIBBS, tempered=True)),
@@ -74,6 +77,16 @@ DECISIONS = {
     "walls": ([replace(DIVERGED, walls=95)], {}, Strategy(RANDOM_WALK)),
     "divergences": ([DIVERGED], {}, Strategy(NUTS, retries=1)),
     "a few divergences and slow": ([replace(SLOW, divergences=2)], {}, Strategy(NUTS, retries=1)),
+    "a few divergences that are cheap to settle": ([replace(GOOD, divergences=1)], {}, Strategy(NUTS, retries=1)),
+    "a few that are dear": ([replace(GOOD, divergences=1, operations=budget.RUN)], {}, Accept()),
+    "a few that gather": (
+        [replace(SLOW, divergences=3, objection="divergences", strategy=Strategy(NUTS, retries=1))],
+        {},
+        Strategy(NUTS, retries=2),
+    ),
+    "a wall made by rounding": ([replace(DIVERGED, walls=95, objection="rounding")], {}, GiveUp()),
+    "a symmetry": ([replace(APART, objection="symmetry")], {}, GiveUp()),
+    "a discrete value that is cut off": ([replace(SLOW, objection="stuck_discrete")], {}, TEMPERED),
     "divergences to the last": ([replace(DIVERGED, strategy=Strategy(NUTS, retries=2))], {}, GiveUp()),
     "a named method never retries": ([DIVERGED], {"method": "nuts"}, GiveUp()),
     "apart at first": ([APART], {}, Extend(4000)),

@@ -12,6 +12,7 @@ from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.compiler.reductions import reduce_sum
 from drawbridge.samplers.kernels.adaptation import History, StepSize
 from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.kernels.hops import Hop
 from drawbridge.samplers.kernels.jumps import Jumps
 from drawbridge.samplers.kernels.metric import Metric
 from drawbridge.samplers.kernels.nuts import Nuts
@@ -72,6 +73,12 @@ def jumps(walker, volume_error=0.0):
     return Jumps(walker, regions)
 
 
+def hops(walker):
+    """From a histogram that fits badly, and does not cover the tails."""
+    edges, chances = np.array([-1.5, -1, 0, 0.2, 3]), np.array([0, 0.4, 0.5, 0.8, 1])
+    return Sweep([Hop(coordinate, edges, chances) for coordinate in range(walker.size)])
+
+
 @pytest.mark.parametrize(
     ("target", "make_update", "steps"),
     [
@@ -88,6 +95,7 @@ def jumps(walker, volume_error=0.0):
         pytest.param(Bent, lambda walker: walk(walker, rank=11), 30, id="random-walk-dense"),
         pytest.param(Bent, lambda walker: Sweep([walk(walker), nuts(walker)]), 3, id="sweep"),
         pytest.param(TwoModes, jumps, 5, id="jumps"),
+        pytest.param(TwoModes, hops, 10, id="hops"),
     ],
 )
 def test_exact_draws_stay_exact(target, make_update, steps):

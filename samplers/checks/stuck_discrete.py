@@ -1,0 +1,66 @@
+"""Discrete unknowns that never moved, although another value would have mass if the continuous ones moved with it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.chains import budget
+from drawbridge.samplers.chains.conditionals import finite_range
+from drawbridge.samplers.chains.posterior import Posterior
+from drawbridge.samplers.diagnostics.measures import Flags
+from drawbridge.samplers.kernels.walker import Walker
+from drawbridge.samplers.search.approximation import approach_bulk
+from drawbridge.samplers.search.mass import shows
+from drawbridge.samplers.search.modes import MAX_MODES, USABLE_MISFIT, Peaks
+
+
+def unvisited_value(posterior: Posterior, walker: Walker, is_stuck: Flags, scale: Floats) -> Integers:
+    """A stuck coordinate with another value that has mass, or none. The walker stands on a draw, of about this `scale`.
+
+    Each value is weighed by a climb and Laplace's method, the most promising first, as far as the budget goes.
+    """
+    here = walker.position[: walker.coordinates].copy()
+    last = walker.stream.evaluations + budget.evaluations_within(budget.SEARCH, walker)
+    height, slope, promises = walker.log_density, walker.gradient[: walker.size].copy(), []
+    for coordinate, value in _other_values(posterior, here, is_stuck):
+        walker.position[coordinate] = value
+        walker.refresh()
+        # What a Newton step would win back, and as much again for the change in volume.
+        promise = walker.log_density - height + np.square((walker.gradient[: walker.size] - slope) * scale).sum()
+        promises += [(promise, coordinate, value)] if promise > -math.inf else []
+        walker.position[coordinate] = here[coordinate]
+        if walker.stream.evaluations > last:
+            break
+
+    own = _log_mass(walker, here) if promises else 0.0
+    last = walker.stream.evaluations + budget.evaluations_within(budget.SEARCH, walker)
+    for _, coordinate, value in sorted(promises, reverse=True)[:MAX_MODES]:
+        other = _log_mass(walker, np.where(np.arange(len(here)) == coordinate, value, here))
+        if shows(math.exp(min(other - own, 0))):
+            return np.array([coordinate])
+        if walker.stream.evaluations > last:
+            break
+    return np.empty(0, np.int64)
+
+
+def _other_values(posterior: Posterior, here: Floats, is_stuck: Flags) -> Iterator[tuple[int, float]]:
+    """All of them where they are few, and otherwise the neighbours. Small arrays come first."""
+    for block in sorted(posterior.discrete, key=lambda block: block.coordinates.size):
+        found = finite_range(block)
+        for element in np.flatnonzero(is_stuck[block.span]).tolist():
+            own = here[coordinate := block.span.start + element]
+            values = found[0][element] + np.arange(found[1]) if found and found[1] <= MAX_MODES else (own - 1, own + 1)
+            yield from ((coordinate, value) for value in values if value != own)
+
+
+def _log_mass(walker: Walker, point: Floats) -> float:
+    """Of the mode that `point` leads to, with its discrete values."""
+    walker.position[: len(point)] = point
+    peaks = Peaks(walker)
+    peaks.climb(point[None, : walker.size], 0)
+    for mode in peaks.modes():
+        if mode.approximation.misfit < USABLE_MISFIT:
+            return mode.log_mass
+    return approach_bulk(walker, point).log_mass
