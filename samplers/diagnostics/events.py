@@ -32,6 +32,7 @@ class Measure(IntEnum):
     LEFT_CENSORED = 2
     RIGHT_CENSORED = 3
     CONSTRAINED_DENSITY = 4
+    INTERVAL_CENSORED = 5
 
     @property
     def description(self) -> str:
@@ -41,6 +42,7 @@ class Measure(IntEnum):
             "the probability of at most that value (left censored)",
             "the probability of a greater value (right censored)",
             "a density over values that are tied by a constraint, such as shares that sum to 1",
+            "the probability of a range of values (interval censored)",
         )[self]
 
 
@@ -78,6 +80,7 @@ class Events:
             measures[self.values == 0] = Measure.MASS
         measures[self._by_row(term.left_censored, 0) > 0] = Measure.LEFT_CENSORED
         measures[self._by_row(term.right_censored, 0) > 0] = Measure.RIGHT_CENSORED
+        measures[self._by_row(term.at_most, np.inf) < np.inf] = Measure.INTERVAL_CENSORED
         return measures.tobytes()
 
     def _by_row(self, data: Node | None, default: float) -> Floats:
@@ -108,9 +111,10 @@ def _by_element(term: Term, conditionals: Node, values: Floats) -> tuple[Term, F
 
 
 def digest_of(events: Sequence[Events]) -> str:
-    """Of the observed values and their frequencies."""
+    """Of the observed values, the ends of any intervals, and their frequencies."""
     digest = hashlib.sha256()
-    for array in (*(each.values for each in events), np.concatenate([each.frequencies for each in events])):
+    ends = [np.asarray(each.term.at_most.value) for each in events if each.term.at_most is not None]
+    for array in (*(each.values for each in events), *ends, np.concatenate([each.frequencies for each in events])):
         digest.update(np.int64(array.size).tobytes() + (array + 0.0).astype("<f8").tobytes())  # -0.0 is 0.0.
     return digest.hexdigest()
 

@@ -9,7 +9,6 @@ from drawbridge.samplers.compiler.elementwise import equal, floor, log, log1mexp
 from drawbridge.samplers.compiler.graph import Node, as_node, constant, shape_text
 from drawbridge.samplers.compiler.indexing import pick
 from drawbridge.samplers.compiler.intervals import interval
-from drawbridge.samplers.compiler.loops import bisect
 from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.compiler.reductions import logsumexp, reduce_max
 from drawbridge.samplers.distributions.continuous import Flat, VonMises
@@ -167,15 +166,13 @@ class Truncated(Distribution):
         return self.dist.support_conditions(x) + BOUND.within(*self._ends()).conditions(x)
 
     def _log_mass(self, after: Node | None, up_to: Node | None) -> Node:
-        """log P(after < X <= up_to) under `dist`, from whichever tails are small."""
+        """log P(after < X <= up_to) under `dist`."""
         tail = self.dist.log_cumulative
         if up_to is None:
             return constant(0) if after is None else tail(after, True)
         if after is None:
             return tail(up_to, False)
-        above, below = tail(after, True), tail(up_to, False)
-        from_above = above + log1mexp(tail(up_to, True) - above)
-        return where(above < below, from_above, below + log1mexp(tail(after, False) - below))
+        return self.dist.log_between(after, up_to)
 
     def _range(self) -> tuple[Node | None, Node | None]:
         """The bounds, as the half-open range that `_log_mass` takes."""
@@ -195,6 +192,4 @@ class Truncated(Distribution):
 
     def draw(self, noise: Noise) -> Node:
         """By inversion in log space, so it is exact however far out the bounds are."""
-        level, support = -noise.exponential(), self.support
-        start = as_node(support.low) - (1.0 if support.whole or self.has_atom else 0.0)
-        return bisect(lambda x: self.log_cumulative(x, False) >= level, start, as_node(support.high), noise.shape)
+        return self.invert(-noise.exponential(), noise.shape)

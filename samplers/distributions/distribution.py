@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler.elementwise import floor, log, log1mexp, where
 from drawbridge.samplers.compiler.graph import GraphError, Node, as_node, broadcast_shapes, shape_text
+from drawbridge.samplers.compiler.loops import bisect
 from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.compiler.reductions import split_factor
 from drawbridge.samplers.distributions.domains import REAL, Condition, Domain, all_hold
@@ -168,6 +169,23 @@ class Distribution:
         below = x < support.low if support.whole or self.has_atom else x <= support.low
         before, after = (0.0, -math.inf) if upper else (-math.inf, 0.0)
         return where(below, before, where(x >= support.high, after, self.log_tail(x, upper)))
+
+    def log_between(self, after: Node, up_to: Node) -> Node:
+        """log P(after < X <= up_to), from whichever tails are small."""
+        tail = self.log_cumulative
+        above, below = tail(after, True), tail(up_to, False)
+        from_above = above + log1mexp(tail(up_to, True) - above)
+        return where(above < below, from_above, below + log1mexp(tail(after, False) - below))
+
+    def quantile(self, share: Node) -> Node:
+        """The least value with that share of the mass at or below it, for a share between 0 and 1."""
+        return self.invert(log(share), broadcast_shapes(self.batch_shape, share.shape))
+
+    def invert(self, log_share: Node, shape: Shape) -> Node:
+        """By bisection in log space, so it is exact however far out in the lower tail."""
+        support = self.support
+        start = as_node(support.low) - (1.0 if support.whole or self.has_atom else 0.0)
+        return bisect(lambda x: self.log_cumulative(x, False) >= log_share, start, as_node(support.high), shape)
 
     def map_batch(self, function: BatchMap) -> Self:
         """The same distribution, with `function` applied to each argument."""

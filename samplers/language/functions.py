@@ -72,7 +72,7 @@ def call(context: Context, expression: Call) -> Value:
     advice = hints.for_name(name)
     if name in DISTRIBUTIONS:
         raise Fault(
-            f"'{name}' is a distribution. It stands after '~', or inside logpdf, logcdf, logsf or random.{advice}"
+            f"'{name}' is a distribution. It stands after '~', or inside logpdf, logsf, quantile or random.{advice}"
         )
     raise Fault(f"'{excerpt(name)}' is not a function.{advice or suggestion(name, [*FUNCTIONS, *DISTRIBUTIONS])}")
 

@@ -40,7 +40,7 @@ _NAMES = {
     "ln": "log(x)",
     "std": "sd(x), whose divisor is n - 1",
     "var": "sd(x)^2",
-    "median": "its formula, such as exp(meanlog) for a lognormal. Each variable's posterior median is its q50",
+    "median": "quantile(lognormal(m, s), 0.5) for that of a distribution. Each variable's posterior median is its q50",
     "phi": "normal_cdf(x)",
     "ifelse": "where(condition, a, b)",
     "step": "x >= 0",

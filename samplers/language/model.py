@@ -54,6 +54,8 @@ class Term:
     is_censored: bool = False
     left_censored: Node | None = None
     right_censored: Node | None = None
+    at_most: Node | None = None
+    """Where the value of a right-censored row ends. It is infinite in all other rows."""
     rows: tuple[Node, ...] | None = None
     """Where nulls leave only some of the statement's rows: the index of each along every axis."""
 

@@ -10,7 +10,7 @@ from drawbridge.samplers.compiler.elementwise import logical_not, not_equal, whe
 from drawbridge.samplers.compiler.graph import Node, as_node, constant
 from drawbridge.samplers.distributions.discrete import Bernoulli
 from drawbridge.samplers.distributions.distribution import Distribution
-from drawbridge.samplers.distributions.domains import ASCENDING, COUNT, Condition, Domain
+from drawbridge.samplers.distributions.domains import ASCENDING, BOUND, COUNT, Condition, Domain
 from drawbridge.samplers.language import calls, imputation, subscripts
 from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.model import Observation, Parameter, Term
@@ -47,6 +47,8 @@ def observe(evaluator: Evaluator) -> Observed:
     rows = left.shape[: left.node.ndim - rank]
     modifiers = {key: _row_modifier(evaluator, key, called, left, rank) for key in calls.OBSERVATION_MODIFIERS}
     censored = _censored_rows(modifiers)
+    if (ends := modifiers["at_most"]) is not None:
+        modifiers["at_most"] = _interval_ends(ends, left.node, modifiers["right_censored"])
 
     exempt = constant(missing) if rank or censored is None else constant(missing) | censored
     conditions = distribution.support_conditions(left.node)
@@ -104,6 +106,15 @@ def _censored_rows(modifiers: dict[str, Node | None]) -> Node | None:
     return left | right
 
 
+def _interval_ends(ends: Node, value: Node, is_censored: Node | None) -> Node:
+    if is_censored is None:
+        raise Fault("'at_most' ends the range of a right-censored row, so it needs right_censored=")
+    ends = where(is_censored, ends, np.inf)
+    if (is_empty := np.asarray((ends <= value).value) > 0).any():
+        raise Fault(f"'at_most' must be above the recorded value, but{row_text(first_true(is_empty))} it is not")
+    return ends
+
+
 def _censoring_conditions(
     distribution: Distribution, value: Node, modifiers: dict[str, Node | None]
 ) -> list[Condition]:
@@ -156,6 +167,8 @@ def _term(
     for key, upper in (("left_censored", False), ("right_censored", True)):
         if (flags := modifiers[key]) is not None:
             log_density = where(flags, distribution.log_cumulative(value, upper), log_density)
+    if (ends := modifiers["at_most"]) is not None:
+        log_density = where(ends < np.inf, distribution.log_between(value, ends), log_density)
     if log_density.value is not None and not (log_density.value > -np.inf).all():
         row = first_true(~(log_density.value > -np.inf))
         raise Fault(f"'{name}' is impossible{row_text(row)} under {evaluator.text(evaluator.statement.right)}", 0)
@@ -175,6 +188,7 @@ def _term(
         value=value,
         left_censored=modifiers["left_censored"],
         right_censored=modifiers["right_censored"],
+        at_most=modifiers["at_most"],
         is_censored=censored is not None and bool(np.any(censored.value)),
     )
 
@@ -192,5 +206,6 @@ def _row_modifier(
             raise Fault(f"'{key}' must come from data alone")
         if align(rows, evaluator.axes(written, value)).shape != rows.shape:
             raise Fault(f"'{key}' has shape {list(value.shape)}, but the rows have shape {list(rows.shape)}")
-    calls.enforce(evaluator, (COUNT if key == "frequency" else Bernoulli.support).conditions(value.node), written, key)
+    domain = {"frequency": COUNT, "at_most": BOUND}.get(key, Bernoulli.support)
+    calls.enforce(evaluator, domain.conditions(value.node), written, key)
     return value.node

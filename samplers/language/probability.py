@@ -29,6 +29,8 @@ def _of_distribution(context: Context, expression: Call) -> Value:
         )
     if expression.function == "logpdf":
         node = distribution.log_probability(x.node)
+    elif expression.function == "quantile":
+        node = ew.where((x.node > 0) & (x.node < 1), distribution.quantile(x.node), math.nan)
     else:
         node = distribution.log_cumulative(x.node, upper=expression.function == "logsf")
     rows = len(joint.shape) - rank
@@ -70,7 +72,7 @@ def _hmm_marginal(context: Context, expression: Call) -> Value:
 
 
 FUNCTIONS: dict[str, Callable[[Context, Call], Value]] = {
-    **dict.fromkeys(("logpdf", "logcdf", "logsf"), _of_distribution),
+    **dict.fromkeys(("logpdf", "logcdf", "logsf", "quantile"), _of_distribution),
     "random": _random,
     "hmm_marginal": _hmm_marginal,
 }

@@ -272,7 +272,7 @@ class _Tracer:
             axis = self._size(given[-1]) if len(given) < 3 else call
             self._tie(call, axis, "arange")
             return _merged((axis,), self._elementwise(given))
-        if name in ("logpdf", "logcdf", "logsf", "random"):
+        if name in ("logpdf", "logcdf", "logsf", "quantile", "random"):
             (inner, event), at = self._distribution(given[0]), self._elementwise(given[1:])
             axes = self._broadcast(inner.axes, at.axes)
             return _merged(axes if name == "random" else axes[: len(axes) - len(event)], inner, at)

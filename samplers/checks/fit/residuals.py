@@ -75,7 +75,12 @@ def residuals_of(observation: Observation, term: Term, fit: RunEstimates, rng: n
         np.zeros(len(rows), bool) if flags is None else _by_row(flags, term.shape)[rows] > 0
         for flags in (term.left_censored, term.right_censored)
     ]
-    z = _normal_scores(distribution, values[rows], censored[0], censored[1], rng.random((draws, len(rows))))
+    shares = rng.random((draws, len(rows)))
+    if term.at_most is not None:  # Only part of the upper tail is open to such a row.
+        at = (values[rows], _by_row(term.at_most, term.shape)[rows])
+        start, end = (_value(distribution.log_cumulative(constant(each), True)) for each in at)
+        shares = shares * np.where(censored[1], -np.expm1(end - start), 1)
+    z = _normal_scores(distribution, values[rows], censored[0], censored[1], shares)
     by_row = [node for node, rank in arguments if node.ndim > rank and node.shape[0] == len(rows)]
     fitted = [drawn[node].reshape(draws, len(rows), -1)[:, :size, -1] for node in by_row if node in drawn]
     chance_of_zero = None

@@ -25,8 +25,8 @@ Each distribution serves as a prior, as a likelihood, and inside `logpdf` and `r
   by name only: `gamma(2, scale=4)`.
 - Arguments broadcast as in NumPy. A vector or matrix argument uses its last one or two axes for one draw.
 - Densities include their normalising constants.
-- A distribution of single numbers also has `logcdf` and `logsf`, and takes the [modifiers](language.md#modifiers) for
-  truncation and censoring. `flat` takes bounds, but has no tails and no random draws.
+- A distribution of single numbers also has `logcdf`, `logsf` and `quantile`, and takes the
+  [modifiers](language.md#modifiers) for truncation and censoring. `flat` takes bounds, but has no tails and no random draws.
 """
 GROUPS = {
     "continuous": "Real and bounded",
@@ -49,7 +49,8 @@ def page() -> str:
     tables = {group: [] for group in GROUPS}
     for name, entry in DISTRIBUTIONS.items():
         cells = [f"`{signature(entry)}`", FAMILIES[name].summary, argument_text(entry), FAMILIES[name].support]
-        tables[entry.__module__.rpartition(".")[2]].append(f"| {' | '.join(cells)} |\n")
+        module = entry.__module__.rpartition(".")[2]
+        tables["positive" if module == "piecewise_hazard" else module].append(f"| {' | '.join(cells)} |\n")
     sections = [
         f"## {GROUPS[group]}\n\n| Distribution | What it is | Arguments | Values |\n|---|---|---|---|\n{''.join(rows)}"
         for group, rows in tables.items()

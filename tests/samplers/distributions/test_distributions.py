@@ -34,6 +34,21 @@ class TwoNormals(stats.rv_continuous):
         return 0.3 * stats.norm.cdf(x, -1, 0.7) + 0.7 * stats.norm.cdf(x, 2, 1)
 
 
+class JoinedHazards(stats.rv_continuous):
+    def _hazard(self, x):
+        return np.exp(0.4) * np.interp(x, [1, 3, 6], [0.5, 0.1, 0.3])
+
+    def _sf(self, x):
+        grid = np.sort(np.minimum([0, 1, 3, 6, np.inf], np.asarray(x)[..., None]))  # Trapezoids are exact on it.
+        return np.exp(-np.trapezoid(self._hazard(grid), grid))
+
+    def _cdf(self, x):
+        return 1 - self._sf(x)
+
+    def _pdf(self, x):
+        return self._hazard(x) * self._sf(x)
+
+
 POISSON = stats.poisson(4).pmf(np.arange(60))
 COV = np.array([[1, 0.6, 0.1], [0.6, 2, -0.3], [0.1, -0.3, 0.8]])
 MEAN = np.array([1, -1, 0.5])
@@ -63,6 +78,7 @@ UNIVARIATE = [
     ("inverse_gamma", {"shape": 3, "scale": 2}, stats.invgamma(3, 0, 2)),
     ("chi_squared", {"df": 5}, stats.chi2(5)),
     ("weibull", {"shape": 1.5, "scale": 3}, stats.weibull_min(1.5, 0, 3)),
+    ("piecewise_hazard", {"times": [1, 3, 6], "hazards": [0.5, 0.1, 0.3], "log_ratio": 0.4}, JoinedHazards(a=0)()),
     ("pareto", {"minimum": 2, "shape": 3}, stats.pareto(3, 0, 2)),
     ("uniform", {"lower": -1, "upper": 3}, stats.uniform(-1, 4)),
     ("beta", {"alpha": 1, "beta": 0.8}, stats.beta(1, 0.8)),
@@ -153,6 +169,13 @@ def test_density_tails_and_gradients(name, arguments, truth):
     text = call(name, arguments)
     by_numpy = folded(f"[logpdf({text}, x), logcdf({text}, x), exp(logsf({text}, x))]", {"x": points.tolist()})
     np.testing.assert_allclose(by_numpy, expected, rtol=1e-9, atol=1e-11)
+
+
+@cases(UNIVARIATE[::4] + [each for each in UNIVARIATE if each[0] == "piecewise_hazard"])
+def test_quantiles(name, arguments, truth):
+    shares = [0.011, 0.52, 0.93]
+    result = folded(f"quantile({call(name, arguments)}, {[*shares, 1.5]})")
+    np.testing.assert_allclose(result, [*truth.ppf(shares), np.nan], rtol=1e-7, atol=1e-300)
 
 
 @cases(UNIVARIATE)

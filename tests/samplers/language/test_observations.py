@@ -40,6 +40,12 @@ TRUTHS = {
     "y ~ weibull(a, 2, lower=0.4, right_censored=late)": np.where(late, weibull.logsf(y), weibull.logpdf(y))
     - weibull.logsf(0.4),
     "k ~ weibull(a, 2, right_censored=k == 0)": weibull.logpdf(k[k > 0]),
+    "y ~ weibull(a, 2, right_censored=late, at_most=where(y > 3, inf, 2 * y))": np.select(
+        [y > 3, late], [weibull.logsf(y), np.log(weibull.sf(y) - weibull.sf(2 * y))], weibull.logpdf(y)
+    ),
+    "h = [[a, p], [p, p]]; y ~ piecewise_hazard([4, 5], h[late], 0)": stats.expon(0, 1 / np.where(late, p, a)).logpdf(
+        y
+    ),
     "k ~ poisson(a, frequency=n)": poisson.logpmf(np.repeat(k, n)),
     "y ~ normal(a, p, frequency=3)": 3 * normal.logpdf(y),
     "y ~ weibull(a, 2, frequency=n, right_censored=late)": n * np.where(late, weibull.logsf(y), weibull.logpdf(y)),
