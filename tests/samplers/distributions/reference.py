@@ -26,7 +26,8 @@ Each distribution serves as a prior, as a likelihood, and inside `logpdf` and `r
 - Arguments broadcast as in NumPy. A vector or matrix argument uses its last one or two axes for one draw.
 - Densities include their normalising constants.
 - A distribution of single numbers also has `logcdf`, `logsf` and `quantile`, and takes the
-  [modifiers](language.md#modifiers) for truncation and censoring. `flat` takes bounds, but has no tails and no random draws.
+  [modifiers](language.md#modifiers) for truncation and censoring. `flat` takes bounds, but has no tails and no
+  random draws.
 """
 GROUPS = {
     "continuous": "Real and bounded",
