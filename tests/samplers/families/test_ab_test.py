@@ -37,6 +37,7 @@ def test_a_row_for_each_user_with_own_names_a_control_a_goal_and_priors():
     fit.matches("rate[B]", 1 / 15)
     a, b = fit["rate"].T
     assert_allclose([fit["lift"][:, 0], fit["best"][:, 0], fit["loss"][:, 0]], [a / b - 1, a < b, np.maximum(a - b, 0)])
+    assert_allclose(fit.predict(derive="twice = 2 * lift")["twice"], 2 * fit["lift"])
 
 
 def test_totals_of_independent_events_follow_the_closed_form():
