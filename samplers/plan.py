@@ -86,6 +86,12 @@ class Plan:
         return 8 * self.columns * self.job.sampler.chains * (self.job.sampler.draws or FIRST_DRAWS)
 
     @property
+    def first_steps(self) -> int:
+        """Of all chains, from the end of warm-up until their draws are first judged."""
+        sampler = self.job.sampler
+        return sampler.chains * sampler.thin * (sampler.draws or FIRST_DRAWS)
+
+    @property
     def most_draws(self) -> int:
         """Per chain, within the limits on output."""
         return (

@@ -115,9 +115,9 @@ class Attempt:
         self._seconds_per_draw = (time.perf_counter() - started) / max(1, draws)
         tries, objections, remarks = [], list[Notice](), list[Notice]()
         for part in self._parts:
-            evidence, objection = self._evidence(part, diagnosis, figures), None
+            evidence, objection = self._evidence(part, diagnosis, figures), part.kernel.objection()
             with suppress(DeadlinePassed):
-                objection = next((notice for check in OBJECTIONS if (notice := check(evidence))), None)
+                objection = next((notice for check in OBJECTIONS if (notice := check(evidence))), objection)
             objections += [objection] if objection else []
             remarks += [notice for check in REMARKS if (notice := check(evidence))]
             tries.append(
@@ -161,6 +161,7 @@ class Attempt:
             diagnosis.converged,
             sum(walker.divergences for walker in part.walkers) if part.kernel.hamiltonian else None,
             sum(walker.walls for walker in part.walkers),
+            part.kernel.may_hide_walls(),
             self._store,
             self._variables,
         )

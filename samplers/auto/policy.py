@@ -18,7 +18,7 @@ from drawbridge.samplers.diagnostics.verdict import (
 )
 from drawbridge.samplers.job import SamplerSettings
 from drawbridge.samplers.methods.nuts import TARGET_ACCEPT
-from drawbridge.samplers.methods.registry import GIBBS, NUTS, RANDOM_WALK, SAMPLERS, Strategy
+from drawbridge.samplers.methods.registry import GIBBS, INDEPENDENCE, NUTS, RANDOM_WALK, SAMPLERS, Strategy
 from drawbridge.samplers.plan import FIRST_DRAWS
 from drawbridge.samplers.search.modes import count_peaks
 from drawbridge.samplers.search.survey import Survey
@@ -166,6 +166,16 @@ def _tempering_is_quick(now: Situation) -> bool:
     return evaluations * now.survey.step_cost < budget.RUN / 10
 
 
+def _propose_from_the_peak(now: Situation) -> Retry | None:
+    if not now.survey.proposal or now.survey.structure.mixed_prior:
+        return None
+    reason = (
+        f"Climbs from {now.survey.climbs} starts found one mode, and it is close to normal. So proposals were drawn "
+        "from a fit to it, which takes less work than NUTS."
+    )
+    return Retry(Strategy(INDEPENDENCE), reason)
+
+
 def _use_nuts_and_gibbs(now: Situation) -> Retry:
     survey = now.survey
     if not survey.structure.continuous_size:
@@ -183,12 +193,26 @@ OPENINGS: Sequence[Callable[[Situation], Retry | None]] = (
     _hop_along_coordinates,
     _jump_between_discrete_states,
     _temper_what_has_several_parts,
+    _propose_from_the_peak,
     _use_nuts_and_gibbs,
 )
 
 
 def _stop_at_the_deadline(now: Situation) -> Decision | None:
     return (Accept() if now.last.converged else GiveUp()) if now.last.timed_out else None
+
+
+def _fall_back_to_nuts(now: Situation) -> Decision | None:
+    """From a sampler that was picked for the model's structure, unless all that it lacks is more draws."""
+    last, least = now.last, now.last.strategy.sampler.least_efficiency
+    if least is None or last.converged:
+        return None
+    if last.objection:
+        return Retry(_usual(now.survey), "Those draws failed a check, so NUTS took over.")
+    is_slow = (last.ess or 0.0) < least * last.draws * now.settings.chains
+    if is_slow or last.disagrees(SEPARATED_R_HAT if last.draws < PATIENT_DRAWS else MAX_R_HAT):
+        return Retry(_usual(now.survey), "That mixed poorly, so NUTS took over.")
+    return None
 
 
 def _add_cheap_round_trips(now: Situation) -> Decision | None:
@@ -274,6 +298,7 @@ def _temper_chains_still_apart(now: Situation) -> Decision | None:
 
 RULES: Sequence[Callable[[Situation], Decision | None]] = (
     _stop_at_the_deadline,
+    _fall_back_to_nuts,
     _give_up_on_the_hopeless,
     _draw_exactly_without_data,
     _walk_along_walls,

@@ -43,6 +43,13 @@ class Gaussian:
             return self.scale
         return self.scale * np.sqrt(np.maximum(1 + (self.stretches**2 - 1) @ self.directions**2, 1e-16))
 
+    def axes(self) -> Floats:
+        """Each row is the step that a unit of one standard normal makes."""
+        inner = np.eye(len(self.scale))
+        if self.rank:
+            inner += self.directions.T * (self.stretches - 1) @ self.directions
+        return inner * self.scale
+
     def covariance(self) -> Floats:
         inner = np.eye(len(self.scale))
         if self.rank:

@@ -18,6 +18,7 @@ from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.chains.conditionals import Conditionals
 from drawbridge.samplers.chains.gaussian import Gaussian
 from drawbridge.samplers.chains.runner import Chain
+from drawbridge.samplers.compiler.batch import BatchFunction, compile_batch
 from drawbridge.samplers.compiler.elementwise import is_finite, square, where
 from drawbridge.samplers.compiler.gradient import gradient
 from drawbridge.samplers.compiler.graph import Node, constant, evaluate, inputs_of, placeholder, rewrite
@@ -142,6 +143,12 @@ class Posterior:
     def plain_density(self) -> NativeFunction:
         with self.compiling():
             return compile_function(self.inputs, self.space.log_prior + self.space.log_likelihood, [])
+
+    @cached_property
+    def batched_density(self) -> BatchFunction:
+        """The log density at many points at once."""
+        with self.compiling():
+            return compile_batch(self.inputs, self.space.log_prior + self.space.log_likelihood, self.plan.first_steps)
 
     @cached_property
     def placement(self) -> NativeFunction:

@@ -51,6 +51,8 @@ class Evidence:
     """None unless the sampler is Hamiltonian."""
     walls: int
     """The divergences that were a step out of the support."""
+    may_hide_walls: bool
+    """Whether the sampler could lie against a wall and count none."""
     source: DrawSource
     variables: Sequence[Variable]
     """All that `source` holds."""
@@ -82,7 +84,7 @@ def rounding(run: Evidence) -> Notice | None:
     fitted = [mode.gaussian.deviations() for mode in run.survey.modes if mode.approximation.misfit < USABLE_MISFIT]
     if is_noisy(walker, 6 * np.min(fitted, axis=0) if fitted else widths):
         return notices.noisy_density()
-    may_press = run.divergences != 0  # NUTS diverges at any wall that has mass at its foot.
+    may_press = run.may_hide_walls or run.divergences  # NUTS diverges at any wall that has mass at its foot.
     term = false_wall(run.posterior, walker, run.positions, widths) if may_press else None
     return notices.false_wall(str(term.place)) if term else None
 

@@ -3,7 +3,8 @@
 graph, elementwise, special, tails, indexing, reductions, linear_algebra, loops, noise   the operations
 simplify, totals (with rows and least_squares), log_sums, stable                         rewrites
 intervals, gradient                                                                      analysis and differentiation
-backend/, routines/, native                                                              only these load LLVM or Numba
+row_sums, indicators                                                                     sums that many points can share
+backend/, routines/, native, batch                                                       only these load LLVM or Numba
 """
 
 from drawbridge.samplers.compiler import simplify as _simplify  # noqa: F401  Registers the operators and their rewrite rules.

@@ -16,6 +16,7 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.backend.function import NAME, write_function
 from drawbridge.samplers.compiler.backend.memory import GENERATOR_SLOT, POOL_SLOT, aligned_zeros
+from drawbridge.samplers.compiler.backend.scope import Unit
 from drawbridge.samplers.compiler.graph import Node, constant
 
 CACHED_FUNCTIONS = 256
@@ -38,6 +39,7 @@ class NativeFunction:
     """Roughly the multiplications that one call is worth, at about 50 a nanosecond. It never depends on the clock."""
     workspace_words: int
     pool: Floats
+    borrowed: Sequence[Floats]
     machine_code: Any
 
     def workspace(self, rng: np.random.Generator | None = None) -> Floats:
@@ -79,6 +81,11 @@ def _host() -> _Host:
     return _Host(machines, width)
 
 
+def host_width() -> int:
+    """The doubles in one of the processor's vectors."""
+    return _host().width
+
+
 def _fresh_linkers() -> Iterator[tuple[Any, str]]:
     """Each with a new library's name. A linker keeps 10 kB for every library that it ever held, so none lives long."""
     while True:
@@ -117,15 +124,20 @@ def compile_function(
 
     It is optimised, which takes three times as long, only if that pays over the expected number of `calls`.
     """
-    text, unit = write_function(inputs, constant(0) if value is None else value, outputs, _host().width)
+    text, unit = write_function(inputs, constant(0) if value is None else value, outputs, host_width())
+    return link_function(text, unit, sum(node.size for node in inputs), sum(node.size for node in outputs), calls)
+
+
+def link_function(text: str, unit: Unit, input_size: int, output_size: int, calls: float) -> NativeFunction:
     optimise = calls * (unit.cost + _CALL_COST) > _OPTIMISING_COST * (len(unit.code.lines) + _FIXED_LINES)
     machine_code = _link(text, optimise)
     return NativeFunction(
         address=machine_code[NAME],
-        input_size=sum(node.size for node in inputs),
-        output_size=sum(node.size for node in outputs),
+        input_size=input_size,
+        output_size=output_size,
         cost=unit.cost,
         workspace_words=unit.workspace.words,
         pool=unit.pool.pack(),
+        borrowed=unit.borrowed,
         machine_code=machine_code,
     )

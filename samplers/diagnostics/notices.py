@@ -111,6 +111,14 @@ def few_round_trips(round_trips: int, needed: int) -> Notice:
     )
 
 
+def uneven_weights() -> Notice:
+    return Notice(
+        "narrow_proposal",
+        "The proposal that `auto` fitted all but never reaches a part of the posterior, and no time was left to try "
+        "NUTS. Raise `timeout`, or use the method `nuts`.",
+    )
+
+
 def narrow_proposal(names: list[str]) -> Notice:
     return Notice(
         "narrow_proposal",

@@ -15,8 +15,9 @@ from drawbridge.samplers.job import SamplerSettings
 from drawbridge.samplers.kernels.adaptation import History
 from drawbridge.samplers.kernels.sweep import Sweep
 from drawbridge.samplers.kernels.walker import Update, Walker
-from drawbridge.samplers.result import VariableUpdate
+from drawbridge.samplers.result import Notice, VariableUpdate
 from drawbridge.samplers.search.modes import Mode
+from drawbridge.samplers.search.proposal import Proposal
 
 HISTORY_VALUES = 1 << 19
 """The most numbers that a chain keeps to fit a metric to: 4 MB."""
@@ -44,6 +45,8 @@ class Setup:
     """Set if the walkers are on a rung, whose beta is among their inputs."""
     modes: Sequence[Mode] = ()
     """If the target has several and all are known: those that the walkers should jump between."""
+    proposal: Proposal | None = None
+    """One that follows the whole target closely, if the survey found one."""
 
     @property
     def size(self) -> int:
@@ -94,6 +97,14 @@ class Kernel(ABC):
     def findings(self) -> Findings:
         """What the steps since warm-up have shown."""
         return Findings()
+
+    def may_hide_walls(self) -> bool:
+        """Whether its chains could lie against a drop to zero density with no divergence to show for it."""
+        return not self.hamiltonian
+
+    def objection(self) -> Notice | None:
+        """A reason to distrust the draws that only the kernel can see."""
+        return None
 
 
 KernelMaker = Callable[[Setup], Kernel]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from drawbridge.samplers.job import Method
 from drawbridge.samplers.methods.gibbs import gibbs, over_whole_target
+from drawbridge.samplers.methods.independence import IndependenceKernel
 from drawbridge.samplers.methods.kernel import KernelMaker
 from drawbridge.samplers.methods.metropolis_hastings import metropolis_hastings
 from drawbridge.samplers.methods.nuts import NutsKernel
@@ -15,6 +16,8 @@ class Sampler(NamedTuple):
     name: Method
     build: KernelMaker
     needs_gradient: bool = False
+    least_efficiency: float | None = None
+    """Set for one that `auto` picks for a model's structure: the ESS per draw under which NUTS takes its place."""
 
 
 NUTS = Sampler("nuts", over_whole_target(NutsKernel), needs_gradient=True)
@@ -22,6 +25,9 @@ RANDOM_WALK = Sampler("random_walk", over_whole_target(RandomWalkKernel))
 METROPOLIS_HASTINGS = Sampler("metropolis_hastings", metropolis_hastings)
 GIBBS = Sampler("gibbs", gibbs)
 SAMPLERS = {sampler.name: sampler for sampler in (NUTS, RANDOM_WALK, METROPOLIS_HASTINGS, GIBBS)}
+"""Those that a job can name."""
+INDEPENDENCE = Sampler("metropolis_hastings", IndependenceKernel, needs_gradient=True, least_efficiency=0.05)
+"""It ignores the gradient, but the density that has one is compiled already."""
 
 
 @dataclass(frozen=True)

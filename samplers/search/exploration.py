@@ -78,6 +78,23 @@ class Explorer:
             unresolved=self._posterior.names(np.array(unresolved, np.int64)),
         )
 
+    def explore_briefly(self, starts: Floats) -> Landscape | None:
+        """For a concave likelihood. None unless it finds one mode that a Gaussian describes, and no hint of another.
+
+        A prior's heavy tails can add a mode only where the prior is about as narrow as the likelihood.
+        """
+        walker, peaks = self._walker, Peaks(self._walker)
+        peaks.climb(starts, EVALUATIONS)
+        if (peak := peaks.best()) is None:
+            return None
+        for coordinate in self._grid_sizes:
+            if np.diff(self._scatter.knots[coordinate]).min() < peak.scale[coordinate]:
+                return None
+        peaks.climb(likelihood_peak(self._posterior, walker, peak)[None], EVALUATIONS)
+        modes = peaks.modes()
+        is_settled = peaks.singletons == 0 and len(modes) == 1 and modes[0].approximation.misfit < USABLE_MISFIT
+        return Landscape(modes, peaks.climbs) if is_settled else None
+
     def _seeds(self, start: Gaussian) -> tuple[Floats, list[Gaussian]]:
         """Also the branches of mixtures that each make most of the density somewhere."""
         walker, chain = self._walker, self._chain

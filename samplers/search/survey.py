@@ -9,20 +9,22 @@ from itertools import cycle
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.chains.budget import step_cost
+from drawbridge.samplers.chains import budget
 from drawbridge.samplers.chains.gaussian import Gaussian
 from drawbridge.samplers.chains.posterior import RADIUS, Posterior
 from drawbridge.samplers.chains.runner import Chain
 from drawbridge.samplers.errors import SamplingFailed
 from drawbridge.samplers.job import SamplerSettings
 from drawbridge.samplers.kernels.walker import Walker
+from drawbridge.samplers.posterior.generalised_linear import is_generalised_linear
 from drawbridge.samplers.posterior.structure import Structure
 from drawbridge.samplers.search.approximation import Approximation, approach_bulk, place
 from drawbridge.samplers.search.discrete import explore_states, few_states, needs_jumps, settle
-from drawbridge.samplers.search.exploration import CLIMBS, START_VALUES, Explorer, Landscape
+from drawbridge.samplers.search.exploration import CLIMBS, EVALUATIONS, START_VALUES, Explorer, Landscape
 from drawbridge.samplers.search.improper import open_coordinates
 from drawbridge.samplers.search.mass import is_negligible, rough_error
 from drawbridge.samplers.search.modes import USABLE_MISFIT, Mode, visible
+from drawbridge.samplers.search.proposal import Proposal, propose
 from drawbridge.samplers.search.scatter import Scatter
 from drawbridge.samplers.search.symmetry import Symmetry, find_symmetry
 
@@ -48,6 +50,8 @@ class Survey(Landscape):
     symmetry: Symmetry | None = None
     is_mirrored: bool = False
     """Whether the chains start on both sides of the `symmetry`."""
+    proposal: Proposal | None = None
+    """One that follows the whole posterior closely. It is sought only where it could save time."""
 
     @cached_property
     def visible_modes(self) -> list[Mode]:
@@ -64,7 +68,8 @@ def survey_posterior(
         centring[:] = pilots[0].position[posterior.coordinates :][: len(centring)]
     scatter = Scatter(posterior, chain, walker)
     count = max(settings.chains, min(CLIMBS, START_VALUES // posterior.coordinates))
-    scattered = scatter.points(count)
+    is_brief = not pilots and _needs_few_climbs(posterior, walker)
+    scattered = scatter.points(settings.chains if is_brief else count)
 
     given = posterior.plan.starts or ()
     base = scattered[0] if len(scattered) else np.zeros(posterior.coordinates)
@@ -83,9 +88,11 @@ def survey_posterior(
     if posterior.discrete or not posterior.size:
         survey = _survey_discrete(posterior, chain, walker, explorer, candidates)
     else:
-        landscape = explorer.explore(candidates, is_thorough=bool(pilots) or not len(centring))
+        if not (landscape := explorer.explore_briefly(candidates[: len(hints) + 1]) if is_brief else None):
+            candidates = np.vstack((candidates, scatter.points(count))) if is_brief else candidates
+            landscape = explorer.explore(candidates, is_thorough=bool(pilots) or not len(centring))
         survey = _from_modes(posterior, walker, landscape, candidates)
-    survey = replace(survey, centring=centring, structure=posterior.structure, step_cost=step_cost(walker))
+    survey = replace(survey, centring=centring, structure=posterior.structure, step_cost=budget.step_cost(walker))
     survey = _mirrored(posterior, walker, survey)
     if given:
         points = [posterior.locate(values, point, centring) for values, point in zip(given, survey.points, strict=True)]
@@ -93,7 +100,19 @@ def survey_posterior(
     if settings.init == "random":
         nearest = np.argsort(np.abs(scattered[:, : posterior.size]).max(axis=1, initial=0) > RADIUS, kind="stable")
         return _stay(posterior, walker, _cycled(scattered[nearest], settings.chains), survey)
+    if len(survey.modes) == 1 and not (posterior.discrete or survey.humps or survey.improper or survey.symmetry):
+        return replace(survey, proposal=propose(posterior, chain, walker, survey.modes[0].approximation))
     return survey
+
+
+def _needs_few_climbs(posterior: Posterior, walker: Walker) -> bool:
+    """Whether the usual search would take noticeable time, and the likelihood provably has one peak.
+
+    A second mode can then come only from a prior that contradicts it, so one climb from near zero and one from the
+    likelihood's own peak find both.
+    """
+    is_costly = budget.evaluations_within(budget.GLANCE / 20, walker) < EVALUATIONS
+    return is_costly and is_generalised_linear(posterior.model, posterior.structure)
 
 
 def _cycled(points: Floats, count: int) -> Floats:

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import special, stats
 
 X = np.linspace(-1, 2, 8)
+LONG_X = np.linspace(-1, 1, 3000)
+"""Enough rows for `auto` to use independent proposals. Only six of them bear on `rare`, which is therefore skewed."""
 GROUP = np.array([0, 0, 0, 0, 1, 1, 2, 3])
 CONTINUOUS = ("auto", "nuts", "random_walk", "metropolis_hastings", "gibbs", "tempering")
 DISCRETE = ("auto", "metropolis_hastings", "gibbs", "tempering")
@@ -56,6 +58,16 @@ MODELS = {
         CONTINUOUS,
         {"b": "exponential(0.7)"},
         {"x": X.tolist()},
+    ),
+    "many rows": Model(
+        "a ~ normal(0, 1); b ~ normal(0, 1); rare ~ normal(0, 2); y ~ bernoulli(logit=a + b * x + rare * (x > 0.996))",
+        lambda rng: {"a": rng.normal(), "b": rng.normal(), "rare": rng.normal(0, 2)},
+        lambda a, b, rare: stats.bernoulli(
+            special.expit(column(a) + column(b) * LONG_X + column(rare) * (LONG_X > 0.996))
+        ),
+        ("auto",),
+        {},
+        {"x": LONG_X.tolist()},
     ),
     "hierarchy": Model(
         "mu ~ normal(0, 2); tau ~ half_normal(1); a[4] ~ normal(mu, tau); y ~ normal(a[group], 1)",

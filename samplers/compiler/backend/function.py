@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler.backend import externals
 from drawbridge.samplers.compiler.backend.carrying import carry_over
+from drawbridge.samplers.compiler.backend.code import Register
 from drawbridge.samplers.compiler.backend.memory import POOL_SLOT, Memory, dense_strides
 from drawbridge.samplers.compiler.backend.nest import Nest, writes_register
 from drawbridge.samplers.compiler.backend.schedule import Step, Write, schedule
@@ -21,10 +22,23 @@ from drawbridge.samplers.compiler.loops import Loop, LoopState, body_nodes, whol
 NAME = "model"
 
 
-def write_function(inputs: Sequence[Node], value: Node, outputs: Sequence[Node], host_width: int) -> tuple[str, Unit]:
+def start_function(host_width: int) -> Unit:
     unit = Unit(host_width)
+    unit.code.lines.append(f"%pool = load ptr, ptr {unit.code.advance('%workspace', POOL_SLOT)}")
+    return unit
+
+
+def finish_function(unit: Unit, result: Register) -> str:
+    code = unit.code
+    code.lines.append(f"ret double {result}")
+    header = f"define double @{NAME}(ptr noalias %inputs, ptr noalias %outputs, ptr noalias %workspace) #0 {{"
+    attributes = f'attributes #0 = {{ nounwind "min-legal-vector-width"="{64 * unit.host_width}" }}'
+    return "\n".join([*code.declarations, header, "entry:", *code.stack, *code.lines, "}", attributes])
+
+
+def write_function(inputs: Sequence[Node], value: Node, outputs: Sequence[Node], host_width: int) -> tuple[str, Unit]:
+    unit = start_function(host_width)
     scope, code = Scope(unit), unit.code
-    code.lines.append(f"%pool = load ptr, ptr {code.advance('%workspace', POOL_SLOT)}")
     value, *outputs = with_running_products(expand([value, *outputs]))
 
     offset = 0
@@ -48,10 +62,7 @@ def write_function(inputs: Sequence[Node], value: Node, outputs: Sequence[Node],
     _emit_graph(scope, [value, *arrays, *(node for node, _ in numbers)])
     for node, place in numbers:
         code.store("double", scope.scalar(node), scope.start(place))
-    code.lines.append(f"ret double {scope.scalar(value)}")
-    header = f"define double @{NAME}(ptr noalias %inputs, ptr noalias %outputs, ptr noalias %workspace) #0 {{"
-    attributes = f'attributes #0 = {{ nounwind "min-legal-vector-width"="{64 * host_width}" }}'
-    return "\n".join([*code.declarations, header, "entry:", *code.stack, *code.lines, "}", attributes]), unit
+    return finish_function(unit, scope.scalar(value)), unit
 
 
 def _emit_graph(scope: Scope, roots: Sequence[Node], final_writes: Sequence[Write] = ()) -> None:

@@ -23,6 +23,16 @@ def accumulate(lanes: Lanes, row: CountedLoop, combine: str, value: Register) ->
     return lambda: lanes.across(combine, total.value)
 
 
+def grown_product(lanes: Lanes, function: str, product: Register, value: Register) -> tuple[Register, Register]:
+    """A running product with one more factor, and the lanes in which it is in range or is NaN, which it will stay."""
+    if function == "log1p":
+        grown = lanes.multiply_add(product, lanes.add(value, 1.0), value)
+        return grown, lanes.compare("ult", grown, _SAFE_PRODUCT)
+    grown = lanes.multiply(product, value)
+    below, above = lanes.compare("ult", grown, _SAFE_PRODUCT), lanes.compare("ugt", grown, 1 / _SAFE_PRODUCT)
+    return grown, lanes.code.emit(f"and {lanes.truth} {below}, {above}")
+
+
 def _logarithms(lanes: Lanes, row: CountedLoop, function: str, value: Register) -> Callable[[], Register]:
     """A product, which is moved into a sum of logarithms whenever it is about to leave the range of doubles.
 
@@ -41,13 +51,7 @@ def _logarithms(lanes: Lanes, row: CountedLoop, function: str, value: Register) 
             running.value = single.add(running.value, code.call(function, "double", ("double", element)))
         return running.value
 
-    if function == "log":
-        grown = lanes.multiply(product.value, value)
-        large_enough = lanes.compare("ogt", grown, 1 / _SAFE_PRODUCT)
-        safe = code.emit(f"and {lanes.truth} {lanes.compare('olt', grown, _SAFE_PRODUCT)}, {large_enough}")
-    else:
-        grown = lanes.multiply_add(product.value, lanes.add(value, 1.0), value)
-        safe = lanes.compare("olt", grown, _SAFE_PRODUCT)
+    grown, safe = grown_product(lanes, function, product.value, value)
     spilled.value, product.value = code.unless(
         lanes.all(safe),
         [("double", spilled.value), (lanes.real, grown)],

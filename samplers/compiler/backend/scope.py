@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.backend.code import Code, Lanes, Register
 from drawbridge.samplers.compiler.backend.memory import Memory, Pool, Workspace, axis_order, dense_strides, vector_width
 from drawbridge.samplers.compiler.graph import Node
@@ -20,6 +21,14 @@ class Unit:
     pool: Pool = field(default_factory=Pool)
     workspace: Workspace = field(default_factory=Workspace)
     cost: int = 0
+    borrowed: list[Floats] = field(default_factory=list)
+    """Arrays that the code reads where they lie, and that must outlive it."""
+
+    def borrow(self, array: Floats) -> Register:
+        """A pointer to an array that is not copied into the pool."""
+        self.borrowed.append(array)
+        slot = self.pool.place(("address", id(array)), lambda: np.array([array.ctypes.data], np.uint64))
+        return self.code.load("ptr", self.code.advance("%pool", slot))
 
 
 class Scope:

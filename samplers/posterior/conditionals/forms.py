@@ -36,7 +36,7 @@ def linear_part(root: Node, stand_ins: Mapping[Node, Node]) -> Linear | None:
         varying = [place for place, argument in enumerate(node.arguments) if argument in parts]
         if not varying:
             continue
-        places = next((each for each in _linear_places(node) if set(varying) <= set(each)), None)
+        places = next((each for each in linear_places(node) if set(varying) <= set(each)), None)
         if places is None:
             return None
         operation = node.operation
@@ -53,11 +53,22 @@ def linear_part(root: Node, stand_ins: Mapping[Node, Node]) -> Linear | None:
     return parts.get(root)
 
 
+def is_affine(roots: Sequence[Node], unknowns: Sequence[Node]) -> bool:
+    """Whether each of `roots` is affine in all the `unknowns` together."""
+    order = topological(roots)
+    varying = dependents(order, unknowns)
+    for node in order:
+        places = {place for place, argument in enumerate(node.arguments) if argument in varying}
+        if places and not any(places <= set(each) for each in linear_places(node)):
+            return False
+    return True
+
+
 def _zero(node: Node, argument: Node) -> Node:
     return constant(0) if isinstance(node.operation, ew.Elementwise | Assemble) else filled(argument.shape, 0)
 
 
-def _linear_places(node: Node) -> list[Sequence[int]]:
+def linear_places(node: Node) -> list[Sequence[int]]:
     """The sets of arguments in which the operation is jointly linear, while the others are held fixed."""
     operation = node.operation
     routine = operation.routine.name if isinstance(operation, RoutineOutput) else None

@@ -10,10 +10,11 @@ from drawbridge.samplers.auto.policy import Accept, Extend, GiveUp, Retry, Situa
 from drawbridge.samplers.chains import budget
 from drawbridge.samplers.chains.gaussian import Gaussian
 from drawbridge.samplers.job import METHODS, Method, SamplerSettings
-from drawbridge.samplers.methods.registry import GIBBS, NUTS, RANDOM_WALK, SAMPLERS, Strategy
+from drawbridge.samplers.methods.registry import GIBBS, INDEPENDENCE, NUTS, RANDOM_WALK, SAMPLERS, Strategy
 from drawbridge.samplers.posterior.structure import Structure
 from drawbridge.samplers.search.approximation import Approximation
 from drawbridge.samplers.search.modes import Mode
+from drawbridge.samplers.search.proposal import Proposal
 from drawbridge.samplers.search.survey import Survey
 from drawbridge.samplers.search.symmetry import Symmetry
 
@@ -58,6 +59,12 @@ def test_the_first_strategy(survey, settings, strategy):
     assert open_with(situation((), survey, **settings)).strategy == strategy
 
 
+def test_a_proposal_that_fits_is_used():
+    proposal = Proposal(mode(0).gaussian, np.empty(0))
+    assert open_with(situation((), Survey(modes=[mode(0)], proposal=proposal))).strategy.sampler is INDEPENDENCE
+
+
+PROPOSED = replace(SLOW, strategy=Strategy(INDEPENDENCE))
 NO_DATA = {"survey": Survey(structure=Structure(can_be_drawn=True))}
 DECISIONS = {
     "converged": ([GOOD], {}, Accept()),
@@ -89,6 +96,10 @@ DECISIONS = {
     "a discrete value that is cut off": ([replace(SLOW, objection="stuck_discrete")], {}, TEMPERED),
     "divergences to the last": ([replace(DIVERGED, strategy=Strategy(NUTS, retries=2))], {}, GiveUp()),
     "a named method never retries": ([DIVERGED], {"method": "nuts"}, GiveUp()),
+    "proposals lack only draws": ([PROPOSED], {}, Extend(2000)),
+    "proposals fail their check": ([replace(PROPOSED, objection="narrow_proposal")], {}, PLAIN),
+    "proposals stick": ([replace(PROPOSED, ess=100)], {}, PLAIN),
+    "proposals still disagree": ([replace(PROPOSED, draws=4000, ess=1500)], {}, PLAIN),
     "apart at first": ([APART], {}, Extend(4000)),
     "still apart": ([APART, replace(APART, draws=4000)], {}, TEMPERED),
     "standing apart": ([replace(APART, r_hat=math.inf)], {"draws": 1000}, TEMPERED),

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from drawbridge.samplers.chains.gaussian import Gaussian
+from drawbridge.samplers.compiler.batch import compile_batch
 from drawbridge.samplers.compiler.gradient import gradient
 from drawbridge.samplers.compiler.graph import placeholder
 from drawbridge.samplers.compiler.native import compile_function
@@ -13,6 +14,7 @@ from drawbridge.samplers.compiler.reductions import reduce_sum
 from drawbridge.samplers.kernels.adaptation import History, StepSize
 from drawbridge.samplers.kernels.block import Block, advance
 from drawbridge.samplers.kernels.hops import Hop
+from drawbridge.samplers.kernels.independence import KNOTS
 from drawbridge.samplers.kernels.jumps import Jumps
 from drawbridge.samplers.kernels.metric import Metric
 from drawbridge.samplers.kernels.nuts import Nuts
@@ -21,6 +23,7 @@ from drawbridge.samplers.kernels.sweep import Sweep
 from drawbridge.samplers.kernels.tempering import Ladder
 from drawbridge.samplers.methods.jumps import region
 from drawbridge.samplers.search.approximation import place
+from drawbridge.samplers.search.proposal import Proposal
 from tests.samplers.kernels.targets import Bent, TwoModes, compiled_density, new_chain, walker_on
 
 REPLICATES = 10_000
@@ -105,6 +108,25 @@ def test_exact_draws_stay_exact(target, make_update, steps):
 @pytest.mark.parametrize(("make_update", "steps"), [(nuts, 3), (walk, 30)])
 def test_a_kernel_with_a_wrong_acceptance_ratio_fails(make_update, steps):
     assert not keeps(Bent, make_update, steps, log_density=lambda x: 0.8 * Bent.log_density(x))
+
+
+def independence(walker, slope_error=0.0):
+    """With a proposal that fits only roughly, and a skew on each axis."""
+    x = placeholder("x", (2,))
+    walker.batched = compile_batch([x], TwoModes.log_density(x), REPLICATES)
+    rough = Gaussian(np.array([0.5, 0.2]), np.array([1.2, 0.9]), np.array([[0.6, 0.8]]), np.array([1.8]))
+    warps = np.array([KNOTS + 0.1 * KNOTS**2, np.sinh(KNOTS / 2) * 2])
+    update = Proposal(rough, warps).update(walker.batched, new_chain(), 1)
+    update.proposer.log_slopes *= 1 - slope_error
+    return update
+
+
+def test_independent_proposals_keep_exact_draws_exact():
+    assert keeps(TwoModes, independence, 12)
+
+
+def test_independent_proposals_with_a_wrong_density_fail():
+    assert not keeps(TwoModes, lambda walker: independence(walker, slope_error=1.0), 12)
 
 
 def test_a_jump_with_a_wrong_jacobian_fails():

@@ -1,0 +1,36 @@
+"""Compiling a graph so that one pass over its data gives its value at many points."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from drawbridge.samplers.compiler.backend.across_points import VECTORS, write_row_sums
+from drawbridge.samplers.compiler.graph import Node, expand, placeholder, substitute
+from drawbridge.samplers.compiler.indicators import with_look_ups
+from drawbridge.samplers.compiler.log_sums import with_running_products
+from drawbridge.samplers.compiler.native import NativeFunction, compile_function, host_width, link_function
+from drawbridge.samplers.compiler.row_sums import row_sums
+
+
+@dataclass(frozen=True)
+class BatchFunction:
+    """`frame` is called at each point for what the rows share, `rows` once for all, and `frame` again with the sums."""
+
+    frame: NativeFunction
+    """From a point and then the sums, to the value. Its outputs are the shared values, which ignore the sums."""
+    rows: NativeFunction | None
+    """From the shared values to the sums, both shaped (element, lane). None if the graph has no such sum."""
+    lanes: int
+    """The points in one pass."""
+
+
+def compile_batch(inputs: Sequence[Node], value: Node, calls: float) -> BatchFunction:
+    """`calls` is the number of points that are expected."""
+    (expanded,) = with_running_products(expand([with_look_ups(value)]))
+    sums, lanes = row_sums(expanded), VECTORS * host_width()
+    if not sums:
+        return BatchFunction(compile_function(inputs, value, [], calls), None, lanes)
+    shared = list(dict.fromkeys(node for each in sums for node in each.shared))
+    given = {each.total: placeholder("sum", ()) for each in sums}
+    frame = compile_function([*inputs, *given.values()], substitute([expanded], given)[0], shared, 2 * calls)
+    text, unit = write_row_sums(sums, shared, host_width())
+    return BatchFunction(frame, link_function(text, unit, lanes * frame.output_size, lanes * len(sums), calls), lanes)
