@@ -25,6 +25,8 @@ from drawbridge.samplers.plan import check_job
 from drawbridge.samplers.result import Result
 
 CORES = sorted(os.sched_getaffinity(0))
+WAIT_SECONDS = 60
+"""The longest that the server holds a request for its job."""
 
 
 @contextmanager
@@ -107,7 +109,7 @@ def post(client: httpx.Client, body: bytes) -> tuple[float, dict[str, Any]]:
     It goes through http.client, since httpx would take a millisecond a job from the cores that the server shares.
     """
     connection, started = _connection(client.base_url.port, threading.get_ident()), time.perf_counter()
-    connection.request("POST", "/v1/jobs?wait=60", body, {"Content-Type": "application/json"})
+    connection.request("POST", f"/v1/jobs?wait={WAIT_SECONDS}", body, {"Content-Type": "application/json"})
     job = json.load(connection.getresponse())
     seconds = time.perf_counter() - started
     if job["status"] != "succeeded":

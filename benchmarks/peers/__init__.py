@@ -18,7 +18,27 @@ CONFIGURATIONS = {
     "nutpie": ("diagonal", "low_rank"),
     "jags": ("bugs", "glm"),
 }
-PACKAGES = {"stanli": ("stanli",), "numpyro": ("numpyro",), "nutpie": ("nutpie", "pymc"), "jags": ()}
+ESTIMATORS = ("glum", "gpboost", "lme4")
+"""The peers that give only a point estimate, each by the function of its name in `estimates.py`."""
+PACKAGES = {
+    "stanli": ("stanli",),
+    "numpyro": ("numpyro",),
+    "nutpie": ("nutpie", "pymc"),
+    "glum": ("glum",),
+    "gpboost": ("gpboost", "formulaic"),
+}
+PROGRAMS = {
+    "jags": ("jags", "command -v jags"),
+    "lme4": ("r-cran-lme4 r-cran-jsonlite", "Rscript -e 'lme4::lmer; jsonlite::toJSON'"),
+}
+"""The peers that come from the system: Debian's packages, and a command that fails without them."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    values: dict[str, float]
+    """By the names in Drawbridge's summary."""
+    seconds: float
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ import time
 from importlib import import_module
 from typing import Any
 
-from benchmarks.peers import Request, Sampled
+from benchmarks.peers import Estimate, Request, Sampled
+from benchmarks.tables import TABLES
 
 
 class Host:
@@ -32,6 +33,16 @@ class Host:
         except TimeoutError:
             return None
         return sampled
+
+    def columns(self, table: str) -> dict[str, list[Any]]:
+        return dict(import_module("benchmarks.peers.estimates").frame(table).to_dict("list"))
+
+    def published(self, source: str) -> dict[str, list[Any]]:
+        return dict(import_module("benchmarks.peers.estimates").published(source).to_dict("list"))
+
+    def estimate(self, peer: str, table: str) -> Estimate | None:
+        estimate: Estimate | None = getattr(import_module("benchmarks.peers.estimates"), peer)(TABLES[table])
+        return estimate
 
 
 def main() -> None:

@@ -3,25 +3,37 @@
 import os
 import pickle
 import subprocess
+import sys
 import venv
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from benchmarks.peers import PACKAGES
+from benchmarks.peers import PACKAGES, PROGRAMS
 
 HERE = Path(__file__).parent
 CallPeer = Callable[..., Any]
 """Takes the name of a method of `__main__.Host`, then its arguments."""
 
 
+def is_available(peer: str) -> bool:
+    """If it is not, this says how to install it."""
+    if peer not in PROGRAMS:
+        return True
+    packages, check = PROGRAMS[peer]
+    if is_missing := subprocess.run(["sh", "-c", check], capture_output=True).returncode:
+        print(f"{peer} is not installed (apt-get install {packages}), so it is skipped.", file=sys.stderr)
+    return not is_missing
+
+
 @contextmanager
-def peer_process(environment: Path, peers: Sequence[str]) -> Iterator[CallPeer]:
+def peer_process(environment: Path, peers: Sequence[str], *packages: str) -> Iterator[CallPeer]:
+    """`packages` are installed beside the peers' own."""
     python = environment.absolute() / "bin" / "python"
     if not python.exists():
         venv.create(environment, with_pip=True)
-    packages = [package for peer in peers for package in PACKAGES[peer]]
+    packages += tuple(package for peer in peers for package in PACKAGES.get(peer, ()))
     pip = [str(python), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "--constraint", HERE / "constraints.txt", "numpy", *packages], check=True)
 
