@@ -19,12 +19,14 @@ def report(plan: Plan, formulation: Formulation, outcome: Outcome, reasons: Sequ
     findings = [part.kernel.findings() for part in parts]
     trips = [each.round_trips for each in findings if each.round_trips is not None]
     updates = None
-    if formulation.predictive or any(each.updates for each in findings):
+    if formulation.predictive or formulation.integrated or any(each.updates for each in findings):
         updates = []
         for part, found in zip(parts, findings, strict=True):
             name, parameters = part.strategy.sampler.name, part.posterior.model.parameters
             updates += found.updates or [VariableUpdate(each.name, name, result.acceptance_rate) for each in parameters]
         updates += [VariableUpdate(each.name, "prior_draw", 1.0) for each in formulation.predictive]
+        exact = {each.name: VariableUpdate(each.name, "kalman_draw", 1.0) for each in formulation.integrated}
+        updates = [*(each for each in updates if each.variable not in exact), *exact.values()]
     is_hamiltonian = any(part.kernel.hamiltonian for part in parts)
     return replace(
         result,
@@ -72,6 +74,10 @@ def _notes(plan: Plan, formulation: Formulation, outcome: Outcome) -> list[str]:
     notes = [note for part in outcome.parts for note in part.kernel.notes()]
     if names := [parameter.name for parameter in formulation.predictive]:
         notes.append(f"No data depend on {quoted(names)}, so each draw of that was exact, given the rest.")
+    if names := [parameter.name for parameter in formulation.integrated]:
+        notes.append(
+            f"A Kalman filter integrated out {quoted(names)}, and each draw of that was exact, given the rest."
+        )
     if any(part.restarts for part in outcome.parts):
         notes.append("A chain that was stranded in a mode of negligible mass was restarted during warm-up.")
     if not plan.job.sampler.draws and outcome.draws > FIRST_DRAWS:

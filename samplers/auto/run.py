@@ -1,20 +1,23 @@
 """Samples a checked job: surveys its posterior, then tries and decides in turn until the policy stops."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.auto.attempt import Attempt, Outcome, compile_recorder
 from drawbridge.samplers.auto.part import Part, Run
 from drawbridge.samplers.auto.policy import Extend, GiveUp, Retry, Situation, decide, open_with
 from drawbridge.samplers.auto.report import report, report_nothing
 from drawbridge.samplers.chains.posterior import Posterior, Stopwatch
 from drawbridge.samplers.chains.runner import Chain, DeadlinePassed, Watch
+from drawbridge.samplers.compiler.graph import Node
 from drawbridge.samplers.diagnostics import notices
 from drawbridge.samplers.draws import DrawStore
+from drawbridge.samplers.errors import SamplingFailed
 from drawbridge.samplers.methods.registry import NUTS, Strategy
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import FIRST_DRAWS, Plan
@@ -34,7 +37,9 @@ def sample_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> tuple[Result,
 
     last, reasons, judging, timed_out = None, list[str](), 0.0, True
     with suppress(DeadlinePassed):
-        for last, new_reasons in _outcomes(Run(plan, chains, spare, watch), formulation, compile_time, store):
+        run = Run(plan, chains, spare, watch)
+        formulation, surveys = _survey_parts(run, formulation, compile_time)
+        for last, new_reasons in _outcomes(run, formulation, surveys, store):
             reasons += new_reasons
             judging += last.seconds
         timed_out = last is None or last.tries[0].timed_out
@@ -48,14 +53,42 @@ def sample_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> tuple[Result,
     ), last.diagnosis.relative_ess if last else 1.0
 
 
+def _survey_parts(
+    run: Run, formulation: Formulation, compile_time: Stopwatch
+) -> tuple[Formulation, dict[Posterior, Survey]]:
+    """The formulation to sample, with the survey of each of its parts.
+
+    That is its fallback if a filter proves inaccurate where the chains would start.
+    """
+    posteriors = [Posterior(run.plan, model, compile_time) for model in formulation.parts]
+    run.watch.report("starting", 0.0)
+    try:
+        surveys = {posterior: _survey(run, posterior) for posterior in posteriors}
+        if not formulation.marginal or all(map(formulation.marginal.is_accurate, _starting_values(surveys))):
+            return formulation, surveys
+    except SamplingFailed:  # The model as written can name the statement that is at fault.
+        if not formulation.fallback:
+            raise
+    assert formulation.fallback
+    return _survey_parts(run, formulation.fallback, compile_time)
+
+
+def _starting_values(surveys: Mapping[Posterior, Survey]) -> Iterator[dict[Node, Floats]]:
+    """For each chain, those of every part's parameters."""
+    for points in zip(*(survey.points for survey in surveys.values()), strict=True):
+        values: dict[Node, Floats] = {}
+        for (posterior, survey), point in zip(surveys.items(), points, strict=True):
+            values |= posterior.values_at(point, survey.centring)
+        yield values
+
+
 def _outcomes(
-    run: Run, formulation: Formulation, compile_time: Stopwatch, store: DrawStore
+    run: Run, formulation: Formulation, surveys: Mapping[Posterior, Survey], store: DrawStore
 ) -> Iterator[tuple[Outcome, list[str]]]:
     """Each outcome, with the reasons for the strategies that are new in it. Raises `DeadlinePassed`."""
     plan, settings = run.plan, run.plan.job.sampler
-    posteriors = [Posterior(plan, model, compile_time) for model in formulation.parts]
-    run.watch.report("starting", 0.0)
-    situations = [Situation(_survey(run, posterior), settings, plan.most_draws) for posterior in posteriors]
+    posteriors = list(surveys)
+    situations = [Situation(survey, settings, plan.most_draws) for survey in surveys.values()]
     retries = dict(enumerate(map(open_with, situations)))
     parts: dict[int, Part] = {}
     recorder = compile_recorder(posteriors, formulation.stored)

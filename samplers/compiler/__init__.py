@@ -1,6 +1,7 @@
 """From array expressions to machine code.
 
 graph, elementwise, special, tails, indexing, reductions, linear_algebra, loops, noise   the operations
+kalman                                                                                   a linear Gaussian system as one
 simplify, totals (with rows and least_squares), log_sums, stable                         rewrites
 intervals, gradient                                                                      analysis and differentiation
 row_sums, indicators                                                                     sums that many points can share

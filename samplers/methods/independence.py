@@ -6,7 +6,6 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.diagnostics import notices
-from drawbridge.samplers.diagnostics.psis import MIN_TAIL, fit_pareto
 from drawbridge.samplers.kernels.independence import Independence
 from drawbridge.samplers.methods.kernel import Kernel, Schedule, Setup
 from drawbridge.samplers.result import Notice

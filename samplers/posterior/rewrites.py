@@ -7,6 +7,7 @@ from drawbridge.samplers.compiler.graph import Node, constant, inputs_of, substi
 from drawbridge.samplers.compiler.indexing import broadcast_to
 from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.language.model import Model, Parameter, Term
+from drawbridge.samplers.posterior.latent.marginal import Marginal, integrate_series
 from drawbridge.samplers.posterior.structure import can_be_drawn, structure_of
 
 
@@ -20,6 +21,14 @@ class Formulation:
     """What each draw stores, over the parts' parameters."""
     predictive: Sequence[Parameter] = ()
     """The parameters that are in no part, and are drawn as each draw is stored."""
+    marginal: Marginal | None = None
+    """Set if latent Gaussian series were integrated out. They too are drawn as each draw is stored."""
+    fallback: Formulation | None = None
+    """With those series left in, for a posterior that lies where their filter is not accurate."""
+
+    @property
+    def integrated(self) -> Sequence[Parameter]:
+        return self.marginal.latents if self.marginal else ()
 
 
 def _draw_predictive_last(formulation: Formulation) -> Formulation:
@@ -49,6 +58,15 @@ def _draw_predictive_last(formulation: Formulation) -> Formulation:
     remaining = [parameter for parameter in model.parameters if parameter.node not in draws]
     model = replace(model, parameters=remaining, likelihood=[*model.likelihood, *demands])
     return Formulation([model], substitute(formulation.stored, draws), predictive) if predictive else formulation
+
+
+def _integrate_series_out(formulation: Formulation) -> Formulation:
+    """Leaves NUTS the few scales of a Gaussian series, without the funnel between those and the series itself."""
+    (model,) = formulation.parts
+    if not (marginal := integrate_series(model)):
+        return formulation
+    stored, fallback = substitute(formulation.stored, marginal.draws), _split_independent_parts(formulation)
+    return replace(formulation, parts=[marginal.model], stored=stored, marginal=marginal, fallback=fallback)
 
 
 def _split_independent_parts(formulation: Formulation) -> Formulation:
@@ -81,7 +99,11 @@ def _components(model: Model) -> list[Model]:
     ]
 
 
-REWRITES: Sequence[Callable[[Formulation], Formulation]] = (_draw_predictive_last, _split_independent_parts)
+REWRITES: Sequence[Callable[[Formulation], Formulation]] = (
+    _draw_predictive_last,
+    _integrate_series_out,
+    _split_independent_parts,
+)
 
 
 def formulate(model: Model, stored: Sequence[Node], rewrites: bool) -> Formulation:

@@ -77,6 +77,13 @@ MODELS = {
         {},
         {"group": GROUP.tolist()},
     ),
+    "latent walk": Model(
+        "q ~ half_normal(1); s ~ half_normal(1); z[8] ~ normal(0, 1); y ~ normal(q * cumsum(z), s)",
+        lambda rng: {"q": abs(rng.normal()), "s": abs(rng.normal()), "z": rng.normal(size=8)},
+        lambda q, s, z: stats.norm(column(q) * np.cumsum(z, axis=-1), column(s)),
+        ("auto",),
+        {},
+    ),
     "shares": Model(
         "p ~ dirichlet([2, 1, 3]); r ~ gamma(6, 0.5); y ~ poisson(r * p)",
         lambda rng: {"p": rng.dirichlet([2, 1, 3]), "r": rng.gamma(6, 2)},

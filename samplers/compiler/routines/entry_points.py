@@ -6,7 +6,7 @@ from typing import Any
 
 from numba import cfunc, types
 
-from drawbridge.samplers.compiler.routines import hidden_markov, matrices
+from drawbridge.samplers.compiler.routines import hidden_markov, kalman, matrices
 from drawbridge.samplers.jit import cached
 
 ROUTINES = {
@@ -18,6 +18,8 @@ ROUTINES = {
         matrices.solve,
         matrices.inverse_from_factor,
         hidden_markov.hidden_markov,
+        kalman.kalman_likelihood,
+        kalman.kalman_means,
     )
 }
 

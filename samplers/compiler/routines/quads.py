@@ -1,0 +1,80 @@
+"""Operations on short rows, four doubles at a time.
+
+Rows are padded to a multiple of four. At such lengths LLVM's own vector loops spend their time on remainders and
+on checks for aliasing.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from drawbridge.samplers.jit import jit
+
+Pointer = Any
+_QUAD = ir.VectorType(ir.DoubleType(), 4)
+_FUSED = ("contract",)
+
+
+def _quad_at(builder: Any, pointer: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [index], inbounds=True), _QUAD.as_pointer())
+
+
+def _typed_update(adds: bool) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, factor, source, index = arguments
+        first = builder.insert_element(_QUAD(ir.Undefined), factor, ir.IntType(32)(0))
+        spread = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 4)(None))
+        value = builder.fmul(spread, builder.load(_quad_at(builder, source, index), align=8), flags=_FUSED)
+        if adds:
+            value = builder.fadd(value, builder.load(_quad_at(builder, target, index), align=8), flags=_FUSED)
+        builder.store(value, _quad_at(builder, target, index), align=8)
+        return context.get_dummy_value()
+
+    def typed(context: Any, target: Any, factor: Any, source: Any, index: Any) -> Any:
+        return types.void(target, types.float64, source, types.int64), generate
+
+    return intrinsic(typed)
+
+
+def _typed_dot(context: Any, left: Any, right: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        products = builder.fmul(*(builder.load(_quad_at(builder, row, arguments[2]), align=8) for row in arguments[:2]))
+        a, b, c, d = (builder.extract_element(products, ir.IntType(32)(lane)) for lane in range(4))
+        return builder.fadd(builder.fadd(a, c), builder.fadd(b, d))
+
+    return types.float64(left, right, types.int64), generate
+
+
+def _typed_advance(context: Any, pointer: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.gep(arguments[0], [arguments[1]], inbounds=True)
+
+    return pointer(pointer, types.int64), generate
+
+
+_add_quad, _set_quad = _typed_update(adds=True), _typed_update(adds=False)
+_dot_quad: Any = intrinsic(_typed_dot)
+advance: Any = intrinsic(_typed_advance)
+"""A pointer that many doubles further on."""
+
+
+@jit
+def add_scaled(target: Pointer, factor: float, source: Pointer, width: int) -> None:
+    for at in range(0, width, 4):
+        _add_quad(target, factor, source, at)
+
+
+@jit
+def set_scaled(target: Pointer, factor: float, source: Pointer, width: int) -> None:
+    for at in range(0, width, 4):
+        _set_quad(target, factor, source, at)
+
+
+@jit
+def dot(left: Pointer, right: Pointer, width: int) -> float:
+    total = 0.0
+    for at in range(0, width, 4):
+        total += _dot_quad(left, right, at)
+    return total
