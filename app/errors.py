@@ -25,6 +25,13 @@ class DamagedDraws(DrawbridgeError):
         return f"The stored draws are damaged: {self.args[0]}. Submit the job again, or restore its file from a backup."
 
 
+class DamagedTable(DamagedDraws):
+    """The same of a table's file, which has the same form. Its arguments are the finding and the table's id."""
+
+    def __str__(self) -> str:
+        return f"Table {self.args[1]} is damaged: {self.args[0]}. Upload it again, or restore its file from a backup."
+
+
 class DrawsMissing(DrawbridgeError):
     """The storage answers, and has no such file."""
 

@@ -41,6 +41,7 @@ def limit_memory(megabytes: int) -> int:
             megabytes = min(megabytes, soft // MB)
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes * MB, hard))
         os.environ["RUST_BACKTRACE"] = "0"  # With no memory left, the JSON parser would hang in printing one.
+        os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # Its own allocator would reserve a gigabyte of the limit.
         with suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text("1000")
     return megabytes

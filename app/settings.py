@@ -54,6 +54,7 @@ class Settings(BaseSettings):
     metrics_port: PositiveInt | None = None
 
     max_body_mb: PositiveFloat = 100
+    max_table_mb: PositiveFloat = 4000
     max_output_mb: PositiveFloat | None = None
     max_inline_values: PositiveInt = 2_000_000
     max_memory_mb: int = Field(default_factory=default_limit_mb, ge=LEAST_LIMIT_MB)

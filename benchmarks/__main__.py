@@ -11,6 +11,7 @@ from benchmarks.contest import Contest
 from benchmarks.peers import CONFIGURATIONS, ESTIMATORS
 from benchmarks.peers.process import is_available, peer_process
 from benchmarks.suites import (
+    backend,
     families,
     growth,
     latent,
@@ -33,6 +34,7 @@ SOLO_SUITES = {
     "random_walk": parts.random_walk,
     "diagnostics": parts.diagnostics,
     "small_jobs": service.small_jobs,
+    "tables": backend.tables,
     "two_cores": growth.two_cores,
     "scaling": growth.scaling,
     "likelihoods": likelihoods.likelihoods,

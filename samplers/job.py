@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import BeforeValidator, Field, SkipValidation, ValidationError, ValidationInfo, field_validator
 
-from drawbridge.samplers.errors import InvalidJob, suggestion
+from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
 from drawbridge.samplers.validation import Keyword, Listed, Number, Scalar, UserInput, problems, shaped, unbox
 
 MAX_SEED = 2**53 - 1
 MAX_CHAINS = 64
 MAX_STEPS = 10**9
+MAX_TABLES = 1000
 
 Method = Literal["auto", "nuts", "random_walk", "metropolis_hastings", "gibbs", "tempering"]
 StartRule = Literal["optimize", "random"]
@@ -67,6 +68,7 @@ Data = Annotated[
         lambda value: isinstance(value, dict) or _is_list_of(dict, value),
     ),
 ]
+TableIds = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=MAX_TABLES), Listed]
 Init = Annotated[
     StartRule | dict[str, Any] | list[dict[str, Any]],
     shaped(
@@ -88,6 +90,8 @@ class Target(UserInput):
     """For a distribution: that many independent copies."""
     data: Data | None = None
     """An object of numbers, strings, booleans and nested arrays, or an array of row objects."""
+    table: TableIds | None = None
+    """The id of a stored table, or several whose rows are stacked. `data` may add further values."""
     model: Statements | None = None
     """For the family `custom`: the model's statements."""
     derive: Statements | None = None
@@ -172,9 +176,14 @@ class Job(UserInput):
     """Free text, returned with the job."""
 
 
-def parse_job(document: Any) -> Job:
-    """Read a job from parsed JSON. Raises `InvalidJob`."""
+def parse_job(document: Any, *, is_served: bool = False) -> Job:
+    """Read a job from parsed JSON. Some keys are refused unless a server will act on them. Raises `InvalidJob`."""
     try:
-        return Job.model_validate(document)
+        job = Job.model_validate(document)
     except ValidationError as error:
         raise InvalidJob(*problems(error.errors(include_url=False), Job)) from None
+    for pointer, value in {"/target/table": job.target.table}.items():
+        if value and not is_served:
+            key = pointer.rpartition("/")[2]
+            raise InvalidJob(Problem(pointer, f"'{key}' needs a server. Send the job to one, with Client or --url."))
+    return job

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from drawbridge.samplers.families.family import Family, Param, ParamKind
 from drawbridge.samplers.families.registry import FAMILIES
-from drawbridge.samplers.job import Data, Job, Statements, Target
+from drawbridge.samplers.job import Job, Statements, Target
 from drawbridge.samplers.validation import UserInput
 from drawbridge.schemas.base import Document
 
@@ -61,7 +61,7 @@ def typed_job() -> type[BaseModel]:
 
 def _typed_target(family: Family) -> type[BaseModel]:
     title = family.name.title().replace("_", "")
-    shared = {"size": family.takes_size, "data": family.takes_data, "model": family.kind == "custom", "derive": True}
+    shared = {"size": family.takes_size, "data": family.takes_data, "table": family.takes_data, "derive": True}
     fields: dict[str, Any] = {"family": Literal[family.name]}
     if family.params:
         params = create_model(
@@ -71,9 +71,8 @@ def _typed_target(family: Family) -> type[BaseModel]:
         )
         fields["params"] = params if any(param.required for param in family.params) else (params | None, None)
     fields |= {name: (field.annotation, field) for name, field in Target.model_fields.items() if shared.get(name)}
-    if family.kind != "distribution":
-        name, kind = ("model", Statements) if family.kind == "custom" else ("data", Data)
-        fields[name] = (kind, Field(description=Target.model_fields[name].description))
+    if family.kind == "custom":
+        fields["model"] = (Statements, Field(description=Target.model_fields["model"].description))
     return create_model(f"{title}Target", __base__=UserInput, __doc__=family.summary, **fields)
 
 

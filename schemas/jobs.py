@@ -83,13 +83,16 @@ class WaitOptions(Options):
     """`samples` puts the draws in the result."""
 
 
-class PageOptions(Options):
-    status: Annotated[Status, Keyword] | None = None
-    """Only jobs with this status."""
+class Paging(Options):
     limit: int = Field(default=50, ge=1, le=1000)
-    """Jobs on a page."""
+    """How many are on a page."""
     cursor: str | None = Field(default=None, pattern="^[0-9]{1,18}-[0-9a-f]{32}$")
     """The `next_cursor` of the page before."""
+
+
+class PageOptions(Paging):
+    status: Annotated[Status, Keyword] | None = None
+    """Only jobs with this status."""
 
 
 class SummaryOptions(Options):

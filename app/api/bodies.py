@@ -1,9 +1,13 @@
-"""Receives a JSON body within the limits, without parsing it."""
+"""Receives a body within the limits, without parsing it: a job into memory, and a table into a file."""
 
 import asyncio
 import codecs
+import errno
+import os
+import shutil
+import tempfile
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 
@@ -23,7 +27,8 @@ SILENCE_SECONDS = 60
 
 class Bodies:
     def __init__(self, settings: Settings) -> None:
-        self._limit_mb = settings.max_body_mb
+        self._settings, self._limit_mb = settings, settings.max_body_mb
+        self._spooled_bytes: Counter[str] = Counter()
         self._held_bytes: Counter[str] = Counter()
 
     @asynccontextmanager
@@ -33,7 +38,7 @@ class Bodies:
             yield [absent]
             return
         _require_json(request)
-        self._check_size(int(request.headers.get("content-length", 0)))
+        _check_size(int(request.headers.get("content-length", 0)), self._limit_mb)
         owner: str = request.state.owner
         parts: Body = []
         pending, size = bytearray(), 0
@@ -42,10 +47,10 @@ class Bodies:
             while chunk := await _next_chunk(chunks):
                 size += len(chunk)
                 self._held_bytes[owner] += len(chunk)
-                self._check_size(size)
+                _check_size(size, self._limit_mb)
                 pending += chunk
                 if len(pending) >= PART_BYTES:
-                    self._check_room(owner)
+                    _check_share(self._held_bytes, owner, self._limit_mb)
                     parts.append(bytes(pending))
                     pending.clear()
             parts.append(bytes(pending))
@@ -55,15 +60,62 @@ class Bodies:
             self._held_bytes[owner] -= size
             parts.clear()
 
-    def _check_size(self, size: int) -> None:
-        if size > self._limit_mb * MB:
-            detail = f"The body is over this server's limit of {self._limit_mb:g} MB."
-            raise Refused(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
+    @asynccontextmanager
+    async def spool(
+        self, request: Request, limit_mb: float, see: Callable[[bytes], None]
+    ) -> AsyncIterator[tuple[str, int]]:
+        """The body's size, and a path at which children can read it. The file has no name, so none is left behind."""
+        _require_uncompressed(request)
+        declared, owner, size = int(request.headers.get("content-length", 0)), request.state.owner, 0
+        _check_size(declared, limit_mb)
+        self._check_disk(declared)
 
-    def _check_room(self, owner: str) -> None:
-        if exceeds_share(self._held_bytes, owner, FULL_BODIES_AT_ONCE * self._limit_mb * MB):
-            detail = "The server is busy with large uploads, and you have your share of them. Try again shortly."
-            raise Refused(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": "2"})
+        def write(content: bytes) -> None:
+            self._check_disk(len(content))
+            see(content)
+            file.write(content)
+            file.flush()
+
+        try:
+            with tempfile.TemporaryFile(dir=self._settings.data_dir) as file:
+                chunks, pending = request.stream(), bytearray()
+                while chunk := await _next_chunk(chunks):
+                    size += len(chunk)
+                    self._spooled_bytes[owner] += len(chunk)
+                    _check_size(size, limit_mb)
+                    pending += chunk
+                    if len(pending) >= PART_BYTES:
+                        _check_share(self._spooled_bytes, owner, self._settings.max_table_mb)
+                        await asyncio.to_thread(write, bytes(pending))
+                        pending.clear()
+                await asyncio.to_thread(write, bytes(pending))
+                yield f"/proc/{os.getpid()}/fd/{file.fileno()}", size
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise _disk_full() from None
+        finally:
+            self._spooled_bytes[owner] -= size
+
+    def _check_disk(self, size: int) -> None:
+        if size > shutil.disk_usage(self._settings.data_dir).free - self._settings.min_free_disk_mb * MB:
+            raise _disk_full()
+
+
+def _disk_full() -> Refused:
+    detail = "The server's disk is too full for the table. Delete old tables or jobs."
+    return Refused(HTTPStatus.INSUFFICIENT_STORAGE, detail)
+
+
+def _check_size(size: int, limit_mb: float) -> None:
+    if size > limit_mb * MB:
+        raise Refused(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"The body is over this server's limit of {limit_mb:g} MB.")
+
+
+def _check_share(held_bytes: Counter[str], owner: str, limit_mb: float) -> None:
+    if exceeds_share(held_bytes, owner, FULL_BODIES_AT_ONCE * limit_mb * MB):
+        detail = "The server is busy with large uploads, and you have your share of them. Try again shortly."
+        raise Refused(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": "2"})
 
 
 async def _next_chunk(chunks: AsyncIterator[bytes]) -> bytes:
@@ -82,5 +134,9 @@ def _require_json(request: Request) -> None:
         advice = "With curl, add -H 'Content-Type: application/json', or use --json in place of -d."
         detail = f"The body must be sent as application/json, not '{media_type[:100]}'. {advice}"
         raise Refused(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, detail)
+    _require_uncompressed(request)
+
+
+def _require_uncompressed(request: Request) -> None:
     if request.headers.get("content-encoding", "identity").lower() != "identity":
         raise Refused(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "Send the body uncompressed, with no Content-Encoding.")

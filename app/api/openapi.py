@@ -20,6 +20,7 @@ _REFERENCE = "#/components/schemas/{model}"
 _TAGS = {
     "Jobs": "Submit a job, wait for it, and read its result. A prediction is a job over an earlier fit.",
     "Draws": "The draws of a job that has succeeded, whole or reduced for plotting.",
+    "Tables": "Upload a CSV or Parquet file once, and fit any number of models to it.",
     "Families": "What a job's `target.family` can name.",
     "Operations": "Probes and metrics.",
 }

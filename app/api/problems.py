@@ -15,6 +15,7 @@ from starlette.routing import Match
 from drawbridge.app.errors import DamagedDraws, DrawsMissing, Refused, StorageError
 from drawbridge.app.jobs.database import Unavailable
 from drawbridge.app.logs import describe_exception, log
+from drawbridge.app.tables.formats import TableTooLarge
 from drawbridge.samplers.errors import InvalidJob
 from drawbridge.samplers.validation import problems
 from drawbridge.schemas.base import Options
@@ -29,9 +30,9 @@ _MEANINGS = {
     404: "There is no such resource, or it belongs to another key.",
     408: "The body stopped arriving.",
     409: "The request conflicts with the job's state or with an earlier request.",
-    410: "The job's stored draws are damaged. Trying again will not help.",
+    410: "A job's stored draws, or a stored table, are damaged. Trying again will not help.",
     413: "The body is over the server's limit.",
-    415: "The body is not declared as JSON.",
+    415: "The body is not declared as a type that the route takes.",
     422: "The request has faults, each listed with its place and cause.",
     429: "The server is full. `Retry-After` says when to try again.",
     503: "The service cannot take the request for now.",
@@ -53,7 +54,7 @@ def problem(status: HTTPStatus, detail: str, headers: Mapping[str, str] | None =
 
 
 def answer_errors(application: FastAPI) -> None:
-    of_requests = (Refused, InvalidJob, RequestValidationError, HTTPException, ClientDisconnect)
+    of_requests = (Refused, InvalidJob, TableTooLarge, RequestValidationError, HTTPException, ClientDisconnect)
     for kind in (*of_requests, DamagedDraws, DrawsMissing, Unavailable, StorageError, Exception):
         application.add_exception_handler(kind, _answer)
 
@@ -79,10 +80,13 @@ async def _answer(request: Request, error: Exception) -> Response:
         case InvalidJob():
             detail = " ".join(fault.detail for fault in error.problems)
             return problem(HTTPStatus.UNPROCESSABLE_ENTITY, detail, errors=error.problems)
+        case TableTooLarge():
+            return problem(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, str(error))
         case DrawsMissing():
             return problem(HTTPStatus.NOT_FOUND, str(error))
         case DamagedDraws():
-            log("A draws file is damaged", logging.ERROR, job_id=request.path_params.get("id"), finding=error.args[0])
+            file = {"table_id": error.args[1]} if error.args[1:] else {"job_id": request.path_params.get("id")}
+            log("A stored file is damaged", logging.ERROR, finding=error.args[0], **file)
             return problem(HTTPStatus.GONE, str(error), type=DAMAGED_TYPE)
         case HTTPException(status_code=HTTPStatus.METHOD_NOT_ALLOWED):
             allowed = _allowed_methods(request)

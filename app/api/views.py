@@ -1,35 +1,17 @@
-"""A row of the jobs table as a client sees it."""
+"""A job with its result, as a response."""
 
 import asyncio
-from datetime import UTC, datetime, timedelta
 
 import orjson
 from fastapi import Response
 
 from drawbridge.app.exports.json import write_json
 from drawbridge.app.exports.selection import Selection
+from drawbridge.app.jobs.overview import overview
 from drawbridge.app.jobs.service import JobService
 from drawbridge.app.jobs.table import Row
 from drawbridge.samplers.result import Notice
-from drawbridge.schemas.jobs import JobOverview, Progress, WaitOptions
-
-_EPOCH = datetime.fromtimestamp(0, UTC)
-
-
-def overview(job: Row) -> JobOverview:
-    return JobOverview(
-        id=job.id,
-        status=job.status,
-        fit_id=job.fit_id,
-        label=job.label,
-        seed=job.seed,
-        progress=_progress(job),
-        converged=job.converged,
-        error=job.error,
-        created_at=_time(job.created_at),
-        started_at=job.started_at and _time(job.started_at),
-        finished_at=job.finished_at and _time(job.finished_at),
-    )
+from drawbridge.schemas.jobs import WaitOptions
 
 
 async def job_response(service: JobService, job: Row, options: WaitOptions) -> Response:
@@ -62,15 +44,3 @@ def _with_warning(result: bytes, warning: Notice) -> bytes:
 
 def _with_member(json_object: bytes, name: bytes, json_value: bytes) -> bytes:
     return b"".join([json_object[:-1], b',"', name, b'":', json_value, b"}"])
-
-
-def _progress(job: Row) -> Progress:
-    if job.status == "succeeded":
-        return Progress(phase="done", fraction=1)
-    if job.phase is None:
-        return Progress(phase="compiling" if job.started_at else "queued", fraction=0)
-    return Progress(phase=job.phase, fraction=min(1, job.fraction))
-
-
-def _time(microseconds: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=microseconds)

@@ -1,26 +1,31 @@
 """Runs a job in this process, with its draws in a temporary file."""
 
-import os
+import math
 import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
 
 import orjson
 
+from drawbridge.app.commands.data_files import DataFiles
 from drawbridge.app.commands.outcome import OnProgress, Outcome
 from drawbridge.app.commands.terminal import console
 from drawbridge.app.cpus import available_cores
 from drawbridge.app.exports.selection import Selection
+from drawbridge.app.jobs.conversion import convert, reading_tables
 from drawbridge.app.jobs.draws_file import DrawsReader, DrawsWriter
+from drawbridge.app.jobs.messages import Upload, table_key
 from drawbridge.app.jobs.parsing import parse_body
+from drawbridge.app.tables.formats import format_of_table
 from drawbridge.samplers.errors import Cancelled, SamplingFailed
 from drawbridge.samplers.job import Job, parse_job
 from drawbridge.samplers.monitor import Monitor, Phase
 from drawbridge.samplers.run import run_job
+from drawbridge.schemas.tables import parse_upload_options
 
 
 class _Relay(Monitor):
@@ -51,16 +56,18 @@ class _Relay(Monitor):
 
 
 @contextmanager
-def run_here(body: bytes, on_progress: OnProgress) -> Iterator[Outcome]:
+def run_here(body: bytes, data: DataFiles, on_progress: OnProgress) -> Iterator[Outcome]:
     job = parse_job(parse_body([body]))
-    with tempfile.TemporaryFile() as file:
-
-        def selection() -> Selection:
-            return Selection.of(DrawsReader.open(lambda offset, length: os.pread(file.fileno(), length, offset)))
-
+    with ExitStack() as stack:
+        file, tables = stack.enter_context(tempfile.TemporaryFile()), {}
+        for path in data.paths:
+            tables[table_key(str(path))] = table = stack.enter_context(tempfile.TemporaryFile())
+            convert(Upload(str(path), 0, format_of_table(path), parse_upload_options(data.options), math.inf), table)
+        job.target.table = list(map(str, data.paths))
+        stack.enter_context(reading_tables(job, lambda key: DrawsReader.of_file(tables[key])))
         ending = _ending(job, file, _Relay(on_progress))
         state = {"status": None, "label": job.label, "seed": job.seed, "converged": None, "error": None, "result": None}
-        yield Outcome(state | ending, lambda chosen: chosen.write(selection()))
+        yield Outcome(state | ending, lambda chosen: chosen.write(Selection.of(DrawsReader.of_file(file))))
 
 
 def _ending(job: Job, file: BinaryIO, relay: _Relay) -> dict[str, Any]:

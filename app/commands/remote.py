@@ -2,20 +2,23 @@
 
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from drawbridge.app.client import Client, ServiceError
+from drawbridge.app.commands.data_files import DataFiles, with_tables
 from drawbridge.app.commands.outcome import OnProgress, Outcome
 from drawbridge.app.commands.terminal import console, plain
 
 
 @contextmanager
-def run_remote(url: str, api_key: str | None, body: bytes, on_progress: OnProgress) -> Iterator[Outcome]:
+def run_remote(
+    url: str, api_key: str | None, body: bytes, data: DataFiles, on_progress: OnProgress
+) -> Iterator[Outcome]:
     with Client(url, api_key) as client:
         job_id = None
         try:
-            with _interrupt_deferred():  # Until there is an id to cancel.
-                job_id = client.submit(body)["id"]
+            with _uploaded(client, data) as table_ids, _interrupt_deferred():  # Until there is an id to cancel.
+                job_id = client.submit(with_tables(body, table_ids))["id"]
             job = client.wait(job_id, on_progress)
         except KeyboardInterrupt:
             if job_id is None:
@@ -26,6 +29,20 @@ def run_remote(url: str, api_key: str | None, body: bytes, on_progress: OnProgre
                 raise
             raise ServiceError(f"{error} (job {job_id} may still be running)", error.status) from None
         yield Outcome(job, lambda chosen: client.stream(job["id"], chosen.name))
+
+
+@contextmanager
+def _uploaded(client: Client, data: DataFiles) -> Iterator[list[str]]:
+    """The tables are deleted afterwards, and the server keeps their rows for as long as the job needs them."""
+    table_ids = []
+    try:
+        for path in data.paths:
+            table_ids.append(client.upload(path, **data.options)["id"])
+        yield table_ids
+    finally:
+        for table_id in table_ids:
+            with suppress(ServiceError):
+                client.delete_table(table_id)
 
 
 @contextmanager

@@ -4,11 +4,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from drawbridge.app.commands.data_files import DataFiles
 from drawbridge.app.commands.options import ApiKey, Url
 from drawbridge.app.commands.outcome import OnProgress, Outcome
 from drawbridge.app.commands.report import print_report
@@ -30,6 +32,16 @@ _STANDARD = Path("-")
 
 def run(
     job: Annotated[Path, typer.Argument(metavar="JOB", help="A JSON file, or - for standard input.", readable=False)],
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="A .csv, .tsv or .parquet file of rows. Repeat it to stack files.", readable=False
+        ),
+    ] = None,
+    read: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="For --data: decimal=comma, dates=dmy, charset=cp1252 or header=3."),
+    ] = None,
     out: Annotated[
         list[Path] | None,
         typer.Option(
@@ -53,16 +65,19 @@ def run(
     Exit codes: 0 converged, 1 failed, 2 bad input, 3 not converged, 4 server out of reach or refusing, 130 cancelled.
     """
     collect_garbage_rarely()
-    files = {path: _output_format(path, format_name, job) for path in sorted(out or (), key=_STANDARD.__eq__)}
+    files = {
+        path: _output_format(path, format_name, [job, *(data or ())])
+        for path in sorted(out or (), key=_STANDARD.__eq__)
+    }
     if format_name and not files:
         stop(Exit.BAD_INPUT, "--format is the format of the draws. Add --out FILE, or --out - for standard output.")
     if as_json and _STANDARD in files:
         stop(Exit.BAD_INPUT, "--json and --out - would both write to standard output.")
     runner = _runner(url, api_key)
     with explained_errors(), ExitStack() as stack:
-        body = _read(job)
+        body, data_files = _read(job), DataFiles.of(data or [], read or [])
         with _progress_bar() as on_progress:
-            outcome = stack.enter_context(runner(body, on_progress))
+            outcome = stack.enter_context(runner(body, data_files, on_progress))
         ended = outcome.job
         if ended["status"] == "succeeded":
             # Files go first: they must not be lost to a reader, such as `head`, that closes the pipe.
@@ -78,11 +93,13 @@ def run(
     raise typer.Exit(Exit.FAILED if not all(saved) else Exit.CONVERGED if ended["converged"] else Exit.NOT_CONVERGED)
 
 
-def _runner(url: str | None, api_key: str | None) -> Callable[[bytes, OnProgress], AbstractContextManager[Outcome]]:
+def _runner(
+    url: str | None, api_key: str | None
+) -> Callable[[bytes, DataFiles, OnProgress], AbstractContextManager[Outcome]]:
     if url:
         from drawbridge.app.commands.remote import run_remote
 
-        return lambda body, on_progress: run_remote(url, api_key, body, on_progress)
+        return partial(run_remote, url, api_key)
     use_one_blas_thread()  # As in a server's workers, so that a seed gives the same draws. It must precede NumPy.
     from drawbridge.app.commands.here import run_here
 
@@ -96,7 +113,7 @@ def _read(job: Path) -> bytes:
         stop(Exit.BAD_INPUT, f"Cannot read {job}: {error.strerror}.")
 
 
-def _output_format(path: Path, name: str | None, job: Path) -> Format:
+def _output_format(path: Path, name: str | None, inputs: list[Path]) -> Format:
     """Finds what is wrong with an output before the job runs, rather than after."""
     chosen = FORMATS.get(name.lower()) if name else FORMATS["csv"] if path == _STANDARD else format_of(path.name)
     if chosen is None:
@@ -110,9 +127,10 @@ def _output_format(path: Path, name: str | None, job: Path) -> Format:
         stop(Exit.BAD_INPUT, f"Cannot write {path}: there is no folder {path.parent}.")
     if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
         stop(Exit.BAD_INPUT, f"Cannot write {path}: permission denied.")
-    source = "/dev/stdin" if job == _STANDARD else job
-    if os.path.isfile(path) and os.path.exists(source) and path.samefile(source):
-        stop(Exit.BAD_INPUT, f"Cannot write {path}: it is the job itself.")
+    for position, given in enumerate(inputs):
+        source = "/dev/stdin" if given == _STANDARD else given
+        if os.path.isfile(path) and os.path.exists(source) and path.samefile(source):
+            stop(Exit.BAD_INPUT, f"Cannot write {path}: it is the {'data' if position else 'job'} itself.")
     return chosen
 
 

@@ -17,15 +17,21 @@ from drawbridge.app.settings import Settings
 def require_room(connection: sa.Connection, backend: Backend, owner: str, needed_bytes: int) -> None:
     """Raises `Refused`. Call it in the transaction that stores the job."""
     settings = backend.settings
-    if settings.max_queued_per_owner or settings.max_stored_mb_per_owner:
+    if settings.max_queued_per_owner:
         lock(connection, Lock.OWNER, owner)
     _require_queue_room(connection, settings, owner)
-    if limit := settings.max_stored_mb_per_owner:
-        spare_bytes = limit * MB - table.committed_bytes(connection, owner)
-        _require_bytes(needed_bytes, spare_bytes, f"Your jobs would pass your storage limit of {limit:g} MB")
+    require_storage_room(connection, settings, owner, needed_bytes)
     if settings.workers or isinstance(backend.storage, FolderStorage):  # Otherwise the job never touches this disk.
         spare_bytes = backend.storage.free_bytes() - settings.min_free_disk_mb * MB
         _require_bytes(needed_bytes, spare_bytes, "The server's disk is too full")
+
+
+def require_storage_room(connection: sa.Connection, settings: Settings, owner: str, needed_bytes: int) -> None:
+    """Raises `Refused`. Call it in the transaction that stores the job or the table."""
+    if limit := settings.max_stored_mb_per_owner:
+        lock(connection, Lock.OWNER, owner)
+        spare_bytes = limit * MB - table.committed_bytes(connection, owner)
+        _require_bytes(needed_bytes, spare_bytes, f"Your jobs and tables would pass your storage limit of {limit:g} MB")
 
 
 def _require_queue_room(connection: sa.Connection, settings: Settings, owner: str) -> None:
@@ -45,5 +51,5 @@ def _require_queue_room(connection: sa.Connection, settings: Settings, owner: st
 
 def _require_bytes(needed_bytes: int, spare_bytes: float, cause: str) -> None:
     if needed_bytes > spare_bytes:
-        sizes = f"the job needs {needed_bytes / MB:,.1f} MB, and {max(0, spare_bytes) / MB:,.1f} MB can be spared"
-        raise Refused(HTTPStatus.INSUFFICIENT_STORAGE, f"{cause}: {sizes}. Delete old jobs, or ask for fewer draws.")
+        sizes = f"this one needs {needed_bytes / MB:,.1f} MB, and {max(0, spare_bytes) / MB:,.1f} MB can be spared"
+        raise Refused(HTTPStatus.INSUFFICIENT_STORAGE, f"{cause}: {sizes}. Delete old ones, or make this smaller.")

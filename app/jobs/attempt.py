@@ -8,8 +8,9 @@ from functools import partial
 
 import orjson
 
-from drawbridge.app.errors import DamagedDraws, DrawsMissing, StorageError
+from drawbridge.app.errors import DamagedDraws, DamagedTable, DrawsMissing, StorageError
 from drawbridge.app.jobs import predictions, summaries
+from drawbridge.app.jobs.conversion import reading_tables
 from drawbridge.app.jobs.draws_file import DrawsWriter
 from drawbridge.app.jobs.messages import PHASES, Assignment, Failure, FitLocation, FitRequestNeeded, Success
 from drawbridge.app.jobs.parsing import parse_body
@@ -84,8 +85,8 @@ def _answer(settings: Settings, storage: Storage, monitor: Monitor, assignment: 
 
 
 def _fit(settings: Settings, storage: Storage, monitor: Monitor, assignment: Assignment) -> Success:
-    job = _as_assigned(parse_job(parse_body(assignment.body)), assignment, settings)
-    with storage.create(assignment.key) as file:
+    job = _as_assigned(parse_job(parse_body(assignment.body), is_served=True), assignment, settings)
+    with reading_tables(job, storage.open_draws), storage.create(assignment.key) as file:
         writer = DrawsWriter(file)
         return _finish(
             settings, assignment, run_job(job, writer, monitor, _max_output_bytes(settings, assignment)), writer
@@ -96,7 +97,7 @@ def _predict(
     settings: Settings, storage: Storage, monitor: Monitor, assignment: Assignment, fit: FitLocation
 ) -> Success:
     request = _as_assigned(parse_prediction(parse_body(assignment.body)), assignment, settings)
-    with storage.create(assignment.key) as file:
+    with reading_tables(request, storage.open_draws), storage.create(assignment.key) as file:
         writer = DrawsWriter(file)
         result = run_prediction(predictions.plan(storage, request, fit), writer, monitor)
         return _finish(settings, assignment, result, writer)
@@ -132,6 +133,8 @@ def _explain(settings: Settings, error: Exception) -> Failure:
     match error:
         case _OverBudget():
             return Failure("over_budget", str(error))
+        case DamagedTable():
+            return Failure("draws_damaged", str(error), describe_exception(error))
         case DamagedDraws():
             return Failure("draws_damaged", f"The fit cannot be read. {error}", describe_exception(error))
         case DrawsMissing():

@@ -4,13 +4,13 @@ import asyncio
 import fcntl
 import logging
 from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from drawbridge.app.errors import CannotStart, StorageError
-from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs import stored_tables, table, transitions
 from drawbridge.app.jobs.changes import Changes
 from drawbridge.app.jobs.database import Database, Unavailable, is_disk_full, migrate, require_writable
 from drawbridge.app.jobs.reserve import Reserve
@@ -79,6 +79,18 @@ class Backend:
             self.changes.announce(attempt.job_id)
         await self.delete_file(ended[0].key)
         log("Job deleted", job_id=job_id)
+        return True
+
+    async def delete_table(self, owner: str, table_id: str, *, unless_needed: bool = False) -> bool:
+        """Say whether a table was deleted. With `unless_needed`, it stays while a job has yet to read it."""
+        if self.reserve:
+            self.reserve.spend_if_full()
+        if not await self.database.write(stored_tables.delete, owner, table_id, unless_needed=unless_needed):
+            return False
+        with suppress(Unavailable):  # Housekeeping does it later.
+            for key in await self.database.write(stored_tables.purge):
+                await self.delete_file(key)
+        log("Table deleted", table_id=table_id)
         return True
 
 

@@ -1,5 +1,6 @@
-"""The program of a checker process, which finds a job's faults before it is queued."""
+"""The program of a checker process, which finds a job's faults before it is queued, and converts tables."""
 
+import errno
 import hashlib
 import json
 from collections.abc import Callable
@@ -10,42 +11,61 @@ import orjson
 
 from drawbridge.app.errors import DamagedDraws, DrawsMissing, StorageError
 from drawbridge.app.jobs import predictions
-from drawbridge.app.jobs.messages import Check, Checked, Failure, FitRequestNeeded
+from drawbridge.app.jobs.conversion import convert, data_of, reading_tables, require_tables
+from drawbridge.app.jobs.messages import Check, Checked, Conversion, Converted, Failure, FitRequestNeeded, TablesNeeded
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage, open_storage
 from drawbridge.app.memory import MB
 from drawbridge.app.processes import Panel
 from drawbridge.app.settings import Settings
+from drawbridge.app.tables.formats import TableTooLarge
 from drawbridge.samplers.errors import InvalidJob, Problem
-from drawbridge.samplers.job import parse_job
+from drawbridge.samplers.job import Job, parse_job
 from drawbridge.samplers.plan import FIRST_DRAWS, check_job
+from drawbridge.samplers.prediction.request import parse_prediction
 from drawbridge.schemas.validation import Validation
 
+type Reply = Checked | Converted | Exception | Failure
 
-def prepare(settings: Settings, _: Panel) -> Callable[[Check], Checked | Exception | Failure]:
+
+def prepare(settings: Settings, _: Panel) -> Callable[[Check | Conversion], Reply]:
     check_job(parse_job({"target": {"family": "custom", "model": "x ~ normal(0, 1)"}}))  # Builds the parser.
     return partial(_answer, settings, open_storage(settings))
 
 
-def _answer(settings: Settings, storage: Storage, request: Check) -> Checked | Exception | Failure:
+def _answer(settings: Settings, storage: Storage, request: Check | Conversion) -> Reply:
     try:
+        if isinstance(request, Conversion):
+            with storage.create(request.key) as file:
+                return convert(request.upload, file)
         return _check(settings, storage, request)
     except InvalidJob as refusal:
         return InvalidJob(*refusal.problems)  # A copy, since the traceback holds the data.
-    except (FitRequestNeeded, DamagedDraws, DrawsMissing, StorageError) as error:
+    except (FitRequestNeeded, TablesNeeded, TableTooLarge, DamagedDraws, DrawsMissing, StorageError) as error:
         return type(error)(*error.args)
     except MemoryError:
         limit = f"{settings.max_memory_mb} MB, the server's limit"
+        if isinstance(request, Conversion):
+            return TableTooLarge(f"A part of the table unpacks to more memory than {limit}. Write smaller batches.")
         return InvalidJob(Problem("", f"Checking this job takes more memory than {limit}."))
+    except OSError as error:
+        return OSError(error.errno, "") if error.errno in (errno.ENOSPC, errno.EDQUOT) else Failure.internal(error)
     except Exception as error:
         return Failure.internal(error)
 
 
 def _check(settings: Settings, storage: Storage, request: Check) -> Checked:
     document = parse_body(request.body)
-    checked = (
-        predictions.check(storage, request, request.fit, document) if request.fit else _check_fit(request, document)
-    )
+    parsed = parse_prediction(document) if request.fit else parse_job(document, is_served=True)
+    if tables := data_of(parsed)[0].table:
+        if request.tables is None:
+            raise TablesNeeded(*tables)
+        require_tables(parsed, request.tables)
+    with reading_tables(parsed, storage.open_draws):
+        checked = (
+            _check_fit(request, parsed) if isinstance(parsed, Job) else predictions.check(storage, request, parsed)
+        )
+    checked = replace(checked, tables=tuple(tables or ()))
     if excess := _excess(settings, checked.output_bytes, sum(map(len, request.body))):
         pointer = "/draws" if request.fit else "/sampler/draws"
         raise InvalidJob(Problem(pointer, f"{excess}. Ask for fewer draws, or keep fewer variables."))
@@ -60,8 +80,7 @@ def _excess(settings: Settings, output_bytes: int, request_bytes: int) -> str | 
     return None
 
 
-def _check_fit(request: Check, document: object) -> Checked:
-    job = parse_job(document)
+def _check_fit(request: Check, job: Job) -> Checked:
     plan, sampler = check_job(job), job.sampler
     draws = sampler.draws or FIRST_DRAWS
     return Checked(

@@ -85,6 +85,10 @@ class DrawsReader:
         except ValueError, KeyError, TypeError:
             raise DamagedDraws("the index cannot be read") from None
 
+    @classmethod
+    def of_file(cls, file: BinaryIO) -> Self:
+        return cls.open(lambda offset, length: os.pread(file.fileno(), length, offset))
+
     def read_blocks(self, chain: int, columns: range | None = None) -> Iterator[Floats]:
         columns = range(self.columns) if columns is None else columns
         left = self.draws

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from drawbridge.app import metrics
-from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs import stored_tables, table, transitions
 from drawbridge.app.jobs.backend import Backend
 from drawbridge.app.jobs.retention import Stored, choose_evictions
 from drawbridge.app.memory import MB
@@ -23,6 +23,7 @@ async def keep_house(backend: Backend, is_leader: Callable[[], Awaitable[bool]] 
             await asyncio.to_thread(backend.reserve.refill)
         if is_leader is None or await is_leader():
             await _apply_retention(backend)
+        await backend.database.write(stored_tables.purge)
         await _delete_discarded(backend)
 
     await repeat(tidy, PERIOD_SECONDS, "Housekeeping")
@@ -51,6 +52,7 @@ async def _apply_retention(backend: Backend) -> None:
 
 
 async def _evict(backend: Backend, chosen: list[Stored]) -> None:
-    for job in chosen:
-        if await backend.delete_job(job.owner, job.id, unless_needed=True):
-            metrics.OWNER_EVICTIONS.labels(metrics.owner_label(job.owner)).inc()
+    for item in chosen:
+        delete = backend.delete_table if item.is_table else backend.delete_job
+        if await delete(item.owner, item.id, unless_needed=True):
+            metrics.OWNER_EVICTIONS.labels(metrics.owner_label(item.owner)).inc()

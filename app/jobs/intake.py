@@ -1,22 +1,24 @@
-"""Has a job checked in a checker process."""
+"""Has a job checked, or a table converted, in a checker process."""
 
 import asyncio
 import logging
 from contextlib import nullcontext
 from http import HTTPStatus
+from typing import Any
 
 from drawbridge.app.errors import Refused
-from drawbridge.app.jobs.messages import CHECKERS_PER_OWNER, PART_BYTES, Check, Checked, Failure
+from drawbridge.app.jobs.messages import CHECKERS_PER_OWNER, PART_BYTES, Check, Checked, Conversion, Converted, Failure
 from drawbridge.app.jobs.shares import FairGate
 from drawbridge.app.logs import log
 from drawbridge.app.processes import Child, ChildDied, Pool
 from drawbridge.samplers.errors import InvalidJob, Problem
 
 MAX_CHECK_SECONDS = 60
+MAX_CONVERSION_SECONDS = 1800
 _ABANDONED_SECONDS = 1
 """How long a check may go on once its client has gone. Replacing the checker would cost about as much."""
 
-Reply = Checked | Exception | Failure
+Reply = Checked | Converted | Exception | Failure
 
 
 class Intake:
@@ -24,6 +26,7 @@ class Intake:
         self._checkers = checkers
         self._any_body = FairGate(checkers.size, CHECKERS_PER_OWNER)
         self._large_body = FairGate(1)  # Bounds the memory, and leaves a checker free for small bodies.
+        self._large_table = FairGate(1)  # Apart from those, since one may take minutes.
 
     @property
     def ready(self) -> bool:
@@ -32,7 +35,18 @@ class Intake:
     async def check(self, owner: str, request: Check) -> Checked:
         """Raises `InvalidJob`, or what reading a prediction's fit raised."""
         large = self._large_body.enter(owner) if request.body_bytes > PART_BYTES else nullcontext()
-        async with large, self._any_body.enter(owner):
+        async with large:
+            checked: Checked = await self._answer(owner, request)
+        return checked
+
+    async def convert(self, owner: str, request: Conversion) -> Converted:
+        """Raises `InvalidJob`, `TableTooLarge`, or what writing the table raised."""
+        async with self._large_table.enter(owner) if request.upload.size > PART_BYTES else nullcontext():
+            converted: Converted = await self._answer(owner, request)
+        return converted
+
+    async def _answer(self, owner: str, request: Check | Conversion) -> Any:
+        async with self._any_body.enter(owner):
             reply = await self._ask(request)
         if isinstance(reply, Exception):
             raise reply
@@ -41,7 +55,7 @@ class Intake:
             raise Refused(HTTPStatus.INTERNAL_SERVER_ERROR, reply.message)
         return reply
 
-    async def _ask(self, request: Check) -> Reply:
+    async def _ask(self, request: Check | Conversion) -> Reply:
         """A checker that is killed says nothing of the job. One that aborts does: so ends a parser out of memory."""
         aborts = 0
         for _ in range(self._checkers.size + 2):  # Each may have died unnoticed while it was idle.
@@ -57,16 +71,17 @@ class Intake:
             finally:
                 self._checkers.release(checker)
             if aborts == 2:
-                detail = "Checking this job takes more memory than the server allows. Send less data."
+                detail = "Checking this request takes more memory than the server allows. Send less data."
                 return InvalidJob(Problem("", detail))
         detail = "The processes that check jobs are restarting. Try again shortly."
         return Refused(HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "2"})
 
 
-async def _call(checker: Child, request: Check) -> Reply:
+async def _call(checker: Child, request: Check | Conversion) -> Reply:
+    seconds = MAX_CHECK_SECONDS if isinstance(request, Check) else MAX_CONVERSION_SECONDS
     call: asyncio.Task[Reply] = asyncio.create_task(checker.call(request))
     try:
-        await asyncio.wait([call], timeout=MAX_CHECK_SECONDS)
+        await asyncio.wait([call], timeout=seconds)
     except asyncio.CancelledError:
         await asyncio.wait([call], timeout=_ABANDONED_SECONDS)
         raise
@@ -74,5 +89,5 @@ async def _call(checker: Child, request: Check) -> Reply:
         if unfinished := call.cancel():
             checker.kill()
     if unfinished:
-        return InvalidJob(Problem("", f"Checking this job takes over {MAX_CHECK_SECONDS} s, the limit."))
+        return InvalidJob(Problem("", f"Checking this request takes over {seconds} s, the limit."))
     return call.result()

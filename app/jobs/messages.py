@@ -1,11 +1,14 @@
 """What the server and its child processes say to each other."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Self, get_args
 
 from drawbridge.app.logs import describe_exception
+from drawbridge.app.tables.formats import Format
 from drawbridge.samplers.monitor import Phase
 from drawbridge.samplers.result import Loo
+from drawbridge.schemas.tables import UploadOptions
 
 CHECKER_PROGRAM = "drawbridge.app.jobs.checker"
 SLOT_PROGRAM = "drawbridge.app.jobs.attempt"
@@ -14,13 +17,51 @@ CHECKERS_PER_OWNER = 2
 PHASES: tuple[Phase, ...] = get_args(Phase)
 """A `Panel` holds the phase as an index into these."""
 
+ID_BYTES = 16
+ID = re.compile("[0-9a-f]{32}")
+"""Of a job or a table."""
+
 PART_BYTES = 2**20
 Body = list[bytes]
 """A request's body in parts, since copying a large one whole would stall the server."""
 
 
+def table_key(table_id: str) -> str:
+    return f"{table_id}.table"
+
+
 class FitRequestNeeded(Exception):
     """A child's answer when a fit's file is too old to hold what a prediction needs. The server then asks again."""
+
+
+class TablesNeeded(Exception):
+    """A checker's answer to a request that names tables. The server looks up these ids, and then asks again."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that is to become a table."""
+
+    path: str
+    size: int
+    format: Format
+    options: UploadOptions
+    limit_bytes: float
+    """On what it unpacks to."""
+
+
+@dataclass(frozen=True)
+class Conversion:
+    upload: Upload
+    key: str
+    """Where the table goes."""
+
+
+@dataclass(frozen=True)
+class Converted:
+    rows: int
+    columns: list[dict[str, Any]]
+    stored_bytes: int
 
 
 @dataclass(frozen=True)
@@ -54,14 +95,21 @@ class Check:
     """If the body asks for a prediction."""
     describe: bool = False
     fingerprint: bool = False
+    tables: dict[str, int] | None = None
+    """Once they have been looked up: the count of rows in each of the named tables that the owner has."""
 
     @property
     def body_bytes(self) -> int:
-        return sum(map(len, self.body + ((self.fit and self.fit.body) or [])))
+        return sum(map(len, self.body + ((self.fit and self.fit.body) or []))) + self._table_bytes
+
+    @property
+    def _table_bytes(self) -> int:
+        """As if two columns were read."""
+        return 16 * sum((self.tables or {}).values())
 
     def cost(self, steps: int, columns: int) -> int:
         """A rough count of operations: each step touches every column, and every number of the data."""
-        return min(steps * (columns + sum(map(len, self.body)) // 8), 2**62)
+        return min(steps * (columns + (sum(map(len, self.body)) + self._table_bytes) // 8), 2**62)
 
 
 @dataclass(frozen=True)
@@ -79,6 +127,7 @@ class Checked:
     """A `drawbridge.schemas.validation.Validation` as JSON, if asked for."""
     fingerprint: str | None = None
     """A hash that ignores the body's spacing and key order, if asked for."""
+    tables: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.prediction.migration import migrated
 from drawbridge.samplers.prediction.plan import PredictionPlan, check_prediction
-from drawbridge.samplers.prediction.request import PredictionRequest, parse_prediction
+from drawbridge.samplers.prediction.request import PredictionRequest
 from drawbridge.samplers.result import Notice
 
 
-def check(storage: Storage, request: Check, fit: FitOutline, document: object) -> Checked:
+def check(storage: Storage, request: Check, prediction: PredictionRequest) -> Checked:
     """Runs in a checker. Raises `InvalidJob`."""
-    prediction = parse_prediction(document)
+    fit = request.fit
+    assert fit
     plan = check_prediction(_open(storage, fit), prediction)
     return Checked(
         fit_id=fit.id,

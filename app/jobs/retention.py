@@ -1,4 +1,4 @@
-"""Which finished jobs must go for the rest to fit the budget."""
+"""Which finished jobs and tables must go for the rest to fit the budget."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ class Stored(NamedTuple):
     owner: str
     id: str
     size: int
+    is_table: bool = False
 
 
 def choose_evictions(oldest_first: Iterable[Stored], budget: int) -> list[Stored]:

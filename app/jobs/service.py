@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import re
 import secrets
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
@@ -14,33 +13,51 @@ from http import HTTPStatus
 import sqlalchemy as sa
 
 from drawbridge.app.errors import Refused
-from drawbridge.app.jobs import table, transitions
+from drawbridge.app.jobs import stored_tables, table, transitions
 from drawbridge.app.jobs.admission import require_room
 from drawbridge.app.jobs.backend import Backend
 from drawbridge.app.jobs.changes import wait_for_change
 from drawbridge.app.jobs.database import Unavailable
 from drawbridge.app.jobs.draws_file import DrawsReader
 from drawbridge.app.jobs.intake import Intake
-from drawbridge.app.jobs.messages import PART_BYTES, Body, Check, Checked, FitOutline, FitRequestNeeded
+from drawbridge.app.jobs.messages import (
+    ID,
+    ID_BYTES,
+    PART_BYTES,
+    Body,
+    Check,
+    Checked,
+    FitOutline,
+    FitRequestNeeded,
+    TablesNeeded,
+)
 from drawbridge.app.jobs.runner import Runner
 from drawbridge.app.jobs.shares import FairGate
 from drawbridge.app.jobs.storage import draws_key
 from drawbridge.app.jobs.table import UNFINISHED, Row
+from drawbridge.app.jobs.table_service import TableService
 from drawbridge.app.logs import log
+from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.job import MAX_SEED
 
-_ID_BYTES = 16
-_ID = re.compile("[0-9a-f]{32}")
 _POLL_SECONDS = 1
 
 
 class JobService:
     def __init__(self, backend: Backend, runner: Runner, intake: Intake) -> None:
         self.backend, self.runner, self.intake = backend, runner, intake
-        self.settings = backend.settings
+        self.settings, self.tables = backend.settings, TableService(backend, intake)
         self._database = backend.database
         self._one_large_fit = FairGate(1)  # Or many small requests could fill memory with their fit's data.
         self.stopping = self._released = False
+
+    async def check(self, owner: str, request: Check) -> Checked:
+        """Raises `InvalidJob`."""
+        try:
+            return await self.intake.check(owner, request)
+        except TablesNeeded as needed:
+            found = await self._database.read(stored_tables.find, owner, list(filter(ID.fullmatch, needed.args)))
+        return await self.intake.check(owner, replace(request, tables={each.id: each.rows for each in found}))
 
     async def check_prediction(self, owner: str, fit_id: str, body: Body, fingerprint: bool) -> Checked:
         """Raises `InvalidJob`."""
@@ -52,12 +69,12 @@ class JobService:
             raise Refused(HTTPStatus.CONFLICT, "The fit met its deadline before its first draw. Give it more time.")
         outline = FitOutline(draws_key(fit.id, fit.attempt), None, fit.id, stored.chains, stored.draws)
         with suppress(FitRequestNeeded):
-            return await self.intake.check(owner, Check(body, outline, fingerprint=fingerprint))
+            return await self.check(owner, Check(body, outline, fingerprint=fingerprint))
         async with self._one_large_fit.enter(owner) if fit.request_bytes > PART_BYTES else nullcontext():
             if not (source := await self._database.read(table.fit_source, fit.id)):
                 raise _no_such_job()
             outline = replace(outline, body=source[0], statements=source[1])
-            return await self.intake.check(owner, Check(body, outline, fingerprint=fingerprint))
+            return await self.check(owner, Check(body, outline, fingerprint=fingerprint))
 
     async def submit(self, owner: str, body: Body, checked: Checked, idempotency_key: str | None) -> Row:
         """Store and queue a job, or find the one that was submitted before with this key."""
@@ -114,7 +131,7 @@ class JobService:
 
     async def overviews(self, owner: str, job_ids: list[str]) -> list[Row]:
         """In the order asked for, without their results."""
-        possible = [job_id for job_id in job_ids if _ID.fullmatch(job_id)]
+        possible = [job_id for job_id in job_ids if ID.fullmatch(job_id)]
         found = {job.id: job for job in await self._database.read(table.overviews, owner, possible)}
         for job_id in job_ids:
             if job_id not in found:
@@ -161,10 +178,13 @@ class JobService:
         if checked.fit_id and not transitions.hold(connection, checked.fit_id):
             raise _no_such_job()
         require_room(connection, self.backend, owner, checked.output_bytes + sum(map(len, body)))
+        job_id = secrets.token_hex(ID_BYTES)
+        if checked.tables and not stored_tables.use(connection, owner, job_id, checked.tables):
+            raise InvalidJob(Problem("/table" if checked.fit_id else "/target/table", "A table has just been deleted."))
         return transitions.insert(
             connection,
             body,
-            id=secrets.token_hex(_ID_BYTES),
+            id=job_id,
             owner=owner,
             fit_id=checked.fit_id,
             seed=secrets.randbelow(MAX_SEED + 1) if checked.seed is None else checked.seed,
@@ -183,7 +203,7 @@ def require_succeeded(job: Row) -> None:
 
 
 def _well_formed(job_id: str) -> str:
-    if not _ID.fullmatch(job_id):
+    if not ID.fullmatch(job_id):
         raise _no_such_job()
     return job_id
 

@@ -1,4 +1,4 @@
-"""Where draws files are kept: a folder or an S3 bucket.
+"""Where the files of draws and of tables are kept: a folder or an S3 bucket.
 
 Either raises `StorageError` for an outage, `DrawsMissing` for a file that is gone, and `DamagedDraws`.
 """

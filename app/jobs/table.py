@@ -1,4 +1,4 @@
-"""The tables, and the queries that only read them. `transitions` holds the ones that write."""
+"""The database's tables, and the queries that only read them. `transitions` holds the ones that write."""
 
 import time
 from collections import Counter
@@ -76,6 +76,32 @@ request_parts = sa.Table(
     sa.Column("content", sa.LargeBinary, nullable=False),
 )
 
+stored_tables = sa.Table(
+    "stored_tables",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("created_at", sa.BigInteger, nullable=False),
+    sa.Column("used_at", sa.BigInteger, nullable=False),  # When a job last named it, from which retention counts.
+    sa.Column("is_deleted", sa.Boolean, nullable=False),
+    sa.Column("stored_bytes", sa.BigInteger, nullable=False),
+    sa.Column("rows", sa.BigInteger, nullable=False),
+    sa.Column("idempotency_key", sa.Text),
+    sa.Column("fingerprint", sa.Text, nullable=False),
+    sa.Column("label", sa.JSON),
+    sa.Column("columns", sa.JSON, nullable=False),
+    sa.Index("tables_by_owner", "owner", "created_at", "id"),
+    sa.Index("tables_by_idempotency_key", "owner", "idempotency_key", unique=True),
+)
+
+table_uses = sa.Table(
+    "table_uses",
+    metadata,
+    sa.Column("table_id", sa.Text, primary_key=True),
+    sa.Column("job_id", sa.Text, primary_key=True),
+    sa.Index("uses_by_job", "job_id"),
+)
+
 # A file is deleted only when named here, never for being unknown, so a lost or mistaken database destroys no draws.
 discarded_files = sa.Table(
     "discarded_files",
@@ -120,15 +146,20 @@ def count_by_owner(connection: sa.Connection, status: str) -> Counter[str]:
 
 def bytes_by_owner(connection: sa.Connection) -> dict[str, int]:
     """Every owner is listed, so that one who deletes everything is seen to hold nothing."""
-    held = sa.select(sa.func.sum(jobs.c.stored_bytes)).where(jobs.c.owner == owners.c.owner).scalar_subquery()
-    return {owner: int(size or 0) for owner, size in connection.execute(sa.select(owners.c.owner, held))}
+    held = _bytes(jobs, jobs.c.owner == owners.c.owner) + _bytes(stored_tables, stored_tables.c.owner == owners.c.owner)
+    return {owner: int(size) for owner, size in connection.execute(sa.select(owners.c.owner, held))}
+
+
+def _bytes(source: sa.Table, condition: sa.ColumnElement[bool]) -> sa.ScalarSelect[Any]:
+    return sa.select(sa.func.coalesce(sa.func.sum(source.c.stored_bytes), 0)).where(condition).scalar_subquery()
 
 
 def committed_bytes(connection: sa.Connection, owner: str) -> int:
     """What the owner stores, and what its unfinished jobs are expected to add."""
     expected = sa.case((jobs.c.status.in_(UNFINISHED), sa.func.coalesce(jobs.c.output_bytes, 0)), else_=0)
     total = sa.select(sa.func.sum(jobs.c.stored_bytes + expected)).where(jobs.c.owner == owner)
-    return int(connection.scalar(total) or 0)
+    in_tables = sa.select(_bytes(stored_tables, stored_tables.c.owner == owner))
+    return int(connection.scalar(total) or 0) + int(connection.execute(in_tables).scalar_one())
 
 
 def body(connection: sa.Connection, job_id: str) -> Body:
@@ -173,16 +204,19 @@ def page(
 
 
 def finished(connection: sa.Connection, before: int | None) -> list[Stored]:
-    """Oldest first."""
-    ended = jobs.c.finished_at.is_not(None) if before is None else jobs.c.finished_at < before
-    query = sa.select(jobs.c.owner, jobs.c.id, jobs.c.stored_bytes).where(ended).order_by(jobs.c.finished_at)
-    return [Stored(*row) for row in connection.execute(query)]
+    """What retention may take, oldest first: jobs by when they ended, and tables by when they were last used."""
+    in_jobs = sa.select(jobs.c.owner, jobs.c.id, jobs.c.stored_bytes, sa.false(), jobs.c.finished_at.label("at"))
+    c, before = stored_tables.c, 2**62 if before is None else before
+    in_tables = sa.select(c.owner, c.id, c.stored_bytes, sa.true(), c.used_at).where(~c.is_deleted, c.used_at < before)
+    query = sa.union_all(in_jobs.where(jobs.c.finished_at < before), in_tables).order_by("at")
+    return [Stored(*row[:-1]) for row in connection.execute(query)]
 
 
 def finished_bytes(connection: sa.Connection) -> int:
-    total = sa.select(sa.func.sum(jobs.c.stored_bytes)).where(jobs.c.finished_at.is_not(None))
-    return int(connection.scalar(total) or 0)
+    total = _bytes(jobs, jobs.c.finished_at.is_not(None)) + _bytes(stored_tables, ~stored_tables.c.is_deleted)
+    return int(connection.execute(sa.select(total)).scalar_one())
 
 
 def discarded(connection: sa.Connection, limit: int) -> list[str]:
-    return list(connection.scalars(sa.select(discarded_files.c.key).order_by("discarded_at").limit(limit)))
+    due = sa.select(discarded_files.c.key).where(discarded_files.c.discarded_at <= now())
+    return list(connection.scalars(due.order_by("discarded_at").limit(limit)))

@@ -18,7 +18,7 @@ from drawbridge.app.jobs import table
 from drawbridge.app.jobs.database import clock
 from drawbridge.app.jobs.messages import Assignment, Body, Failure, FitLocation, Success
 from drawbridge.app.jobs.storage import draws_key
-from drawbridge.app.jobs.table import UNFINISHED, Row, discarded_files, jobs, now, request_parts
+from drawbridge.app.jobs.table import UNFINISHED, Row, discarded_files, jobs, now, request_parts, table_uses
 
 MAX_CRASHES = 3
 MAX_LOSSES = 10
@@ -68,8 +68,12 @@ def insert(connection: sa.Connection, body: Body, **columns: Any) -> Row:
     row = connection.execute(_INSERT, columns).one()
     for position, content in enumerate(body):
         connection.execute(_INSERT_PART, {"job_id": row.id, "position": position, "content": content})
-    connection.execute(_INSERT_OWNER, {"owner": row.owner})
+    register_owner(connection, row.owner)
     return row
+
+
+def register_owner(connection: sa.Connection, owner: str) -> None:
+    connection.execute(_INSERT_OWNER, {"owner": owner})
 
 
 def hold(connection: sa.Connection, job_id: str) -> bool:
@@ -108,7 +112,7 @@ def succeed(connection: sa.Connection, attempt: Attempt, success: Success) -> bo
 
 def fail(connection: sa.Connection, attempt: Attempt, failure: Failure) -> None:
     if connection.execute(_UPDATE_RUNNING, attempt.guard() | _failed(failure)).rowcount:
-        _discard(connection, attempt)
+        discard(connection, attempt.key)
 
 
 def interrupt(connection: sa.Connection, attempt: Attempt, cause: Interruption) -> None:
@@ -126,7 +130,7 @@ def interrupt(connection: sa.Connection, attempt: Attempt, cause: Interruption) 
     cost = None if cause is Interruption.OUTRAN_EXPRESS else row.cost
     requeue = _UPDATE_RUNNING.values(status="queued", cost=cost, started_at=None, phase=None, fraction=None)
     connection.execute(requeue, attempt.guard())
-    _discard(connection, attempt)
+    discard(connection, attempt.key)
 
 
 def rescue(connection: sa.Connection, silence: int | None) -> None:
@@ -142,7 +146,7 @@ def cancel(connection: sa.Connection, owner: str, job_id: str) -> None:
     unfinished = jobs.update().where(jobs.c.owner == owner, jobs.c.id == job_id, jobs.c.status.in_(UNFINISHED))
     number = connection.scalar(unfinished.values(status="cancelled", finished_at=now()).returning(jobs.c.attempt))
     if number:
-        _discard(connection, Attempt(job_id, number))
+        discard(connection, draws_key(job_id, number))
 
 
 def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed: bool = False) -> list[Attempt]:
@@ -156,12 +160,13 @@ def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed:
         return []
     connection.execute(jobs.delete().where(is_job))
     connection.execute(request_parts.delete().where(request_parts.c.job_id == job_id))
+    connection.execute(table_uses.delete().where(table_uses.c.job_id == job_id))
     failure = Failure("fit_deleted", f"The fit, job {job_id}, was deleted before this prediction finished.")
     failing = jobs.update().where(table.needs_fit(owner, job_id)).values(_failed(failure))
     failed = connection.execute(failing.returning(jobs.c.id, jobs.c.attempt))
     ended = [Attempt(job_id, number), *(Attempt(*row) for row in failed)]
     for attempt in ended:
-        _discard(connection, attempt)
+        discard(connection, attempt.key)
     return ended
 
 
@@ -183,6 +188,6 @@ def _failed(failure: Failure) -> dict[str, Any]:
     return {"status": "failed", "error": {"code": failure.code, "message": failure.message}, "finished_at": now()}
 
 
-def _discard(connection: sa.Connection, attempt: Attempt) -> None:
+def discard(connection: sa.Connection, key: str, after_seconds: int = 0) -> None:
     """Note that a file must go, so that housekeeping deletes it if the process that should dies first."""
-    connection.execute(discarded_files.insert().values(key=attempt.key, discarded_at=now()))
+    connection.execute(discarded_files.insert().values(key=key, discarded_at=now() + after_seconds * 10**6))

@@ -67,10 +67,10 @@ def write_recipe(
     """The parts to store, by name."""
     program, content, family = model.program, bytearray(), None
     if isinstance(program, ReadyMade):
-        users = [program.table.rows.kept_column(name) for name in program.table.rows.table]
+        users = [program.table.rows.kept_column(name) for name in program.table.rows.table.names_at_hand]
         family = _family_recipe(program, content)
     else:
-        users = list(program.table.values())
+        users = [program.table[name] for name in program.table.names_at_hand]
     columns = {column.name: store_column(column, content) for column in users}
     recipe = Recipe(model.statements, columns, list(observed), converged, list(warnings), family, list(reported))
     text = json.dumps({"version": VERSION, "recipe": recipe}, default=_as_json)

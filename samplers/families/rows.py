@@ -119,7 +119,10 @@ class _Field:
             labels["NA"] = ""
         distinct = [label for label in set(labels.values()) if label]
         levels = sort_labels(distinct)
-        if all(map(_is_number, levels)):
+        if self.column.levels:
+            rank = {label_of(level): place for place, level in enumerate(self.column.levels)}
+            levels = tuple(sorted(levels, key=rank.__getitem__))
+        elif all(map(_is_number, levels)):
             levels = tuple(sorted(levels, key=float))
         position = {level: code for code, level in enumerate(levels)}
         codes = {cell: position.get(label, -1) for cell, label in labels.items()}
@@ -221,9 +224,11 @@ class Rows:
         column = self.table[name]
         if self.count == self._total or not column.is_array or len(column.raw) != self._total:
             return column
-        return Column(
+        kept = Column(
             name, column.cells[self.positions], lambda at: column.pointer((*self.positions[list(at[:1])], *at[1:]))
         )
+        kept.levels = column.levels
+        return kept
 
     def _kept(self, values: NDArray[Any]) -> NDArray[Any]:
         return np.broadcast_to(values, self._total)[self.positions]
@@ -246,8 +251,8 @@ class Rows:
     def holds_text(self, name: str) -> bool:
         """Whether it can only be categories. Numbers with a stray word among them are refused."""
         field = self._fields[name]
-        if field.numbers is not None:
-            return False
+        if field.numbers is not None or field.column.levels:
+            return field.numbers is None
         levels = field.categories.levels
         numeric = [level for level in levels if _is_number(level)]
         many = len(numeric) > _FEW_CODES or not all(float(level).is_integer() for level in numeric)
@@ -271,12 +276,10 @@ class Rows:
 
     def numbers(self, name: str, advice: str = "") -> Floats:
         field = self._fields[name]
-        if field.numbers is None:
-            try:
-                _ = field.column.numbers
-            except GraphError as fault:
-                refuse(getattr(fault, "pointer", None) or field.pointer(0), f"{fault}. {advice}".strip())
-        values = self._kept(np.asarray(field.numbers))
+        try:
+            values = self._kept(np.asarray(field.column.numbers.value).reshape(-1))
+        except GraphError as fault:
+            refuse(getattr(fault, "pointer", None) or field.pointer(0), f"{fault}. {advice}".strip())
         self.require(np.abs(values) < 1e150, name, values, "be finite, and under 1e150 in size")
         return values
 

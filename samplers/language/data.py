@@ -1,7 +1,7 @@
 """The job's data, by column. A column is read only when the model uses it, as numbers or as labels."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +41,32 @@ def as_label(cell: Any) -> str:
     return str(int(cell))
 
 
+class Categorical(list[str | None]):
+    """Cells that are labels even if they look like numbers, with the order of their levels. JSON has no such thing."""
+
+    def __init__(self, cells: Iterable[str | None], levels: Iterable[str]) -> None:
+        super().__init__(cells)
+        self.levels = tuple(levels)
+
+
+class ExternalData(Mapping[str, Any]):
+    """A job's data, whose `columns` are read from storage only when they are asked for."""
+
+    def __init__(self, columns: Mapping[str, Callable[[], Any]], values: Mapping[str, Any]) -> None:
+        self.columns, self._values = columns, values
+        self.read: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        self.read.add(name)
+        return self.columns[name]() if name in self.columns else self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self.columns, *self._values])
+
+    def __len__(self) -> int:
+        return len(self.columns) + len(self._values)
+
+
 class Column:
     """One named value. An array of one element counts as that element, since R cannot tell them apart."""
 
@@ -50,6 +76,7 @@ class Column:
         self.raw = raw[0] if self.is_boxed else raw
         self.pointer = pointer
         """From an element's position to its place in the job."""
+        self.levels = raw.levels if isinstance(raw, Categorical) else None
 
     @property
     def is_array(self) -> bool:
@@ -130,9 +157,9 @@ class Column:
 
     @cached_property
     def holds_text(self) -> bool:
-        """Whether it can be read only as labels."""
+        """Whether it can be read only as labels, or is declared to hold them."""
         try:
-            return self.numbers is None
+            return self.levels is not None or self.numbers is None
         except Fault:
             return True
 
@@ -181,7 +208,7 @@ class Table(Mapping[str, Column]):
         if len(keys) > limits.MAX_DATA_NAMES:
             detail = f"The data has {len(keys):,} names, past the limit of {limits.MAX_DATA_NAMES:,}. Send a matrix."
             raise InvalidJob(Problem(pointer, detail))
-        self._index = _pandas_index(self._data, pointer) if isinstance(self._data, Mapping) else None
+        self._index = _pandas_index(self._data, pointer) if isinstance(self._data, dict) else None
         for key in keys:
             if self._keys.setdefault(clean(key).strip(), key) != key:
                 detail = f"Two columns are both named '{excerpt(clean(key))}', but for spaces or invisible characters."
@@ -209,9 +236,18 @@ class Table(Mapping[str, Column]):
 
     def is_array(self, name: str) -> bool:
         """Whether it holds more than one value. So does an object, as when a table was sent one level too deep."""
-        if not isinstance(self._data, Mapping) and len(self._data) > 1:
+        if self._is_unread(name) or (not isinstance(self._data, Mapping) and len(self._data) > 1):
             return True
         return self[name].is_array or (isinstance(raw := self[name].raw, Mapping) and bool(raw))
+
+    def _is_unread(self, name: str) -> bool:
+        data = self._data
+        return isinstance(data, ExternalData) and self._keys[name] in data.columns and name not in self._columns
+
+    @property
+    def names_at_hand(self) -> list[str]:
+        """All but the columns in storage that nothing has read."""
+        return [name for name in self if not self._is_unread(name)]
 
     def alternate(self, name: str, other: str) -> bool:
         """Whether the rows that have one key never have the other, as when they are two spellings of one."""

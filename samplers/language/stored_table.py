@@ -33,6 +33,8 @@ class StoredColumn:
     """Its least and greatest finite number."""
     labels: list[str] | None = None
     """For a family's column of codes, the label of each."""
+    levels: list[str] | None = None
+    """For a column that was declared categorical."""
 
     def read(self, name: str, read: ReadBytes) -> Column:
         content = read(self.start, self.stop)
@@ -40,6 +42,7 @@ class StoredColumn:
             return Column(name, json.loads(content), _no_place)
         cells = np.frombuffer(content, "<f8" if self.kind == "numbers" else "<i4").reshape(self.shape)
         column = Column(name, cells if self.distinct is None else np.array(self.distinct, object)[cells], _no_place)
+        column.levels = None if self.levels is None else tuple(self.levels)
         if self.labels is not None:
             column.labels = Coded(Value.plain(constant(cells)), tuple(self.labels))
         return column
@@ -77,7 +80,8 @@ def store_column(column: Column, content: bytearray, keeps_labels: bool = False)
         kind = "json"
         content += json.dumps([raw] if column.is_boxed else raw, default=lambda each: each.tolist()).encode()
     labels = list(column.labels.distinct) if keeps_labels and "labels" in vars(column) else None
-    return StoredColumn(kind, shape, start, len(content), distinct, is_text, extent, labels)
+    levels = None if column.levels is None else list(column.levels)
+    return StoredColumn(kind, shape, start, len(content), distinct, is_text, extent, labels, levels)
 
 
 def _is_nested(cells: list[Any]) -> bool:

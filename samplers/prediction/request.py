@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationError
 
 from drawbridge.samplers.errors import InvalidJob
-from drawbridge.samplers.job import MAX_SEED, MAX_STEPS, Data, Statements
+from drawbridge.samplers.job import MAX_SEED, MAX_STEPS, Data, Statements, TableIds
 from drawbridge.samplers.validation import Keyword, Listed, Number, Scalar, UserInput, problems, unbox
 
 MAX_SETTINGS = 100
@@ -35,6 +35,8 @@ class PredictionRequest(UserInput):
 
     data: Data | None = None
     """New rows, in the form of `target.data` but with no outcome. When absent, the fit's own rows are simulated."""
+    table: TableIds | None = None
+    """New rows from a stored table, or from several stacked. `data` may add further values."""
     rows: Annotated[Literal["follow", "fresh"], Keyword] | None = None
     """For a model whose rows depend on one another: whether the new rows follow the fit's, or are a new series."""
     group_effects: Annotated[bool, Scalar] = True

@@ -62,6 +62,10 @@ class Postgres:
                 connection.execute("SELECT pg_reload_conf()")
                 eventually(lambda: connection.execute("SHOW transaction_read_only").fetchone() == ("off",))
 
+    def query(self, url, statement):
+        with psycopg.connect(url) as connection:
+            return connection.execute(statement).fetchall()
+
     def dump(self, url):
         """The database as statements that need no psql."""
         command = [Path(self._pg_ctl).with_name("pg_dump"), "--inserts", "--no-owner", "--no-comments", url]

@@ -43,6 +43,7 @@ def strict(tmp_path_factory, cluster):
         "root_path": "mcmc/",
         "workers": 2,
         "max_body_mb": 2,
+        "max_table_mb": 3,
         "max_output_mb": 20,
         "max_inline_values": 3000,
         "max_memory_mb": 600,

@@ -3,10 +3,11 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import httpx
 import obstore
@@ -168,6 +169,13 @@ class Service:
     def predict(self, fit_id, request=None, headers=None, **params):
         return self.client.post(f"/v1/jobs/{fit_id}/predict", json=request, params=params, headers=headers)
 
+    def upload(self, content, media_type="text/csv", headers=None, **params):
+        headers = {"Content-Type": media_type} | (headers or {})
+        return self.client.post("/v1/tables", content=content, headers=headers, params=params)
+
+    def store(self, content, **options):
+        return self.upload(content, **options).raise_for_status().json()["id"]
+
     def cancel(self, job_id):
         return self.client.post(f"/v1/jobs/{job_id}/cancel").raise_for_status().json()
 
@@ -190,6 +198,12 @@ class Service:
         """The names of stored draws files."""
         names = self.cluster.list_files(self._storage_url) if self.cluster else os.listdir(self.api.data_dir / "draws")
         return sorted(name for name in names if name.startswith(job_id))
+
+    def query(self, statement):
+        if self.cluster:
+            return self.cluster.postgres.query(self.environment["DRAWBRIDGE_DATABASE_URL"], statement)
+        with closing(sqlite3.connect(self.api.data_dir / "jobs.sqlite3")) as database:
+            return database.execute(statement).fetchall()
 
     def damage(self, job_id, change):
         """Replace the content of a job's draws file with `change(content)`, and return what it was."""

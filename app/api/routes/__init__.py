@@ -9,10 +9,12 @@ from drawbridge.app.api.routes import (
     predictions,
     samples,
     summary,
+    tables,
     validation,
 )
 
 GUARDED = tuple(
-    each.router for each in (jobs, predictions, comparison, summary, samples, plots, events, validation, families)
+    each.router
+    for each in (jobs, predictions, comparison, summary, samples, plots, events, validation, tables, families)
 )
 """The routes that need a key."""

@@ -9,9 +9,9 @@ from fastapi.sse import EventSourceResponse
 
 from drawbridge.app.api.dependencies import JobId, Owner, Service
 from drawbridge.app.api.problems import documented
-from drawbridge.app.api.views import overview
 from drawbridge.app.errors import Refused
 from drawbridge.app.jobs.database import Unavailable
+from drawbridge.app.jobs.overview import overview
 from drawbridge.app.jobs.supervisor import TICK_SECONDS
 from drawbridge.schemas.jobs import JobOverview
 

@@ -9,9 +9,11 @@ from fastapi.responses import StreamingResponse
 from drawbridge.app.api import submission
 from drawbridge.app.api.dependencies import JobId, Owner, Service, Uploads
 from drawbridge.app.api.openapi import JOB_BODY
+from drawbridge.app.api.paging import cursor_after, start_of
 from drawbridge.app.api.problems import documented
-from drawbridge.app.api.views import job_response, overview
+from drawbridge.app.api.views import job_response
 from drawbridge.app.jobs.messages import Check
+from drawbridge.app.jobs.overview import overview
 from drawbridge.schemas.jobs import JobPage, JobState, PageOptions, WaitOptions
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], responses=documented(422, 503))
@@ -28,7 +30,7 @@ async def submit_job(
 ) -> Response:
     """Check a job, store it and queue it."""
     async with uploads.receive(request) as body:
-        checked = await service.intake.check(owner, Check(body, fingerprint=idempotency_key is not None))
+        checked = await service.check(owner, Check(body, fingerprint=idempotency_key is not None))
         submission.require_inline_room(service, checked, options)
         job = await service.submit(owner, body, checked, idempotency_key)
     return await submission.submitted_response(service, job, options)
@@ -37,12 +39,8 @@ async def submit_job(
 @router.get("")
 async def list_jobs(service: Service, owner: Owner, options: Annotated[PageOptions, Query()]) -> JobPage:
     """Jobs without their results, newest first."""
-    created_at, _, job_id = (options.cursor or "").partition("-")
-    before = (int(created_at), job_id) if options.cursor else None
-    found = await service.page(owner, options.status, before, options.limit + 1)
-    shown = found[: options.limit]
-    cursor = f"{shown[-1].created_at}-{shown[-1].id}" if len(found) > len(shown) else None
-    return JobPage(jobs=[overview(job) for job in shown], next_cursor=cursor)
+    found = await service.page(owner, options.status, start_of(options), options.limit + 1)
+    return JobPage(jobs=[overview(job) for job in found[: options.limit]], next_cursor=cursor_after(found, options))
 
 
 @router.get("/{id}", response_model=JobState, responses=documented(404, 410))

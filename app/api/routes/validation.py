@@ -14,11 +14,11 @@ router = APIRouter(tags=["Jobs"])
 @router.post(
     "/v1/validate",
     response_model=Validation,
-    responses=documented(408, 413, 415, 422, 429, 503),
+    responses=documented(408, 410, 413, 415, 422, 429, 503),
     openapi_extra=JOB_BODY,
 )
 async def validate_job(request: Request, service: Service, uploads: Uploads, owner: Owner) -> Response:
     """Check a job as submitting would, and describe its variables. Nothing is stored or run."""
     async with uploads.receive(request) as body:
-        checked = await service.intake.check(owner, Check(body, describe=True))
+        checked = await service.check(owner, Check(body, describe=True))
     return Response(checked.description, media_type="application/json")

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import psutil
 
+from drawbridge.app.jobs.table import now
 from tests.app.chaos.clients import KEYS, READS, insist
 from tests.app.harness import eventually, is_gone
 
@@ -18,7 +19,7 @@ def audit(trial):
     for job_id, (owner, kind) in trial.kept.items():
         trial.judge(insist(lambda owner=owner, job_id=job_id: trial.read(owner, job_id, READS[0])), kind, READS[0])
     with suppress(AssertionError):
-        eventually(lambda: len(service.files()) <= len(listed), 70)  # Two rounds of housekeeping.
+        eventually(lambda: not _stray_files(service, listed), 70)  # Two rounds of housekeeping.
     overtaken = _overtaken(trial, listed)
     trial.seen["most that overtook one of Bob's"] = max(overtaken)
     faults = {
@@ -29,12 +30,21 @@ def audit(trial):
         **trial.faults,
         "server errors": len(service.records("Request", status=500)),
         "starved": sum(count > MOST_OVERTAKEN for count in overtaken),
-        "stray files": len(service.files()) - len(listed),
+        "stray files": len(_stray_files(service, listed)),
+        "undeleted tables": sum(len(trial.call(owner, "GET", "/v1/tables").json()["tables"]) for owner in KEYS),
     }
     children = {record["pid"] for record in service.records("A child process is warm")}
     for daemon in service.daemons:
         daemon.kill()
     return faults | {"orphans": sum(psutil.pid_exists(pid) and not is_gone(psutil.Process(pid)) for pid in children)}
+
+
+def _stray_files(service, listed):
+    """An upload that was killed leaves a file that is noted for deletion the next day."""
+    attempts = service.query("SELECT id, attempt FROM jobs")
+    wanted = {f"{job_id}.{attempt}.draws" for job_id, attempt in attempts if job_id in listed}
+    noted = {key for (key,) in service.query(f"SELECT key FROM discarded_files WHERE discarded_at > {now()}")}
+    return set(service.files()) - wanted - noted
 
 
 def _jobs(trial, owner):

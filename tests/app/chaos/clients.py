@@ -14,6 +14,9 @@ from tests.app.harness import SMALL, bearer, eventually, walk
 
 KEYS = {"alice": "alice-key-0123456789", "bob": "bob-key-0123456789"}
 KINDS = [SMALL | {"seed": seed} for seed in range(10)] + [walk(2e6, seed=seed) for seed in range(10)]
+TABLE = "shop;y\n" + "".join(f"{row % 3:02};{row * 7 % 11},5\n" for row in range(30))
+FROM_TABLE = {"family": "custom", "model": "x ~ normal(0, 9); y ~ normal(x, 3)", "table": TABLE}
+KINDS += [{"target": FROM_TABLE, "seed": seed} for seed in range(3)]
 READS = ("/samples", "/samples?format=arrow&thin=7", "/summary?format=csv", "/plots/element?name=x", "?include=samples")
 BACKLOG = 20
 """Jobs that each of Alice's clients submits before it waits for any."""
@@ -31,8 +34,8 @@ class Trial:
         self.kept = {}
         """The owner and kind of each job that should exist at the end."""
         self.expected = []
-        for kind, job in enumerate(KINDS):
-            job_id = service.run(job)["id"]
+        for kind in range(len(KINDS)):
+            job_id = service.finish(_submit(self, "alice", kind - len(KINDS)))["id"]
             self.kept[job_id] = "alice", kind
             self.expected.append({route: _numbers(self.read("alice", job_id, route)) for route in READS})
 
@@ -90,7 +93,16 @@ def trickle(trial, owner, numbers):
 
 def _submit(trial, owner, number):
     job, key = KINDS[number % len(KINDS)], {"Idempotency-Key": str(number)}
-    return insist(lambda: trial.call(owner, "POST", "/v1/jobs", key, json=job)).raise_for_status().json()["id"]
+
+    def post(path, headers, **body):
+        return insist(lambda: trial.call(owner, "POST", path, key | headers, **body)).raise_for_status().json()["id"]
+
+    if "table" not in job["target"]:
+        return post("/v1/jobs", {}, json=job)
+    table_id = post("/v1/tables", {"Content-Type": "text/csv"}, content=job["target"]["table"])
+    job_id = post("/v1/jobs", {}, json=job | {"target": job["target"] | {"table": table_id}})
+    insist(lambda: trial.call(owner, "DELETE", f"/v1/tables/{table_id}"))  # Most often while the job is still queued.
+    return job_id
 
 
 def _collect(trial, owner, number, job_id):

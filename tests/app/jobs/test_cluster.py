@@ -45,6 +45,9 @@ def test_a_killed_workers_job_finishes_on_another(fleet, draws):
 def test_a_paused_worker_cannot_overwrite_its_replacements_result(fleet, draws):
     job_id = fleet.submit(BRIEF)
     paused = worker_of(fleet, job_id)
+    slot = fleet.slot_of(job_id)
+    idle = slot.cpu_times().user
+    eventually(lambda: slot.cpu_times().user > idle)  # An attempt is logged before its slot has the job.
     paused.process.suspend()  # Its slot goes on, and uploads a file of its own.
     finished = fleet.finish(job_id)
     eventually(lambda: len(fleet.files(job_id)) == 2)

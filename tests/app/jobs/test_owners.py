@@ -1,5 +1,7 @@
 """Two teams on one server."""
 
+import random
+
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -59,6 +61,16 @@ def test_an_owners_storage_limit_binds_only_that_owner(shared):
     assert shared.post(SMALL, AS_BOB, wait=60).json()["converged"]
     shared.client.delete(f"/v1/jobs/{first}")
     shared.run(sized(3.5))
+    clear(shared)
+
+
+def test_tables_count_towards_an_owners_storage(shared):
+    content = "x\n" + "\n".join(str(number * 0.7) for number in random.Random(1).sample(range(10**12), 450_000))
+    table_id = shared.store(content)
+    problem(shared.upload(content), 507)
+    problem(shared.post(sized(3)), 507)
+    shared.client.delete(f"/v1/tables/{table_id}")
+    assert shared.post(sized(3)).is_success
     clear(shared)
 
 

@@ -126,4 +126,4 @@ def test_retention_by_age_spares_unfinished_and_recent_jobs(connection):
     transitions.cancel(connection, "me", "job")
     finished_at = job(connection).finished_at
     assert table.finished(connection, finished_at) == []
-    assert table.finished(connection, finished_at + 1) == [("me", "job", 2)]
+    assert table.finished(connection, finished_at + 1) == [("me", "job", 2, False)]

@@ -16,9 +16,8 @@ import math
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from datetime import date
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -27,11 +26,13 @@ import httpx
 import numpy as np
 import orjson
 
+from drawbridge.app.client.encoding import encode_json, encode_table, has_categories
 from drawbridge.app.exports import FORMATS, format_of
 from drawbridge.app.exports.names import INDEX
 from drawbridge.app.files import write_whole
+from drawbridge.app.tables.formats import MEDIA_TYPES
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.errors import DrawbridgeError, InvalidJob, Problem, json_pointer
+from drawbridge.samplers.errors import DrawbridgeError, InvalidJob, Problem
 
 Document = dict[str, Any]
 
@@ -41,6 +42,7 @@ _WAIT_SECONDS = 25
 """Under the time for which proxies leave a request unanswered."""
 _PROGRESS_SECONDS = 0.25
 _MOST_THINNING = 10**9
+_CONVERSION_TIMEOUT = httpx.Timeout(3600, connect=10)
 
 
 class ServiceError(DrawbridgeError):
@@ -97,6 +99,32 @@ class Client:
 
     def validate(self, job: Mapping[str, Any] | bytes) -> Document:
         return self._post("/v1/validate", job)
+
+    def upload(self, table: Any, **options: str | int) -> Document:
+        """Store a file, given by its path, or a data frame. The options are those of POST /v1/tables."""
+        format, content, size = encode_table(table)
+        headers = {
+            "Content-Type": MEDIA_TYPES[format],
+            "Content-Length": str(size),
+            "Idempotency-Key": uuid.uuid4().hex,
+        }
+        return self._call(
+            "POST", "/v1/tables", content=content, headers=headers, params=options, timeout=_CONVERSION_TIMEOUT
+        )
+
+    def table(self, table_id: str) -> Document:
+        return self._call("GET", f"/v1/tables/{quote(table_id, safe='')}")
+
+    def tables(self) -> Iterator[Document]:
+        """Newest first."""
+        params: Document = {}
+        while params.get("cursor", "first"):
+            page = self._call("GET", "/v1/tables", params=params)
+            yield from page["tables"]
+            params = {"cursor": page["next_cursor"]}
+
+    def delete_table(self, table_id: str) -> None:
+        self._send("DELETE", f"/v1/tables/{quote(table_id, safe='')}").close()
 
     def get(self, job_id: str, wait: float = 0) -> Document:
         return self._call("GET", _path(job_id), params={"wait": wait})
@@ -164,8 +192,29 @@ class Client:
 
     def _post(self, path: str, body: Mapping[str, Any] | bytes, **params: float) -> Document:
         headers = {"Content-Type": "application/json", "Idempotency-Key": uuid.uuid4().hex}
-        content = body if isinstance(body, bytes) else _encode(body)
-        return self._call("POST", path, content=content, headers=headers, params=params)
+        uploaded: list[str] = []
+        try:
+            content = body if isinstance(body, bytes) else encode_json(self._with_table_ids(body, uploaded))
+            return self._call("POST", path, content=content, headers=headers, params=params)
+        finally:
+            for table_id in uploaded:  # The server keeps the rows for as long as the job needs them.
+                with suppress(ServiceError):
+                    self.delete_table(table_id)
+
+    def _with_table_ids(self, request: Mapping[str, Any], uploaded: list[str]) -> Mapping[str, Any]:
+        """Upload the data frames and paths that stand for tables, and add their ids to `uploaded`."""
+        if isinstance(target := request.get("target"), Mapping):
+            return {**request, "target": self._with_table_ids(target, uploaded)}
+        if (tables := request.get("table")) is None:
+            if not has_categories(tables := request.get("data")):
+                return request
+            request = {**request, "data": None}
+        ids = []
+        for table in tables if isinstance(tables, list | tuple) else [tables]:
+            if not isinstance(table, str):
+                uploaded.append(table := self.upload(table)["id"])
+            ids.append(table)
+        return {**request, "table": ids}
 
     def _call(self, method: str, path: str, **options: Any) -> Document:
         response = self._send(method, path, **options)
@@ -215,37 +264,3 @@ class Client:
 
 def _path(job_id: str, rest: str = "") -> str:
     return f"/v1/jobs/{quote(job_id, safe='')}{rest}"
-
-
-def _encode(body: Mapping[str, Any]) -> bytes:
-    """NaN becomes null, a missing value. An infinity would too, so it is refused."""
-    content = orjson.dumps(body, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
-    if b"null" in content:
-        _refuse_infinity(body)
-    return content
-
-
-def _plain(value: Any) -> Any:
-    """A mapping or a data frame as its columns, anything array-like as a list, and other cells as text."""
-    if isinstance(value, Mapping) or hasattr(value, "columns"):
-        return dict(value.items())
-    if hasattr(value, "isna"):  # pandas has several values that mean missing.
-        value = value.to_numpy(dtype=object, na_value=None)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if repr(value) in ("NaT", "<NA>"):
-        return None
-    if isinstance(value, Iterable):
-        return list(value)
-    return value.isoformat() if isinstance(value, date) else str(value)
-
-
-def _refuse_infinity(value: Any, *path: str | int) -> None:
-    if isinstance(value, float):
-        if abs(value) == np.inf:
-            raise InvalidJob(Problem(json_pointer(*path), "JSON has no infinity. Leave out a bound that is open."))
-    elif isinstance(value, dict | list | tuple):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            _refuse_infinity(item, *path, key)
-    elif isinstance(value, Mapping) or hasattr(value, "columns") or hasattr(value, "tolist"):
-        _refuse_infinity(_plain(value), *path)

@@ -1,0 +1,76 @@
+"""Stored tables, stacked, as the data of a job or a prediction."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from drawbridge.app.tables.formats import refuse
+from drawbridge.app.tables.table_file import TableFile, are_codes
+from drawbridge.samplers.families.rows import listed
+from drawbridge.samplers.language.data import Categorical, ExternalData
+from drawbridge.samplers.language.source import excerpt
+from drawbridge.samplers.language.values import sort_labels
+from drawbridge.samplers.limits import MAX_ARRAY_ELEMENTS
+
+WHOLE_TABLE_CELLS = 500_000
+"""A table this small is read whole, in milliseconds, so that its fit keeps the other columns to average by."""
+_MIXTURES = ({"integer", "number"}, {"date", "datetime"}, {"integer", "text", "category"})
+"""Types that can share a column. A day's codes are read as integers if none of them begins with a zero."""
+
+
+class Stack:
+    """Tables with the same columns, one below the other. `pointer` is where the request names them."""
+
+    def __init__(self, files: Mapping[str, TableFile], pointer: str) -> None:
+        self._files, self._pointer = files, pointer
+        (first_id, first), *others = files.items()
+        self.names, self.rows = list(first.headings), sum(file.rows for file in files.values())
+        for table_id, file in others:
+            if differing := sorted(file.headings.keys() ^ first.headings.keys()):
+                refuse(
+                    f"Tables {first_id} and {table_id} cannot be stacked: only one has {listed(differing)}.", pointer
+                )
+        if self.rows > MAX_ARRAY_ELEMENTS:
+            refuse(f"There are {self.rows:,} rows, past the limit of {MAX_ARRAY_ELEMENTS:,} for one job.", pointer)
+
+    def data(self, further: Any, further_pointer: str) -> Mapping[str, Any]:
+        """The columns, and the request's own values."""
+        if isinstance(further := further or {}, list):
+            refuse("Beside a table, 'data' is an object of further values. Stack tables to add rows.", further_pointer)
+        if shared := [name for name in self.names if name in further]:
+            refuse(f"The table has {listed(shared)} too. Rename it, or leave it out of 'data'.", further_pointer)
+        data = ExternalData({name: partial(self.cells, name) for name in self.names}, further)
+        return dict(data) if self.rows * len(self.names) <= WHOLE_TABLE_CELLS else data
+
+    def cells(self, name: str) -> Any:
+        """A column as the engine takes one."""
+        column = self._column(name)
+        if column.type == pa.large_string():
+            encoded = column.combine_chunks().dictionary_encode()
+            distinct = encoded.dictionary.to_pylist()
+            codes = pc.fill_null(encoded.indices, len(distinct)).to_numpy()
+            cells = np.array([*distinct, None], object)[codes].tolist()  # Equal cells share one string.
+            levels = [level for file in self._files.values() for level in file.headings[name].levels or ()]
+            if levels or are_codes(encoded.dictionary):
+                return Categorical(cells, dict.fromkeys([*levels, *sort_labels(distinct)]))
+            return cells
+        is_exact = column.type == pa.float64() or (column.type == pa.int64() and not column.null_count)
+        return column.to_numpy() if is_exact and self.rows > 1 else column.to_pylist()
+
+    def _column(self, name: str) -> pa.ChunkedArray:
+        filled = {table_id: file for table_id, file in self._files.items() if file.headings[name].missing < file.rows}
+        found = {file.headings[name].type: table_id for table_id, file in filled.items()}
+        if len(found) > 1 and not any(found.keys() <= mixture for mixture in _MIXTURES):
+            types = " and ".join(f"{kind} in table {table_id}" for kind, table_id in found.items())
+            refuse(f"The tables cannot be stacked: '{excerpt(name)}' is {types}.", self._pointer)
+        kinds: dict[tuple[str, ...], pa.DataType] = {("boolean",): pa.bool_(), ("integer",): pa.int64()}
+        kind = pa.float64() if "number" in found else kinds.get(tuple(found), pa.large_string())
+        pieces = [
+            file.read(name).cast(kind, safe=False).chunks if table_id in filled else [pa.nulls(file.rows, kind)]
+            for table_id, file in self._files.items()
+        ]
+        return pa.chunked_array([chunk for chunks in pieces for chunk in chunks], kind)
