@@ -148,6 +148,10 @@ class Client:
     def families(self) -> list[Document]:
         return list(self._call("GET", "/v1/families")["families"])
 
+    def custom(self, job_id: str) -> Document:
+        """The same fit as a job of the family `custom`, to change and run."""
+        return self._call("GET", _path(job_id, "/custom"))
+
     def summary(self, job_id: str) -> list[Document]:
         """Every row of the summary, of which a huge model's `result.summary` has only a part."""
         return list(orjson.loads(self._send("GET", _path(job_id, "/summary")).content))

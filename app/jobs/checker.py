@@ -12,7 +12,16 @@ import orjson
 from drawbridge.app.errors import DamagedDraws, DrawsMissing, StorageError
 from drawbridge.app.jobs import predictions
 from drawbridge.app.jobs.conversion import convert, data_of, reading_tables, require_tables
-from drawbridge.app.jobs.messages import Check, Checked, Conversion, Converted, Failure, FitRequestNeeded, TablesNeeded
+from drawbridge.app.jobs.messages import (
+    Check,
+    Checked,
+    Conversion,
+    Converted,
+    CustomRequest,
+    Failure,
+    FitRequestNeeded,
+    TablesNeeded,
+)
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage, open_storage
 from drawbridge.app.memory import MB
@@ -25,19 +34,21 @@ from drawbridge.samplers.plan import FIRST_DRAWS, check_job
 from drawbridge.samplers.prediction.request import parse_prediction
 from drawbridge.schemas.validation import Validation
 
-type Reply = Checked | Converted | Exception | Failure
+type Reply = Checked | Converted | bytes | Exception | Failure
 
 
-def prepare(settings: Settings, _: Panel) -> Callable[[Check | Conversion], Reply]:
+def prepare(settings: Settings, _: Panel) -> Callable[[Check | Conversion | CustomRequest], Reply]:
     check_job(parse_job({"target": {"family": "custom", "model": "x ~ normal(0, 1)"}}))  # Builds the parser.
     return partial(_answer, settings, open_storage(settings))
 
 
-def _answer(settings: Settings, storage: Storage, request: Check | Conversion) -> Reply:
+def _answer(settings: Settings, storage: Storage, request: Check | Conversion | CustomRequest) -> Reply:
     try:
         if isinstance(request, Conversion):
             with storage.create(request.key) as file:
                 return convert(request.upload, file)
+        if isinstance(request, CustomRequest):
+            return predictions.write_custom(storage, request, settings.max_body_mb)
         return _check(settings, storage, request)
     except InvalidJob as refusal:
         return InvalidJob(*refusal.problems)  # A copy, since the traceback holds the data.

@@ -7,7 +7,16 @@ from http import HTTPStatus
 from typing import Any
 
 from drawbridge.app.errors import Refused
-from drawbridge.app.jobs.messages import CHECKERS_PER_OWNER, PART_BYTES, Check, Checked, Conversion, Converted, Failure
+from drawbridge.app.jobs.messages import (
+    CHECKERS_PER_OWNER,
+    PART_BYTES,
+    Check,
+    Checked,
+    Conversion,
+    Converted,
+    CustomRequest,
+    Failure,
+)
 from drawbridge.app.jobs.shares import FairGate
 from drawbridge.app.logs import log
 from drawbridge.app.processes import Child, ChildDied, Pool
@@ -18,7 +27,7 @@ MAX_CONVERSION_SECONDS = 1800
 _ABANDONED_SECONDS = 1
 """How long a check may go on once its client has gone. Replacing the checker would cost about as much."""
 
-Reply = Checked | Converted | Exception | Failure
+Reply = Checked | Converted | bytes | Exception | Failure
 
 
 class Intake:
@@ -45,7 +54,12 @@ class Intake:
             converted: Converted = await self._answer(owner, request)
         return converted
 
-    async def _answer(self, owner: str, request: Check | Conversion) -> Any:
+    async def write_custom(self, owner: str, request: CustomRequest) -> bytes:
+        """Raises `InvalidJob`, or what reading the fit raised."""
+        job: bytes = await self._answer(owner, request)
+        return job
+
+    async def _answer(self, owner: str, request: Check | Conversion | CustomRequest) -> Any:
         async with self._any_body.enter(owner):
             reply = await self._ask(request)
         if isinstance(reply, Exception):
@@ -55,7 +69,7 @@ class Intake:
             raise Refused(HTTPStatus.INTERNAL_SERVER_ERROR, reply.message)
         return reply
 
-    async def _ask(self, request: Check | Conversion) -> Reply:
+    async def _ask(self, request: Check | Conversion | CustomRequest) -> Reply:
         """A checker that is killed says nothing of the job. One that aborts does: so ends a parser out of memory."""
         aborts = 0
         for _ in range(self._checkers.size + 2):  # Each may have died unnoticed while it was idle.
@@ -77,8 +91,8 @@ class Intake:
         return Refused(HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "2"})
 
 
-async def _call(checker: Child, request: Check | Conversion) -> Reply:
-    seconds = MAX_CHECK_SECONDS if isinstance(request, Check) else MAX_CONVERSION_SECONDS
+async def _call(checker: Child, request: Check | Conversion | CustomRequest) -> Reply:
+    seconds = MAX_CONVERSION_SECONDS if isinstance(request, Conversion) else MAX_CHECK_SECONDS
     call: asyncio.Task[Reply] = asyncio.create_task(checker.call(request))
     try:
         await asyncio.wait([call], timeout=seconds)

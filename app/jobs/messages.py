@@ -113,6 +113,14 @@ class Check:
 
 
 @dataclass(frozen=True)
+class CustomRequest:
+    """Asks for a fit as a job of the family `custom`. The answer is that job, as JSON."""
+
+    fit: FitOutline
+    seed: int
+
+
+@dataclass(frozen=True)
 class Checked:
     """What the server needs to know of a valid job."""
 

@@ -27,6 +27,7 @@ from drawbridge.app.jobs.messages import (
     Body,
     Check,
     Checked,
+    CustomRequest,
     FitOutline,
     FitRequestNeeded,
     TablesNeeded,
@@ -61,20 +62,31 @@ class JobService:
 
     async def check_prediction(self, owner: str, fit_id: str, body: Body, fingerprint: bool) -> Checked:
         """Raises `InvalidJob`."""
-        fit = await self.get(owner, fit_id)
-        if fit.fit_id:
-            raise Refused(HTTPStatus.CONFLICT, f"This job is a prediction. Predict from its fit, job {fit.fit_id}.")
-        stored = await self.draws(fit)
-        if not stored.draws:
-            raise Refused(HTTPStatus.CONFLICT, "The fit met its deadline before its first draw. Give it more time.")
-        outline = FitOutline(draws_key(fit.id, fit.attempt), None, fit.id, stored.chains, stored.draws)
+        fit, outline = await self._outline(owner, fit_id)
         with suppress(FitRequestNeeded):
             return await self.check(owner, Check(body, outline, fingerprint=fingerprint))
         async with self._one_large_fit.enter(owner) if fit.request_bytes > PART_BYTES else nullcontext():
-            if not (source := await self._database.read(table.fit_source, fit.id)):
-                raise _no_such_job()
-            outline = replace(outline, body=source[0], statements=source[1])
-            return await self.check(owner, Check(body, outline, fingerprint=fingerprint))
+            return await self.check(owner, Check(body, await self._with_request(outline), fingerprint=fingerprint))
+
+    async def as_custom(self, owner: str, fit_id: str) -> bytes:
+        """A fit as a job of the family `custom`, in JSON. Raises `InvalidJob`."""
+        fit, outline = await self._outline(owner, fit_id)
+        async with self._one_large_fit.enter(owner):  # Its data may be large whatever its request was.
+            return await self.intake.write_custom(owner, CustomRequest(await self._with_request(outline), fit.seed))
+
+    async def _outline(self, owner: str, fit_id: str) -> tuple[Row, FitOutline]:
+        fit = await self.get(owner, fit_id)
+        if fit.fit_id:
+            raise Refused(HTTPStatus.CONFLICT, f"This job is a prediction. Use its fit, job {fit.fit_id}.")
+        stored = await self.draws(fit)
+        if not stored.draws:
+            raise Refused(HTTPStatus.CONFLICT, "The fit met its deadline before its first draw. Give it more time.")
+        return fit, FitOutline(draws_key(fit.id, fit.attempt), None, fit.id, stored.chains, stored.draws)
+
+    async def _with_request(self, outline: FitOutline) -> FitOutline:
+        if not (source := await self._database.read(table.fit_source, outline.id)):
+            raise _no_such_job()
+        return replace(outline, body=source[0], statements=source[1])
 
     async def submit(self, owner: str, body: Body, checked: Checked, idempotency_key: str | None) -> Row:
         """Store and queue a job, or find the one that was submitted before with this key."""

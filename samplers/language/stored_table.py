@@ -69,7 +69,11 @@ def store_column(column: Column, content: bytearray, keeps_labels: bool = False)
     if (finite := numbers[np.isfinite(numbers)]).size:
         extent = (float(finite.min()), float(finite.max()))
     kind: Literal["numbers", "codes", "json"]
-    if (shape or is_numeric) and types <= {int, float, _NULL} and (int not in types or max(map(abs, extent or [0])) < 2**53):
+    if (
+        (shape or is_numeric)
+        and types <= {int, float, _NULL}
+        and (int not in types or max(map(abs, extent or [0])) < 2**53)
+    ):
         kind = "numbers"
         content += numbers.astype("<f8", copy=False).tobytes()
     elif shape and types <= {str, _NULL} and is_text:

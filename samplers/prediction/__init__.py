@@ -9,5 +9,6 @@ reading                 statements evaluated on demand, and what they were in th
 rows, replay            which rows are new, and what the statements mean on them
 latents, outcomes       parameters and observed statements on those rows
 drawing, means          a distribution's draws and its mean
+as_custom               a stored fit as a custom model
 average                 the mean response, averaged over rows
 """

@@ -57,6 +57,12 @@ async def get_job_request(service: Service, owner: Owner, job_id: JobId) -> Resp
     return StreamingResponse(await service.request(job), headers=headers, media_type="application/json")
 
 
+@router.get("/{id}/custom", response_model=dict[str, Any], responses=documented(404, 409, 410, 422, 503))
+async def get_job_as_custom(service: Service, owner: Owner, job_id: JobId) -> Response:
+    """The same fit as a job of the family `custom`, with every column that its statements read, to run or to change."""
+    return Response(await service.as_custom(owner, job_id), media_type="application/json")
+
+
 @router.post("/{id}/cancel", response_model=JobState, responses=documented(404))
 async def cancel_job(service: Service, owner: Owner, job_id: JobId) -> Response:
     """Stop a queued or running job. One that has already finished is left as it is."""

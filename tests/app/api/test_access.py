@@ -27,7 +27,7 @@ def test_a_key_sees_only_its_own_jobs(strict):
     key = {"Idempotency-Key": "shared"}
     job = strict.post(SMALL, key, wait=60).json()
     path = f"/v1/jobs/{job['id']}"
-    reads = [("GET", suffix) for suffix in ("", "/samples", "/events", "/request")]
+    reads = [("GET", suffix) for suffix in ("", "/samples", "/events", "/request", "/custom")]
     for method, suffix in [*reads, ("POST", "/cancel"), ("DELETE", "")]:
         problem(strict.client.request(method, path + suffix, headers=bearer(BOB)), 404)
     bobs = strict.post(SMALL, key | bearer(BOB), wait=60).json()["id"]

@@ -21,6 +21,7 @@ OPERATION_IDS = {
     "post /v1/jobs/{id}/cancel": "cancel_job",
     "post /v1/jobs/{id}/predict": "predict",
     "get /v1/jobs/{id}/events": "watch_job",
+    "get /v1/jobs/{id}/custom": "get_job_as_custom",
     "get /v1/jobs/{id}/summary": "get_summary",
     "get /v1/jobs/{id}/samples": "get_samples",
     "get /v1/jobs/{id}/plots/element": "get_element_plots",
