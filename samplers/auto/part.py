@@ -56,8 +56,8 @@ class Part:
         setup = Setup(
             posterior, run.plan.job.sampler, run.chains, self.walkers, survey.gaussians, survey.nearly_gaussian
         )
-        hops = survey.humps and (strategy.tempered or setup.settings.traits.is_automatic)
-        may_recentre = not (strategy.tempered or hops) and len(survey.modes) < 2
+        hops = survey.uneven_scans and (strategy.tempered or setup.settings.traits.is_automatic)
+        may_recentre = not (strategy.tempered or (hops and survey.humps)) and len(survey.modes) < 2
         setup = replace(setup, may_recentre=may_recentre, retries=strategy.retries, tempered=tempered)
         setup = replace(setup, proposal=survey.proposal)
         setup = with_depth(setup, IMPROPER_TREE_DEPTH) if survey.improper else setup
@@ -66,7 +66,7 @@ class Part:
         setup, build = replace(setup, modes=survey.modes if self._jumps else ()), strategy.sampler.build
         self.kernel = TemperingKernel(setup, build) if tempered else build(setup)
         if hops:
-            self.kernel = HopKernel(setup, self.kernel, [each.scan for each in survey.humps])
+            self.kernel = HopKernel(setup, self.kernel, survey.uneven_scans)
         self.step_cost = setup.step_cost
         self.step_seconds = (300 if tempered else 30) * self.step_cost / budget.SECOND
         """A first guess."""

@@ -129,6 +129,6 @@ def _recentred(run: Run, posterior: Posterior, survey: Survey) -> Survey:
     """
     if not len(posterior.hierarchy) or survey.improper or survey.is_recentred:
         return survey
-    pilot = Part(run, posterior, replace(survey, modes=(), humps=(), nearly_gaussian=False), Strategy(NUTS))
+    pilot = Part(run, posterior, replace(survey, modes=(), humps=(), heavy_tails=(), nearly_gaussian=False), Strategy(NUTS))
     found = survey_posterior(posterior, run.plan.job.sampler, run.spare, pilot.walkers)
     return replace(found, is_recentred=True, symmetry=found.symmetry or survey.symmetry)

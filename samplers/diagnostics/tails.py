@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.diagnostics.measures import Flags
 from drawbridge.samplers.diagnostics.psis import fit_pareto
 
 NO_VARIANCE, NO_MEAN = 0.5, 0.7
@@ -19,7 +20,7 @@ STRETCHES, DOMINANT_SHARE = 40, 0.15
 A second mode or a wide base can look like a heavy tail too, but every stretch has its share of those.
 """
 LEAST_SHIFT = 0.03
-"""Of the interquartile range. A mean is kept if no stretch moves it so far, which is its error at the least ESS."""
+"""Of the interquartile range. This is about the error of a mean at the least ESS that is allowed."""
 
 
 def far_reaching(ascending: Floats, medians: Floats, ends: Floats) -> Integers:
@@ -42,4 +43,12 @@ def shapes(draws: Floats, ascending: Floats, medians: Floats) -> Floats:
         found[is_dominated] = np.fmax(found[is_dominated], fit_pareto(tail[:, 1:] - tail[:, :1])[0])
     shifts = np.abs(sums - np.median(sums, axis=1, keepdims=True)).max(axis=1) * unit[:, 0] / total
     moves_mean = shifts > LEAST_SHIFT * (ascending[:, 3 * total // 4] - ascending[:, total // 4])
-    return np.where(moves_mean, found, np.minimum(found, NO_MEAN))
+    return np.where(moves_mean | _is_power_law(ascending), found, np.minimum(found, NO_MEAN))
+
+
+def _is_power_law(ascending: Floats) -> Flags:
+    """Whether either tail is heavy all along, by Pickands' estimates of k, and not only in a few far draws."""
+    ranks = (ascending.shape[1] * 0.4 / 4.0 ** np.arange(4)).astype(np.int64)
+    gaps = np.abs(np.diff([ascending[:, ranks], ascending[:, -1 - ranks]]))
+    is_heavy: Flags = (gaps[..., 1:] > 4**NO_VARIANCE * gaps[..., :-1]).all(axis=2).any(axis=0)
+    return is_heavy

@@ -33,12 +33,14 @@ def measure_scale(walker: Walker, scale: Floats, reach: Floats) -> None:
             inside, settled = fall < math.inf, True
             # A concave density falls by less than its slope at the far end would have it. A heavy tail falls by more,
             # and has much the same bend at any step.
+            sharpest = 0.0
             for i in range(group, walker.size, GROUPS):
                 fall += (walker.proposal[i] - walker.position[i]) * walker.proposal_gradient[i]
+                sharpest = max(sharpest, scale[i] * abs(walker.proposal_gradient[i] - walker.gradient[i]))
             for i in range(group, walker.size, GROUPS):
                 bend = scale[i] * abs(walker.proposal_gradient[i] - walker.gradient[i])
                 factor = 1.0 / math.sqrt(bend) if inside and bend < math.inf else 0.25
-                factor = min(factor, 0.25) if fall > 2.0 and bend > 1.2 else factor
+                factor = min(factor, 0.25) if fall > 2.0 and bend >= min(1.2, sharpest) else factor
                 if (factor > 1.0) != (reach[i] > 1.0):
                     reach[i] = 1.0 / math.sqrt(reach[i])
                 factor = min(factor, reach[i]) if factor > 1.0 else max(factor, reach[i])

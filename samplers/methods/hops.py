@@ -1,4 +1,4 @@
-"""Adds hops between the separate humps of single coordinates to any kernel."""
+"""Adds to any kernel hops of single coordinates, between their separate humps or into their heavy tails."""
 
 from collections.abc import Sequence
 
@@ -35,7 +35,7 @@ class HopKernel(Kernel):
         self._inner.clear_totals()
 
     def notes(self) -> list[str]:
-        return [*self._inner.notes(), f"Elements of {quoted(self._names)} also hopped between their humps, one by one."]
+        return [*self._inner.notes(), f"Elements of {quoted(self._names)} also hopped, one by one, between humps or into the tails."]
 
     def findings(self) -> Findings:
         return self._inner.findings()

@@ -61,6 +61,7 @@ def explore_states(explorer: Explorer, walker: Walker, states: list[tuple[float,
         climbs=sum(each.climbs for each in found),
         is_complete=len(kept) <= MAX_MODES and all(each.is_complete for each in found),
         humps=[humps for each in found for humps in each.humps],
+        heavy_tails=[scan for each in found for scan in each.heavy_tails],
         unresolved=list(dict.fromkeys(name for each in found for name in each.unresolved)),
     )
 

@@ -1,7 +1,7 @@
 """The search for modes in the continuous coordinates, from its cheapest steps to those that only evidence calls for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +22,10 @@ CLIMBS, EVALUATIONS = 64, 2000
 THOROUGH = 8
 """How many times more climbs are made when the first find several modes, each with as much more patience."""
 BASES = 8
-"""A rough density is scanned from so many peaks, since the others' values at one, such as a sign, can hide the best."""
+"""A rough density is scanned from so many points, since the others' values at one can hide the best peak.
+
+They are other peaks, and the best with the sign of one smooth coordinate changed, such as that of an amplitude.
+"""
 START_VALUES = 1 << 21
 """The most numbers that a set of starts may hold: 16 MB."""
 
@@ -36,8 +39,15 @@ class Landscape:
     """False if climbs kept finding new modes."""
     humps: Sequence[Humps] = ()
     """The coordinates that have several, with the others at the largest mode."""
+    heavy_tails: Sequence[Scan] = ()
+    """Those that have one hump, with such a tail."""
     unresolved: Sequence[str] = ()
     """The parameters in which there are more peaks than could be searched, so that the best may have been missed."""
+
+    @property
+    def uneven_scans(self) -> list[Scan]:
+        """The coordinates whose whole range no local sampler covers."""
+        return [*(each.scan for each in self.humps), *self.heavy_tails]
 
 
 class Explorer:
@@ -75,6 +85,7 @@ class Explorer:
             # Good and Turing: the share of climbs that found a mode once is the chance that the next finds a new one.
             is_complete=len(modes) <= 1 or (len(modes) < MAX_MODES and singletons < 0.05 * peaks.climbs),
             humps=humps,
+            heavy_tails=[each for each in scans if each.has_heavy_tail and all(each is not h.scan for h in humps)],
             unresolved=self._posterior.names(np.array(unresolved, np.int64)),
         )
 
@@ -118,7 +129,8 @@ class Explorer:
         walker, base = self._walker, peaks.best()
         last = walker.stream.evaluations + budget.evaluations_within(budget.RUN / 20, walker)
         best_scans: list[Scan] = []
-        for _ in range(BASES if self._grid_sizes and base else 0):
+        flipped: set[int] = set()
+        for turn in range(BASES if self._grid_sizes and base else 0):
             best = peaks.best()
             assert base is not None
             assert best is not None
@@ -131,7 +143,12 @@ class Explorer:
             if base is not None and np.array_equal(base.centre, best.centre):
                 if not any(each.is_rough for each in scans):
                     break
-                base = peaks.any(self._chain.generator)
+                smooth = [each.coordinate for each in scans if not each.is_rough and each.coordinate not in flipped]
+                if smooth and turn - len(flipped) >= len(flipped):
+                    flipped.add(smooth[0])
+                    base = replace(best, centre=np.where(np.arange(walker.size) == smooth[0], -best.centre, best.centre))
+                else:
+                    base = peaks.any(self._chain.generator)
         return best_scans
 
     def _scan_from(self, base: Gaussian, anchors: Floats) -> tuple[list[Scan], Floats]:

@@ -20,6 +20,8 @@ LEAST_VALLEY = 1.5
 """In the mass at each distance from the top. Between two like peaks, it is where NUTS stops crossing often."""
 SPIKE_RATIO = 20
 """No one step size serves humps whose widths differ by more."""
+FAR_RANGES = 15
+"""In interquartile ranges. A Student t has mass that shows past this if it has under 2.5 degrees of freedom."""
 _OUTWARD = 2.0 ** np.concatenate((np.arange(-3, 4, 0.5), np.arange(4, 41, 1.5)))
 _INWARD = 2.0 ** -np.arange(1.0, 28)
 
@@ -46,6 +48,13 @@ class Scan:
     @property
     def log_masses(self) -> Floats:
         return self.heights + np.log(np.diff(self.edges))
+
+    @property
+    def has_heavy_tail(self) -> bool:
+        """Whether mass that shows lies so far out that NUTS, with steps that suit the middle, would seldom get there."""
+        shares = np.exp(self.log_masses - np.logaddexp.reduce(self.log_masses))
+        low, middle, high = self.points[np.searchsorted(np.cumsum(shares), (0.25, 0.5, 0.75))]
+        return shows(shares[np.abs(self.points - middle) > FAR_RANGES * (high - low)].sum(), FAR_RANGES)
 
     def peaks(self) -> Floats:
         """The highest few."""
@@ -122,10 +131,10 @@ def scan(
 
     ladder = np.concatenate(([centre], centre + scale * _OUTWARD, centre - scale * _OUTWARD, anchors))
     points, heights = with_more(grid, on_grid, ladder[np.isfinite(ladder)])
-    others = [
+    others = [  # The walker's own peak is known, unless `scale` does not describe it.
         peak
         for peak in _highest_peaks(heights)
-        if abs(points[peak] - centre) > scale or heights[peak] > walker.log_density + 0.1
+        if abs(points[peak] - centre) > scale or np.ptp([*heights[peak - 1 : peak + 2], walker.log_density]) > 0.5
     ]
     if others:
         closer = [points[peak] + (points[peak + side] - points[peak]) * _INWARD for peak in others for side in (-1, 1)]

@@ -150,7 +150,7 @@ def _survey_discrete(
         landscape = explorer.explore(np.vstack((origins[:1], candidates))[:, : walker.size], is_thorough=False)
         if len(visible(landscape.modes)) > 1:  # In one state of many, so that the list is never complete.
             return _from_modes(posterior, walker, replace(landscape, is_complete=False), candidates)
-    survey = replace(_approach(walker, origins), climbs=climbs, humps=landscape.humps, unresolved=landscape.unresolved)
+    survey = replace(_approach(walker, origins), **vars(replace(landscape, modes=(), climbs=climbs, is_complete=True)))
     if not posterior.size:
         return survey
     place(walker, survey.points[0])
@@ -198,7 +198,7 @@ def _from_modes(posterior: Posterior, walker: Walker, landscape: Landscape, cand
         **vars(replace(landscape, modes=modes)),
         points=points,
         gaussians=[fits[chain].gaussian for chain in range(chains)],
-        nearly_gaussian=len(modes) == 1 and modes[0].is_nearly_gaussian and not landscape.humps,
+        nearly_gaussian=len(modes) == 1 and modes[0].is_nearly_gaussian and not landscape.uneven_scans,
         improper=posterior.names(open_coordinates(posterior, walker, best.gaussian)),
     )
 
