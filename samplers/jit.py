@@ -1,11 +1,13 @@
 """Numba compilation, cached on disk.
 
 Numba's cache misses edits to a callee in another file. So each package of compiled functions gets a cache
-folder named by a hash of its sources, and compiled functions call only those of their own package.
+folder named by a hash of its sources and of the modules that it takes constants from, and compiled functions call only
+those of their own package.
 """
 
 import hashlib
 import inspect
+import re
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -15,10 +17,15 @@ import numba
 
 from drawbridge.samplers.cache import CACHE_ROOT
 
+_IMPORTS_A_CONSTANT = re.compile(rb"from drawbridge\.samplers\.([\w.]+) import (?:\(\s*)?_?[A-Z_]{2,}\b")
+"""Sorted imports list constants first."""
+
 
 @cache
 def cache_folder(package: Path) -> Path:
     sources = b"".join(path.read_bytes() for path in [Path(__file__), *sorted(package.glob("*.py"))])
+    for module in sorted(set(_IMPORTS_A_CONSTANT.findall(sources))):
+        sources += Path(__file__).parent.joinpath(*module.decode().split(".")).with_suffix(".py").read_bytes()
     return CACHE_ROOT / f"{package.name}-{hashlib.sha256(sources).hexdigest()[:16]}"
 
 

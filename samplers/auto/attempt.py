@@ -1,8 +1,8 @@
 """The warmed-up chains of all of a model's parts, storing draws and judging them."""
 
+import math
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from drawbridge.samplers.checks.sampling import OBJECTIONS, REMARKS, Evidence
 from drawbridge.samplers.compiler.graph import Node, dependents, topological
 from drawbridge.samplers.compiler.native import NativeFunction, compile_function
 from drawbridge.samplers.compiler.noise import is_random
-from drawbridge.samplers.diagnostics.diagnose import diagnose
+from drawbridge.samplers.diagnostics.diagnose import diagnose, summary_seconds
 from drawbridge.samplers.diagnostics.verdict import ChainFigures, Diagnosis
 from drawbridge.samplers.draws import DrawStore, Variable
 from drawbridge.samplers.kernels.block import STATISTICS, Block
@@ -89,35 +89,37 @@ class Attempt:
             *(Variable(name, (), "statistic", (), reported=False) for name in statistics),
         ]
         store.begin(self._variables, self._settings.chains)
-        self._operations, self._seconds_per_draw = 0, 0.0
+        self._operations, self._seconds_per_draw = 0, summary_seconds(run.plan.columns, self._settings.chains)
+        self._thin = self._settings.thin * max(part.steps_per_draw for part in parts)
 
     def sample_up_to(self, total: int) -> Outcome:
         run, first, timed_out = self._run, min(self._runner.draws), False
         before = sum(chain.stream.evaluations for chain in run.chains)
 
         def progress(done: int) -> None:
-            run.watch.reserved = self._seconds_per_draw * (first + done)
+            run.watch.reserved = max(summary_seconds(run.plan.columns), self._seconds_per_draw * (first + done))
             run.watch.report("sampling", (first + done) / total)
 
         try:
-            self._runner.sample(total - first, self._settings.thin, self._store, progress)
+            self._runner.sample(total - first, self._thin, self._store, progress)
         except DeadlinePassed:
             timed_out = True
-        run.watch.reserved = 0.0
         evaluations = sum(chain.stream.evaluations for chain in run.chains) - before
         self._operations += evaluations * max(part.step_cost for part in self._parts)
-        return self._judge(timed_out)
+        run.watch.reserved = -math.inf  # No check may be cut short. Each has a small budget of its own.
+        outcome = self._judge(timed_out)
+        run.watch.reserved = outcome.seconds
+        return outcome
 
     def _judge(self, timed_out: bool) -> Outcome:
         started, draws, settings = time.perf_counter(), min(self._runner.draws), self._settings
-        figures = chain_figures(self._parts, [count * settings.thin for count in self._runner.draws])
+        figures = chain_figures(self._parts, [count * self._thin for count in self._runner.draws])
         diagnosis = diagnose(self._store, self._variables, figures, draws, settings.min_ess, self._run.watch.monitor)
         self._seconds_per_draw = (time.perf_counter() - started) / max(1, draws)
         tries, objections, remarks = [], list[Notice](), list[Notice]()
         for part in self._parts:
             evidence, objection = self._evidence(part, diagnosis, figures), part.kernel.objection()
-            with suppress(DeadlinePassed):
-                objection = next((notice for check in OBJECTIONS if (notice := check(evidence))), objection)
+            objection = next((notice for check in OBJECTIONS if (notice := check(evidence))), objection)
             objections += [objection] if objection else []
             remarks += [notice for check in REMARKS if (notice := check(evidence))]
             tries.append(

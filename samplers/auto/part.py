@@ -68,6 +68,7 @@ class Part:
         if hops:
             self.kernel = HopKernel(setup, self.kernel, survey.uneven_scans)
         self.step_cost = setup.step_cost
+        self.steps_per_draw = posterior.size if strategy.sampler.diffuses and setup.settings.traits.is_automatic else 1
         self.step_seconds = (300 if tempered else 30) * self.step_cost / budget.SECOND
         """A first guess."""
         self.warmup = self.restarts = 0

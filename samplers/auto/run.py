@@ -16,6 +16,7 @@ from drawbridge.samplers.chains.posterior import Posterior, Stopwatch
 from drawbridge.samplers.chains.runner import Chain, DeadlinePassed, Watch
 from drawbridge.samplers.compiler.graph import Node
 from drawbridge.samplers.diagnostics import notices
+from drawbridge.samplers.diagnostics.diagnose import summary_seconds
 from drawbridge.samplers.draws import DrawStore
 from drawbridge.samplers.errors import SamplingFailed
 from drawbridge.samplers.methods.registry import NUTS, Strategy
@@ -31,6 +32,7 @@ def sample_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> tuple[Result,
     job, started, compile_time = plan.job, time.perf_counter(), Stopwatch()
     monitor.report("compiling", 0.0)
     watch = Watch(monitor, job.timeout)
+    watch.reserved = summary_seconds(plan.columns)
     spare, *chains = (Chain(seed, watch) for seed in np.random.SeedSequence(job.seed).spawn(1 + job.sampler.chains))
     with compile_time.running():
         formulation = formulate(plan.model, plan.nodes, job.sampler.traits.is_automatic)
@@ -129,6 +131,8 @@ def _recentred(run: Run, posterior: Posterior, survey: Survey) -> Survey:
     """
     if not len(posterior.hierarchy) or survey.improper or survey.is_recentred:
         return survey
-    pilot = Part(run, posterior, replace(survey, modes=(), humps=(), heavy_tails=(), nearly_gaussian=False), Strategy(NUTS))
+    pilot = Part(
+        run, posterior, replace(survey, modes=(), humps=(), heavy_tails=(), nearly_gaussian=False), Strategy(NUTS)
+    )
     found = survey_posterior(posterior, run.plan.job.sampler, run.spare, pilot.walkers)
     return replace(found, is_recentred=True, symmetry=found.symmetry or survey.symmetry)

@@ -24,6 +24,11 @@ BATCH_VALUES = 1 << 15
 """How many are measured together: few enough to stay in the processor's cache."""
 
 
+def summary_seconds(columns: int, draws: int = 80) -> float:
+    """About how long `diagnose` takes, with `draws` over all chains. A row alone costs as much as the default."""
+    return 1e-7 * columns * draws
+
+
 def diagnose(
     source: DrawSource,
     variables: Sequence[Variable],
@@ -47,7 +52,7 @@ def diagnose(
         )
     verdict.judge_sampler(figures, e_bfmi)
     return Diagnosis(
-        summary=_summary(variables, names, measures),
+        summary=_summary(variables, names, measures) if draws else [],
         r_hat=_finite(verdict.r_hat),
         r_hats=verdict.r_hats,
         ess=_finite(verdict.ess),

@@ -35,7 +35,10 @@ class HopKernel(Kernel):
         self._inner.clear_totals()
 
     def notes(self) -> list[str]:
-        return [*self._inner.notes(), f"Elements of {quoted(self._names)} also hopped, one by one, between humps or into the tails."]
+        return [
+            *self._inner.notes(),
+            f"Elements of {quoted(self._names)} also hopped, one by one, between humps or into the tails.",
+        ]
 
     def findings(self) -> Findings:
         return self._inner.findings()

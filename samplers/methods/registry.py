@@ -18,10 +18,12 @@ class Sampler(NamedTuple):
     needs_gradient: bool = False
     least_efficiency: float | None = None
     """Set for one that `auto` picks for a model's structure: the ESS per draw under which NUTS takes its place."""
+    diffuses: bool = False
+    """Whether its steps for one independent draw grow with the dimension. `auto` then keeps only some of them."""
 
 
 NUTS = Sampler("nuts", over_whole_target(NutsKernel), needs_gradient=True)
-RANDOM_WALK = Sampler("random_walk", over_whole_target(RandomWalkKernel))
+RANDOM_WALK = Sampler("random_walk", over_whole_target(RandomWalkKernel), diffuses=True)
 METROPOLIS_HASTINGS = Sampler("metropolis_hastings", metropolis_hastings)
 GIBBS = Sampler("gibbs", gibbs)
 SAMPLERS = {sampler.name: sampler for sampler in (NUTS, RANDOM_WALK, METROPOLIS_HASTINGS, GIBBS)}

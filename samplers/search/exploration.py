@@ -146,7 +146,9 @@ class Explorer:
                 smooth = [each.coordinate for each in scans if not each.is_rough and each.coordinate not in flipped]
                 if smooth and turn - len(flipped) >= len(flipped):
                     flipped.add(smooth[0])
-                    base = replace(best, centre=np.where(np.arange(walker.size) == smooth[0], -best.centre, best.centre))
+                    base = replace(
+                        best, centre=np.where(np.arange(walker.size) == smooth[0], -best.centre, best.centre)
+                    )
                 else:
                     base = peaks.any(self._chain.generator)
         return best_scans

@@ -51,7 +51,7 @@ class Scan:
 
     @property
     def has_heavy_tail(self) -> bool:
-        """Whether mass that shows lies so far out that NUTS, with steps that suit the middle, would seldom get there."""
+        """Whether mass that shows lies so far out that steps which suit the middle would seldom get there."""
         shares = np.exp(self.log_masses - np.logaddexp.reduce(self.log_masses))
         low, middle, high = self.points[np.searchsorted(np.cumsum(shares), (0.25, 0.5, 0.75))]
         return shows(shares[np.abs(self.points - middle) > FAR_RANGES * (high - low)].sum(), FAR_RANGES)
