@@ -66,6 +66,8 @@ def sample_widening(plan: Plan, store: DrawStore, monitor: Monitor) -> Sampled:
     """
     runs, factors, in_vain = _Runs(plan, store, monitor), dict[str, int](), set[str]()
     run = runs.sample(factors)
+    if any(each.code == "separation" for each in plan.notices):
+        return run  # The likelihood has no peak, so an estimate would follow any prior outwards.
     for _ in range(MOST_ROUNDS):
         pulled = {name: each for name, each in run.influences.items() if each.is_pulled.any() and name not in in_vain}
         if not (pulled and runs.have_time):

@@ -21,6 +21,7 @@ DOUBTS = {
     "multimodal": "several distinct answers suit the data",
     "perfect_fit": "the model fits every row exactly, as when a predictor is made from the outcome",
     "collinear_columns": "the data cannot tell some effects apart",
+    "uncentred_slope": "the groups' lines are forced to meet far from the data",
     "doubtful_control": "the control may be the wrong variant",
     "doubtful_labels": "some labels may be spellings of the same thing",
     "missing_data": "rows with missing values were left out",

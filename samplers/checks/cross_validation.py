@@ -32,7 +32,9 @@ def cross_validate(plan: Plan, store: DrawStore, draws: int, relative_ess: float
     frequencies = np.concatenate([each.frequencies for each in events])
     column_bytes = 8 * plan.job.sampler.chains * draws
     room = min(log_likelihood.MAX_BYTES, plan.max_output_bytes - column_bytes * plan.columns)
-    writer = log_likelihood.LogLikelihoodWriter(store) if column_bytes * frequencies.sum() <= room else None
+    powers = np.concatenate([each.powers for each in events]) if any(e.term.is_weighted for e in events) else None
+    is_kept = powers is None and column_bytes * frequencies.sum() <= room  # Other tools know no weights.
+    writer = log_likelihood.LogLikelihoodWriter(store) if is_kept else None
 
     def chunks() -> Iterator[Floats]:
         for each in events:
@@ -41,7 +43,7 @@ def cross_validate(plan: Plan, store: DrawStore, draws: int, relative_ess: float
                 yield np.moveaxis(chunk, 2, 0)
 
     name_row = partial(_name_row, plan, [each.term for each in events])
-    estimate = estimate_loo(chunks(), len(frequencies), relative_ess, monitor, frequencies, name_row)
+    estimate = estimate_loo(chunks(), len(frequencies), relative_ess, monitor, frequencies, name_row, powers)
     if writer:
         writer.finish()
     if estimate.totals.elpd is not None:

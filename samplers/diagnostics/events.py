@@ -65,7 +65,16 @@ class Events:
         """A row that is partly imputed is no observation to predict, and counts as none."""
         term = self.term
         imputed = np.isnan(self.values).any(axis=tuple(range(len(term.shape), self.values.ndim)))
-        return np.where(imputed, 0.0, self._by_row(term.frequency, 1)).ravel()
+        counts = np.where(imputed, 0.0, self._by_row(term.frequency, 1)).ravel()
+        if term.is_weighted and counts.any():
+            # They sum to Kish's effective size, and are rounded, so that fits that scale them differently still agree.
+            return np.asarray(counts * counts.sum() / (counts @ counts), np.float32).astype(float)
+        return counts
+
+    @property
+    def powers(self) -> Floats:
+        """Of each row's likelihood, by which the fit changes when one observation is left out."""
+        return self._by_row(self.term.frequency if self.term.is_weighted else None, 1).ravel()
 
     @property
     def measures(self) -> bytes:

@@ -33,10 +33,12 @@ def estimate_loo(
     monitor: Monitor,
     frequencies: Floats | None = None,
     name_row: Callable[[int], str] = str,
+    powers: Floats | None = None,
 ) -> LooEstimate:
     """`chunks` give the log likelihood of `rows` rows in order, each shaped (row, chain, draw), one in memory at once.
 
     With `frequencies`, it is the log likelihood of one occurrence of the row, and one occurrence is left out.
+    `powers` say how much of each row's likelihood that takes out of the fit, if not all of it once.
     """
     elpd, within_sample, shapes = figures = np.empty((3, rows))
     done = draws = 0
@@ -46,7 +48,8 @@ def estimate_loo(
         for start in range(0, len(chunk), step):
             monitor.report("diagnostics", done / rows)
             batch = np.ascontiguousarray(chunk[start : start + step]).reshape(-1, draws)
-            figures[:, done : done + len(batch)] = leave_one_out(batch, relative_ess)
+            own = slice(done, done + len(batch))
+            figures[:, own] = leave_one_out(batch, relative_ess, None if powers is None else powers[own])
             done += len(batch)
     if done != rows:
         raise ValueError(f"Expected the log likelihood of {rows} rows, and got {done}.")

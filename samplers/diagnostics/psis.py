@@ -16,13 +16,18 @@ MIN_EFFECTIVE_WEIGHTS = 100
 
 
 @np.errstate(all="ignore")
-def leave_one_out(log_likelihood: Floats, relative_ess: float) -> tuple[Floats, Floats, Floats]:
-    """From (row, draw): each row's log predictive density without it, the same with it, and its Pareto k."""
+def leave_one_out(
+    log_likelihood: Floats, relative_ess: float, powers: Floats | None = None
+) -> tuple[Floats, Floats, Floats]:
+    """From (row, draw): each row's log predictive density without it, the same with it, and its Pareto k.
+
+    With `powers`, each row entered the fit with its likelihood raised to that power.
+    """
     draws = log_likelihood.shape[1]
     length = int(3 * math.sqrt(draws / relative_ess)) if draws * relative_ess > 225 else draws // 5
 
     # A draw's weight is 1 / likelihood, scaled so that the largest is 1.
-    log_weights = np.partition(log_likelihood, length)
+    log_weights = np.partition(log_likelihood if powers is None else log_likelihood * powers[:, None], length)
     log_weights[:, : length + 1].sort()
     least = log_weights[:, 0].copy()
     within_sample = _log_sum_exp(log_likelihood) - math.log(draws)
@@ -44,6 +49,8 @@ def leave_one_out(log_likelihood: Floats, relative_ess: float) -> tuple[Floats, 
     # Each raw weight times its likelihood is the same number, exp(least).
     total = weights.sum(axis=1)
     left_out = least + np.logaddexp(math.log(draws - length), _log_sum_exp(log_ratios)) - np.log(total)
+    if powers is not None:
+        left_out = _log_sum_exp(np.log(weights) + (least[:, None] - log_weights) / powers[:, None]) - np.log(total)
     if (unfitted := ~np.isfinite(shapes)).any():
         effective = total[unfitted] ** 2 / np.square(weights[unfitted]).sum(axis=1)
         shapes[unfitted] = np.where(effective >= MIN_EFFECTIVE_WEIGHTS, 0, np.inf)

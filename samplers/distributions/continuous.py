@@ -136,6 +136,27 @@ class Laplace(LocationScale):
         return noise.exponential() - noise.exponential()
 
 
+class AsymmetricLaplace(LocationScale):
+    """A Laplace that has the share `p` of its mass below `loc`: the working likelihood of quantile regression."""
+
+    name = "asymmetric_laplace"
+    loc = Argument(REAL, example=1)
+    scale = Argument(POSITIVE, example=2)
+    p = Argument(Domain("between 0 and 1", low=0, high=1, excludes_ends=True), example=0.8)
+
+    def _loss(self, z: Node) -> Node:
+        return z * where(z < 0, self.p - 1, self.p)
+
+    def standard_log_density(self, z: Node) -> Node:
+        return log(self.p * (1 - self.p)) - self._loss(z)
+
+    def standard_log_tail(self, z: Node, upper: bool) -> Node:
+        return _symmetric_tail(log(where(z > 0, 1 - self.p, self.p)) - self._loss(z), z, upper)
+
+    def standard_draw(self, noise: Noise) -> Node:
+        return noise.exponential() / self.p - noise.exponential() / (1 - self.p)
+
+
 class Logistic(LocationScale):
     """The distribution whose CDF is `inv_logit`."""
 

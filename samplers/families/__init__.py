@@ -3,7 +3,7 @@
 registry, family                     every family by name, and what a family is
 distribution_families                one family for each distribution
 regression, ab_test, survival, dose_response, change_point, meta_analysis     the families
-responses, formula/                  a regression's left side, and its right side
+responses/, formula/                 a regression's left side, and its right side
 rows, roles, frequency               the user's table, read and checked in the user's own terms
 inputs, recipe                       how its columns are made from any table, and what a fit stores of that
 builder                              expressions of the language, built as syntax trees and printed

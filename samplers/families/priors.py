@@ -65,11 +65,15 @@ class Priors:
 
     def key_for(self, name: str, names: set[str]) -> str | None:
         """The user's key for `name`. One that is exactly another of the model's `names` is left for that."""
-        near = [key for key in self._loose.get(_loosely(name), ()) if key not in names and key not in self._matched]
+        near = [
+            key
+            for key in self._loose.get(_loosely(name), ())
+            if key not in names and self._matched.get(key, name) == name
+        ]
         return name if name in self._given else near[0] if near else None
 
     def offer(self, name: str) -> None:
-        self._offered.append(name)
+        self._offered += [name] * (name not in self._offered)
 
     def take(self, name: str, names: set[str], allowed: Range, offered: bool = True) -> tuple[str, str] | None:
         """The user's prior for `name` and the pointer to it, if there is one."""
@@ -81,6 +85,13 @@ class Priors:
         self._matched[key] = name
         pointer = json_pointer("target", "params", "priors", key)
         return _fitted(parse_distribution(self._given[key], pointer), name, allowed, pointer), pointer
+
+    def take_word(self, name: str, names: set[str], word: str) -> bool:
+        key = self.key_for(name, names)
+        if key is None or self._given[key].strip().lower().removesuffix("()") != word:
+            return False
+        self._matched[key] = name
+        return True
 
     def refuse_unmatched(self) -> None:
         for key in (key for key in self._given if key not in self._matched):

@@ -45,6 +45,8 @@ class FamilyRecipe:
     """The column that turns a simulated outcome into the user's values, if they differ."""
     positions: StoredColumn | None
     """Each row's number in the user's table, if some were left out."""
+    simulates: bool = True
+    """Whether a prediction draws the outcome. A working likelihood says nothing of it."""
 
 
 @dataclass
@@ -93,6 +95,7 @@ def _family_recipe(program: ReadyMade, content: bytearray) -> FamilyRecipe:
         reported=response.reported_names,
         mean=response.mean_name,
         scores=response.scores,
+        simulates=response.simulates,
         positions=store_column(positions, content) if rows.are_incomplete else None,
     )
 

@@ -1,34 +1,34 @@
-"""`regression`: generalised linear models, with or without group terms, from a formula."""
+"""`regression`: generalised linear and additive models, with or without group terms, from a formula."""
 
 from typing import Any
 
 from drawbridge.samplers.families.family import Family, Param
 from drawbridge.samplers.families.formula.parser import blamed, parse_formula
 from drawbridge.samplers.families.priors import PRIORS
-from drawbridge.samplers.families.responses import LEVELS_POINTER, RESPONSES, Response
+from drawbridge.samplers.families.responses.links import LINKS
+from drawbridge.samplers.families.responses.quantile import POINTER as QUANTILE_POINTER
+from drawbridge.samplers.families.responses.registry import RESPONSES
+from drawbridge.samplers.families.responses.response import Options
 from drawbridge.samplers.families.rows import refuse
 from drawbridge.samplers.families.template import ReadyMade, table_of
 from drawbridge.samplers.job import Target
 
 
-def fit_response(response: Response) -> ReadyMade:
-    template, scale = response.template, response.scale()
-    response.predictor.declare(template, scale, response.cutpoints)
-    response.declare(scale)
-    template.add(f"{response.symbol} ~ {response.likelihood}")
-    script = template.response(response.symbol)
-    response.respond(script)
-    return template.finish(response.rows, script)
+def _quantile(params: dict[str, Any]) -> float:
+    given = params["quantile"]
+    if given is None:
+        return Options.quantile
+    if params["likelihood"] != "quantile":
+        refuse(QUANTILE_POINTER, "'quantile' is for the likelihood 'quantile'. Set that, or remove it.")
+    if given.size != 1 or not 0 < given.item() < 1:
+        refuse(QUANTILE_POINTER, "'quantile' must be one number above 0 and below 1, such as 0.9.")
+    return float(given.item())
 
 
 def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
-    kind = RESPONSES[params["likelihood"]]
-    if params["levels"] and not kind.takes_levels:
-        refuse(LEVELS_POINTER, "'levels' is for the likelihoods ordinal and bernoulli. Set one of them, or remove it.")
+    options = Options(params["priors"], params["levels"], params["link"], params["formulas"] or {}, _quantile(params))
     with blamed():
-        return fit_response(
-            kind(parse_formula(params["formula"]), table_of(target), params["priors"], params["levels"])
-        )
+        return RESPONSES[params["likelihood"]](parse_formula(params["formula"]), table_of(target), options).lower()
 
 
 REGRESSION = Family(
@@ -39,7 +39,10 @@ REGRESSION = Family(
     (
         Param("formula", "text", "Such as `y ~ x + z + (1 | g)`.", required=True),
         Param("likelihood", "choice", "The outcome's distribution.", default="normal", choices=tuple(RESPONSES)),
-        Param("levels", "labels", "For `ordinal` and `bernoulli`: the outcome's values, from lowest to highest."),
+        Param("link", "choice", "The coefficients' scale, if not the likelihood's usual one.", choices=tuple(LINKS)),
+        Param("formulas", "texts", 'For the likelihood\'s own parameters, such as `{"sigma": "~ x"}`.'),
+        Param("levels", "labels", "For `ordinal`, `bernoulli` and `categorical`: the outcome's values, in order."),
+        Param("quantile", "numbers", "For the likelihood `quantile`: which one. By default the median, 0.5."),
         PRIORS,
     ),
     {

@@ -264,6 +264,10 @@ class Rows:
             self.numbers(name, f"If it holds categories, write factor({name}).")
         return True
 
+    def is_quoted(self, name: str) -> bool:
+        """Whether it holds numbers, some of which were sent as text."""
+        return str in self._fields[name].types and self._fields[name].numbers is not None
+
     def quoted_codes(self, name: str) -> Labels:
         """Its levels if they are a few whole numbers that repeat, sent as text while other columns hold numbers."""
         field = self._fields[name]

@@ -1,10 +1,10 @@
 """What every ready-made model is written with, and what it lowers to."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.families.builder import Code
 from drawbridge.samplers.families.finding import Finder
 from drawbridge.samplers.families.inputs import Input
 from drawbridge.samplers.families.priors import ANY, POSITIVE, Priors, Range
@@ -29,14 +29,15 @@ class ResponseScript(Script):
         self.reported_names: list[str] = []
         self.mean_name = ""
         self.scores: str | None = None
+        self.simulates = True
 
-    def report(self, wanted: str, expression: str) -> Symbol:
+    def report(self, wanted: str, expression: Code | str) -> Symbol:
         """A value for each row."""
         symbol = self.define(wanted, expression)
         self.reported_names.append(symbol.name)
         return symbol
 
-    def mean(self, expression: str) -> ResponseScript:
+    def mean(self, expression: Code | str) -> ResponseScript:
         self.mean_name = self.report(f"{self.outcome.name}_mean", expression).name
         return self
 
@@ -49,13 +50,9 @@ class ReadyMade(Program):
     dated: frozenset[str]
     default_priors: frozenset[str]
     unchecked: Mapping[str, str]
+    quantiles: Mapping[str, float]
     advice: Mapping[str, str]
     unconditioned: Mapping[str, str]
-
-
-def dispersion_prior(counts: Floats) -> str:
-    """Of a negative binomial: around the value at which counts vary twice as much as a Poisson's."""
-    return f"lognormal({figure(math.log(max(counts.mean(), 1)), 1)}, {WIDTH})"
 
 
 def table_of(target: Target) -> Table:
@@ -81,6 +78,8 @@ class Template(Script):
         """Parameters whose prior the user did not choose. Each is widened if the data conflict with it."""
         self.unchecked: dict[str, str] = {}
         """Outcomes whose likelihood is a working one, each with a reason that completes "not checked, because"."""
+        self.quantiles: dict[str, float] = {}
+        """Outcomes of which the model claims only this quantile, so that only the side a row falls on is checked."""
         self.advice: dict[str, str] = {}
         """What to try when a check of fit fails, by the check's name or under `all`, in place of the general advice."""
         self._unconditioned: dict[str, str] = {}
@@ -101,6 +100,10 @@ class Template(Script):
 
     def has_prior(self, name: str) -> bool:
         return self._priors.key_for(name, self.taken) is not None
+
+    def takes_word(self, name: str, word: str) -> bool:
+        """Whether the user's prior for `name` is just this word."""
+        return self._priors.take_word(name, self.taken, word)
 
     def offer(self, name: str) -> None:
         """Mention `name` among those that a prior can be given for."""
@@ -135,15 +138,16 @@ class Template(Script):
         allowed: Range = ANY,
         widths: Floats | None = None,
         arguments: Sequence[Sequence[str]] = (),
+        key: str | None = None,
     ) -> None:
         """One element for each of `levels`, whose own of `widths`, or of each of `arguments`, fill `default`'s braces.
 
-        A prior may be given for all, or for one as `name[level]`.
+        A prior may be given for all, under its name or `key`, or for one as `name[level]`.
         """
         symbol = Symbol(name) if isinstance(name, str) else name
         arguments = arguments if widths is None else [list(map(figure, widths))]
         vectors = [own[0] if len(set(own)) == 1 else f"by({levels}, [{', '.join(own)}])" for own in arguments]
-        given = self._priors.take(symbol.name, self.taken, allowed)
+        given = self._priors.take(key or symbol.name, self.taken, allowed)
         shared = given or (default.format(*vectors), self.pointer)
         elements = [f"{symbol.name}[{level}]" for level in self.columns[levels.name].labels.distinct]
         self.taken.update(elements)
@@ -177,6 +181,7 @@ class Template(Script):
             dated=frozenset(self.dated),
             default_priors=frozenset(self.default_priors),
             unchecked=self.unchecked,
+            quantiles=self.quantiles,
             advice=self.advice,
             unconditioned=self._unconditioned,
         )

@@ -22,7 +22,7 @@ from drawbridge.samplers.language.syntax import Call, Expression, Index, ListOf
 from drawbridge.samplers.language.values import Axes, Value, align, first_true, number_text, row_text
 
 BOUNDS = ("lower", "upper")
-OBSERVATION_MODIFIERS = ("left_censored", "right_censored", "at_most", "frequency")
+OBSERVATION_MODIFIERS = ("left_censored", "right_censored", "at_most", "frequency", "weight")
 MODIFIERS = (*BOUNDS, "ordered", *OBSERVATION_MODIFIERS)
 
 

@@ -60,7 +60,7 @@ _SUFFIXES = {
 }
 _ARGUMENTS = {
     "observed": "To observe a column, put its name before '~'",
-    **dict.fromkeys(("weight", "weights"), "For rows that occurred several times write frequency="),
+    "weights": "Write weight=, or for rows that occurred several times, frequency=",
     **dict.fromkeys(("censored", "censor", "event"), "Flag rows with left_censored= or right_censored="),
     **dict.fromkeys(("size", "shape", "dims"), "A size goes on the left, as in b[3] ~ normal(0, 1)"),
 }

@@ -58,6 +58,8 @@ class Term:
     """Where the value of a right-censored row ends. It is infinite in all other rows."""
     rows: tuple[Node, ...] | None = None
     """Where nulls leave only some of the statement's rows: the index of each along every axis."""
+    is_weighted: bool = False
+    """Whether `frequency` holds weights: a row is then one observation, whose density is raised to that power."""
 
     @property
     def guard(self) -> Node:

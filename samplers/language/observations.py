@@ -10,7 +10,7 @@ from drawbridge.samplers.compiler.elementwise import logical_not, not_equal, whe
 from drawbridge.samplers.compiler.graph import Node, as_node, constant
 from drawbridge.samplers.distributions.discrete import Bernoulli
 from drawbridge.samplers.distributions.distribution import Distribution
-from drawbridge.samplers.distributions.domains import ASCENDING, BOUND, COUNT, Condition, Domain
+from drawbridge.samplers.distributions.domains import ASCENDING, BOUND, COUNT, NON_NEGATIVE, Condition, Domain
 from drawbridge.samplers.language import calls, imputation, subscripts
 from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.model import Observation, Parameter, Term
@@ -46,6 +46,10 @@ def observe(evaluator: Evaluator) -> Observed:
     fit_to(evaluator.axes(statement.left, left), called)
     rows = left.shape[: left.node.ndim - rank]
     modifiers = {key: _row_modifier(evaluator, key, called, left, rank) for key in calls.OBSERVATION_MODIFIERS}
+    if modifiers["weight"] is not None:
+        if modifiers["frequency"] is not None:
+            raise Fault("give frequency or weight, and not both")
+        modifiers["frequency"] = modifiers["weight"]
     censored = _censored_rows(modifiers)
     if (ends := modifiers["at_most"]) is not None:
         modifiers["at_most"] = _interval_ends(ends, left.node, modifiers["right_censored"])
@@ -184,6 +188,7 @@ def _term(
         log_density,
         tuple(condition for condition in conditions if condition.holds.value is None),
         frequency=modifiers["frequency"],
+        is_weighted=modifiers["weight"] is not None,
         distribution=distribution,
         value=value,
         left_censored=modifiers["left_censored"],
@@ -206,6 +211,6 @@ def _row_modifier(
             raise Fault(f"'{key}' must come from data alone")
         if align(rows, evaluator.axes(written, value)).shape != rows.shape:
             raise Fault(f"'{key}' has shape {list(value.shape)}, but the rows have shape {list(rows.shape)}")
-    domain = {"frequency": COUNT, "at_most": BOUND}.get(key, Bernoulli.support)
+    domain = {"frequency": COUNT, "weight": NON_NEGATIVE, "at_most": BOUND}.get(key, Bernoulli.support)
     calls.enforce(evaluator, domain.conditions(value.node), written, key)
     return value.node

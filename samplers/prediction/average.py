@@ -138,11 +138,13 @@ class Averager:
         return codes, groups, weights / totals[codes]
 
     def _frequencies(self) -> Floats:
-        """A fitted row that occurred several times counts as that many."""
-        statement = self._scope.outcomes.get(self._name)
+        """A fitted row that occurred several times counts as that many, and one with a weight by that."""
+        family, flow = self._fit.family, self._fit.flow
+        own = (each for each in flow.observed if family and flow.column_observed(each) == family.outcome)
+        statement = next(own, self._scope.outcomes.get(self._name))
         call = statement.right if statement and self._request.data is None and len(self._first.shape) == 1 else None
-        if statement and isinstance(call, Call) and "frequency" in call.keywords:
-            value = Evaluator(self._fit.fitted, statement).value(call.children[call.keywords.index("frequency")])
+        if statement and isinstance(call, Call) and (keys := {"frequency", "weight"}.intersection(call.keywords)):
+            value = Evaluator(self._fit.fitted, statement).value(call.children[call.keywords.index(keys.pop())])
             return np.broadcast_to(np.asarray(value.node.value), self._count)
         return np.ones(self._count)
 

@@ -21,6 +21,7 @@ _MEANS: dict[str, Callable[[Any], Node]] = {
     **dict.fromkeys(("normal", "negative_binomial", "multivariate_normal"), lambda d: d.mean),
     **dict.fromkeys(("student_t", "laplace", "logistic", "multivariate_student_t"), lambda d: d.loc),
     **dict.fromkeys(("uniform", "discrete_uniform"), lambda d: (d.lower + d.upper) / 2),
+    "asymmetric_laplace": lambda d: d.loc + d.scale * (1 / d.p - 1 / (1 - d.p)),
     "gumbel": lambda d: d.loc + float(np.euler_gamma) * d.scale,
     "skew_normal": lambda d: d.loc + d.scale * d.shape / sqrt(1 + square(d.shape)) * _MEAN_OF_HALF_NORMAL,
     "beta": lambda d: d.alpha / (d.alpha + d.beta),

@@ -3,8 +3,9 @@
 A family may write another model today than it did then. So today's must be shown to be the one that was fitted.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import NoReturn
 
 import numpy as np
@@ -17,7 +18,7 @@ from drawbridge.samplers.families.registry import FAMILIES, lower
 from drawbridge.samplers.job import Job
 from drawbridge.samplers.language.parser import parse_statement
 from drawbridge.samplers.language.source import Source, places
-from drawbridge.samplers.language.syntax import names_in
+from drawbridge.samplers.language.syntax import Chain, Expression, Number, names_in
 from drawbridge.samplers.plan import Plan, check_job, plan_program
 from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.result import Notice
@@ -52,16 +53,27 @@ def _as_fitted(job: Job, statements: Sequence[str]) -> Plan:
     return plan_program(job, replace(program, sources=[Source(text, "/target") for text in statements]))
 
 
-def _structure(statements: Sequence[str], plan: Plan) -> set[str]:
+def _structure(statements: Sequence[str], plan: Plan) -> set[Hashable]:
     """The statements, without the priors that read no other parameter. Stored draws do not depend on those."""
     parameters = {each.name for each in plan.model.parameters} - set(plan.model.program.table)
     estimated = {name for name, value in plan.model.names.items() if value.node.value is None}
     parsed = map(parse_statement, places([Source(text, "") for text in statements]))
     return {
-        each.place.text
+        (each.kind, each.counter, *map(_meaning, filter(None, (each.left, each.right, each.steps))))
         for each in parsed
         if each.kind != "~" or each.name not in parameters or not estimated.isdisjoint(names_in(each.right))
     }
+
+
+def _meaning(node: Expression) -> Hashable:
+    """The same for two expressions that differ only in spacing, needless brackets and how a number is written."""
+    children = tuple(map(_meaning, node.children))
+    if isinstance(node, Number):
+        return float(node.text)
+    if isinstance(node, Chain) and set(node.operators) <= set("+-*/@"):
+        return reduce(lambda left, step: (left, *step), zip(node.operators, children[1:], strict=True), children[0])
+    own = (getattr(node, key, None) for key in ("name", "text", "operator", "operators", "function", "keywords"))
+    return repr((type(node), *own)), tuple(map(bool, getattr(node, "bounds", ()))), children
 
 
 def _check_quantities(draws: StoredDraws, plan: Plan) -> None:

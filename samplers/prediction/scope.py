@@ -62,7 +62,7 @@ class Scope(Replay):
         """By the name that each is reported under."""
         for statement in self.flow.observed:
             column, is_flat = self.flow.column_observed(statement), getattr(statement.right, "function", "") == "flat"
-            if not is_flat and (family is None or column == family.outcome):
+            if not is_flat and (family is None or (column == family.outcome and family.simulates)):
                 name = column if column and self.density.outcomes.is_new(column) else observed_name(statement)
                 self.outcomes.setdefault(name, statement)
 

@@ -10,6 +10,7 @@ from drawbridge.samplers.checks.estimates import RunEstimates
 from drawbridge.samplers.compiler.graph import Node, constant
 from drawbridge.samplers.compiler.rows import row_graph, select_rows
 from drawbridge.samplers.distributions.distribution import Distribution
+from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.language.imputation import pick
 from drawbridge.samplers.language.model import Observation, Term
 
@@ -54,7 +55,7 @@ def residuals_of(observation: Observation, term: Term, fit: RunEstimates, rng: n
     present = np.arange(everything.size) if term.rows is None else np.flatnonzero(~np.isnan(everything))
     values = everything if term.rows is None else everything[present]
     counts = None if term.frequency is None else _by_row(term.frequency, term.shape)
-    if counts is not None and (counts % 1).any():  # Weights: rows kept in proportion to them are a fair sample.
+    if counts is not None and term.is_weighted:  # Rows that are kept in proportion to their weights are a fair sample.
         counts = (rng.random(len(counts)) * counts.max() < counts).astype(float)
     sample, total = _sample(len(values), counts, rng)
     rows, size = np.concatenate([sample, _extremes(values, counts, sample, total)]), len(sample)
@@ -81,6 +82,8 @@ def residuals_of(observation: Observation, term: Term, fit: RunEstimates, rng: n
         start, end = (_value(distribution.log_cumulative(constant(each), True)) for each in at)
         shares = shares * np.where(censored[1], -np.expm1(end - start), 1)
     z = _normal_scores(distribution, values[rows], censored[0], censored[1], shares)
+    if isinstance(program := fit.plan.model.program, ReadyMade) and observation.name in program.quantiles:
+        z = _on_their_side(z, program.quantiles[observation.name], rng.random(z.shape))
     by_row = [node for node, rank in arguments if node.ndim > rank and node.shape[0] == len(rows)]
     fitted = [drawn[node].reshape(draws, len(rows), -1)[:, :size, -1] for node in by_row if node in drawn]
     chance_of_zero = None
@@ -164,6 +167,12 @@ def _normal_scores(distribution: Distribution, y: Floats, left: np.ndarray, righ
         far = np.where(below < above, special.ndtri_exp(log_below), -special.ndtri_exp(log_above))
         z = np.where(is_beyond & np.isfinite(far), far, z)
     return z
+
+
+def _on_their_side(z: Floats, quantile: float, share: Floats) -> Floats:
+    """Scores that keep only which side of the model's quantile each row is on."""
+    is_below = z < special.ndtri(quantile)
+    return np.asarray(special.ndtri(np.where(is_below, share * quantile, 1 - share * (1 - quantile))), float)
 
 
 def _predictors(arguments: list[Node], size: int) -> Floats:

@@ -1,7 +1,7 @@
 """Terms to the columns of a design matrix, with treatment contrasts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from drawbridge.samplers import limits
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.formula.factors import FactorReader, Numeric, short_name
+from drawbridge.samplers.families.formula.bases import Numeric
+from drawbridge.samplers.families.formula.factors import FactorReader, short_name
 from drawbridge.samplers.families.formula.terms import Factor, Term, Terms
 from drawbridge.samplers.families.rows import Categories, refuse
 from drawbridge.samplers.language.source import Fault
@@ -57,27 +58,24 @@ class Design:
         self.without_columns: list[str] = []
         """Terms of a factor that has one level."""
         self.width = 0
-        # As in R, a factor keeps its reference level unless the term without it is already there to stand for that.
-        spanned: set[frozenset[Factor]] = {frozenset()} if terms.has_intercept else set()
-        for term in terms.terms:
-            categorical = [factor for factor in term if isinstance(values[factor], Categories)]
-            contrasted = frozenset(factor for factor in categorical if frozenset(term) - {factor} in spanned)
-            spanned |= {frozenset(term), *(frozenset(term) - {factor} for factor in categorical)}
-            axes = [axis for each in term if (axis := _labels(values[each], each in contrasted)) is not None]
+        logical = set(filter(reader.is_logical, self.factors))
+        categorical = [factor for factor in terms.order if isinstance(values.get(factor), Categories)]
+        for term, contrasted in zip(terms.terms, _contrasted(terms, categorical), strict=True):
+            unlabelled = contrasted & logical  # The one column for `true` goes by the factor's own name.
+            labelled = (each for each in term if each not in unlabelled)
+            axes = [axis for each in labelled if (axis := _labels(values[each], each in contrasted)) is not None]
             count = math.prod(map(len, axes))
             _check_size(self.width + count, reader.rows.count, term)
             if count:
                 labels = tuple(map(joined, product(*axes))) if axes else None
                 columns = slice(self.width, self.width + count)
-                self.blocks.append(Block(term, contrasted, labels, columns, len(categorical) == len(term)))
+                is_categorical = all(each in categorical and each not in logical for each in term)
+                self.blocks.append(Block(term, contrasted, labels, columns, is_categorical))
             else:
                 self.without_columns.append(term_name(term))
             self.width += count
-        self.references = {
-            short_name(factor): value.levels[0]
-            for factor, value in values.items()
-            if isinstance(value, Categories) and any(factor in block.contrasted for block in self.blocks)
-        }
+        self.levels = {factor: value.levels for factor, value in values.items() if isinstance(value, Categories)}
+        """Of each categorical factor, with the reference first."""
 
     @property
     def layout(self) -> list[list[str]]:
@@ -93,7 +91,7 @@ class Design:
     def matrix(self, reader: FactorReader) -> Floats:
         """Shaped (row, column)."""
         rows = reader.rows
-        if not _fits(self.width, rows.count):
+        if not fits(self.width, rows.count):
             detail = f"{rows.count:,} rows by {self.width:,} coefficients are past the limit of "
             refuse(rows.table.pointer, f"{detail}{limits.MAX_ARRAY_ELEMENTS:,} cells. Send fewer rows at a time.")
         values = {factor: reader.read(factor) for factor in self.factors}
@@ -113,12 +111,28 @@ class Design:
         return matrix
 
 
-def _fits(width: int, rows: int) -> bool:
+def _contrasted(terms: Terms, categorical: Sequence[Factor]) -> Iterator[frozenset[Factor]]:
+    """For each term, by R's rule: the factors without which it is part of an earlier term, or is the intercept.
+
+    With no intercept, the first factor of all keeps its reference level, unless a term stands for just that already.
+    """
+    earlier, lacks_intercept = [frozenset[Factor]()], not terms.has_intercept
+    for term in map(frozenset, terms.terms):
+        own = [each for each in categorical if each in term]
+        found = {each for each in own if any(term - {each} <= other for other in earlier)}
+        if own and lacks_intercept:
+            lacks_intercept = False
+            found -= set() if term - {own[0]} in earlier[1:] else {own[0]}
+        earlier.append(term)
+        yield frozenset(found)
+
+
+def fits(width: int, rows: int) -> bool:
     return width <= MAX_COLUMNS and width * rows <= limits.MAX_ARRAY_ELEMENTS
 
 
 def _check_size(width: int, rows: int, term: Term) -> None:
-    if not _fits(width, rows):
+    if not fits(width, rows):
         raise Fault(
             f"with '{term_name(term)}' there are {width:,} coefficients for {rows:,} rows, past the limit of "
             f"{MAX_COLUMNS:,} coefficients or {limits.MAX_ARRAY_ELEMENTS:,} cells. A column of many categories, such "

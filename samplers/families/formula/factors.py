@@ -1,8 +1,8 @@
 """What a formula's factors hold on some rows. Arithmetic is the model language's, under R's names as well."""
 
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +10,11 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.graph import constant
 from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.families.dates import SECONDS_A_DAY, seconds_since_1970
-from drawbridge.samplers.families.formula.terms import Factor
+from drawbridge.samplers.families.formula.bases import BASES, Numeric
+from drawbridge.samplers.families.formula.geometry import quantiles_of
+from drawbridge.samplers.families.formula.terms import COMPARISONS, Factor
+from drawbridge.samplers.families.frequency import mean_and_sd
 from drawbridge.samplers.families.rows import Categories, Rows, find_column, listed, no_such_column
-from drawbridge.samplers.families.script import spread
 from drawbridge.samplers.language.calls import arguments_of
 from drawbridge.samplers.language.context import Namespace
 from drawbridge.samplers.language.data import Table
@@ -22,11 +24,11 @@ from drawbridge.samplers.language.source import Fault, excerpt
 from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name, Number, Statement, String, Unary
 from drawbridge.samplers.language.values import Coded, Labels, Value, number_text
 
-MAX_DEGREE = 10
+TRUTH_LEVELS = ("false", "true")
 _CATEGORICAL = ("factor", "as.factor", "c", "relevel")
 _R_NAMES = {"ifelse": "where", "pmin": "minimum", "pmax": "maximum", "qlogis": "logit", "plogis": "inv_logit"}
 _R_OPERATORS = {"&": "and", "|": "or", "!": "not"}
-_SUMMARIES: dict[str, Any] = {"mean": np.mean, "median": np.median, "min": np.min, "max": np.max}
+_SUMMARIES = ("mean", "median", "min", "max")
 _OWN = ("i", "as.numeric", "log2", "scale", "center", "sd", *_SUMMARIES)
 _ADVICE = {
     "offset": "offset(...) is a term of its own.",
@@ -34,18 +36,12 @@ _ADVICE = {
     "strata": "All rows share one shape. Add the column as a term, or fit each stratum on its own.",
     "q": "Put the column's name between backticks.",
     "treatment": 'Write factor(column, ref="level").',
-    "weights": "Repeat the rows, count them in a binomial, or write a custom model with frequency=.",
-    **dict.fromkeys(("s", "bs", "ns", "cr"), "There are no splines. For a curve, write poly(x, 3)."),
+    **{name: f"It goes on the left: y | {name}(column) ~ ..." for name in ("weights", "frequency", "cens", "se")},
+    "s": "A smooth is a term of its own.",
+    **dict.fromkeys(("te", "ti", "t2", "cr", "gp"), "For a curve write s(x), or s(x, by=g) for one in each group."),
 }
 """For the functions of R, brms and patsy that users try."""
 _CONSTANTS = {"pi": math.pi, "TRUE": 1.0, "FALSE": 0.0, "true": 1.0, "false": 0.0}
-
-
-class Numeric(NamedTuple):
-    columns: Floats
-    """Shaped (row, column)."""
-    labels: Labels | None = None
-    """Where it has several."""
 
 
 def _is_categorical_call(expression: Expression) -> bool:
@@ -53,7 +49,7 @@ def _is_categorical_call(expression: Expression) -> bool:
 
 
 def _names(expression: Expression) -> Iterator[Name]:
-    has_options = isinstance(expression, Call) and expression.function in (*_CATEGORICAL, "poly")
+    has_options = isinstance(expression, Call) and expression.function in (*_CATEGORICAL, *BASES)
     if isinstance(expression, Name):
         yield expression
     for child in expression.children[:1] if has_options else expression.children:
@@ -81,7 +77,7 @@ def _function(call: Call) -> str:
 
 
 def _check_function(call: Call) -> None:
-    known = [*ELEMENTWISE, *_R_NAMES, *_OWN, *_CATEGORICAL, "poly"]
+    known = [*ELEMENTWISE, *_R_NAMES, *_OWN, *_CATEGORICAL, *BASES]
     if _is_categorical_call(call) and not call.children:
         raise Fault("the form is factor(column)", call.start)
     if _function(call) not in known:
@@ -141,9 +137,20 @@ class FactorReader(Evaluator):
     def _array(self, expression: Expression) -> Floats:
         return np.broadcast_to(np.asarray(self.value(expression).node.value), self.rows.count)
 
-    def _frozen(self, expression: Expression, what: str, number: float) -> float:
-        """`number` on the fit's rows, and what it was there on any others."""
-        return float(self.basis.setdefault(f"{what} at {expression.start}", float(number)))
+    def frozen(self, expression: Expression, what: str, compute: Callable[[], Any]) -> Any:
+        """What `compute` gives on the fit's rows, whichever rows these are."""
+        key = f"{what} at {expression.start}"
+        if key not in self.basis:
+            self.basis[key] = np.asarray(compute(), float).tolist()
+        return self.basis[key]
+
+    def _summary(self, name: str, values: Floats) -> float:
+        counts = self.rows.frequencies
+        if name == "median":
+            return float(quantiles_of(values, counts, [0.5])[0])
+        if name == "sd":
+            return mean_and_sd(values, counts)[1] * math.sqrt(counts.sum() / max(counts.sum() - 1, 1))
+        return float(np.average(values, weights=counts) if name == "mean" else getattr(values, name)())
 
     @np.errstate(all="ignore")
     def _own_function(self, call: Call) -> Floats | float:
@@ -151,13 +158,15 @@ class FactorReader(Evaluator):
         if name == "as.numeric" and isinstance(argument, Name) and self.is_text(argument):
             return seconds_since_1970(self.rows, argument.name) / SECONDS_A_DAY
         values = self._array(argument)
-        if name in _SUMMARIES:
-            return self._frozen(call, name, _SUMMARIES[name](values))
-        if name not in ("scale", "center", "sd"):
-            return np.log2(values) if name == "log2" else values
-        sd = self._frozen(call, "sd", spread(values) * math.sqrt(len(values) / max(len(values) - 1, 1)))
-        centred = values - self._frozen(call, "mean", values.mean())
-        return sd if name == "sd" else centred if name == "center" else centred / (sd or 1.0)
+
+        def summary(what: str) -> float:
+            return float(self.frozen(call, what, lambda: self._summary(what, values)))
+
+        if name in (*_SUMMARIES, "sd"):
+            return summary(name)
+        if name in ("scale", "center"):
+            return (values - summary("mean")) / ((name == "scale" and summary("sd")) or 1.0)
+        return np.log2(values) if name == "log2" else values
 
     def numbers(self, factor: Factor) -> Floats:
         values = self._array(factor.expression)
@@ -175,13 +184,13 @@ class FactorReader(Evaluator):
             return self.categories(expression.children[0])
         if isinstance(expression, Name) and expression.name in self.rows:
             return self.rows.categories(expression.name)
-        distinct, codes = np.unique(self.numbers(Factor(self.text(expression), expression)), return_inverse=True)
+        distinct, codes = np.unique(self.argument(expression), return_inverse=True)
         return Categories(codes, tuple(map(number_text, distinct)))
 
     def truths(self, expression: Expression, advice: str) -> Floats:
         if isinstance(expression, Name) and expression.name in self.rows:
             return self.rows.truths(expression.name, advice)
-        values = self.numbers(Factor(self.text(expression), expression))
+        values = self.argument(expression)
         self.rows.require((values == 0) | (values == 1), self.text(expression), values, "be 0 or 1", advice)
         return values
 
@@ -195,9 +204,41 @@ class FactorReader(Evaluator):
         expression = factor.expression
         if (levels := self.levels(factor)) is not None:
             return Categories(self.rows.recode(short_name(factor), self.categories(expression), levels), levels)
-        if isinstance(expression, Call) and expression.function == "poly":
-            return self._polynomial(expression)
-        return Numeric(self.numbers(factor)[:, None])
+        if isinstance(expression, Call) and expression.function in BASES:
+            return BASES[expression.function](self, expression)
+        values = self.numbers(factor)
+        if not self.is_logical(factor):
+            return Numeric(values[:, None])
+        self.rows.require((values == 0) | (values == 1), factor.text, values, "be true or false, as in the fit")
+        return Categories(values.astype(np.int64), TRUTH_LEVELS)
+
+    def is_logical(self, factor: Factor) -> bool:
+        """Whether it is true or false in the fit's rows. As in R, it is then a factor with those two levels."""
+        key = f"truth of {factor.text}"
+        if key not in self.basis:
+            is_logical = not self.is_categorical(factor.expression) and self._is_logical(factor.expression)
+            self.basis[key] = is_logical and bool(np.isin(self.numbers(factor), (0, 1)).all())
+        return bool(self.basis[key])
+
+    def _is_logical(self, expression: Expression) -> bool:
+        match expression:
+            case Name(name=name) if name in self.rows:
+                return self.rows.kept_column(find_column(self.rows.table, name) or name).holds_booleans
+            case Call(function="i", children=(inner,)):
+                return self._is_logical(inner)
+            case Chain(operators=(operator, *_)) | Unary(operator=operator):
+                return operator in COMPARISONS or operator in _R_OPERATORS
+        return False
+
+    def argument(self, expression: Expression) -> Floats:
+        return self.numbers(Factor(self.text(expression), expression))
+
+    def constants(self, expression: Expression) -> Floats:
+        """An option such as `3` or `c(10, 20)`."""
+        parts = expression.children if isinstance(expression, Call) and expression.function == "c" else (expression,)
+        if any(isinstance(each, Name) and each.name not in _CONSTANTS for each in expression.walk()):
+            raise Fault("this option takes numbers, as in c(10, 20)", expression.start)
+        return np.array([self.argument(each)[0] for each in parts])
 
     def levels(self, factor: Factor) -> Labels | None:
         """Those of the fit's rows, with the reference first. None for numbers."""
@@ -217,28 +258,6 @@ class FactorReader(Evaluator):
             advice = f"{suggestion(chosen.text, levels)} The levels are {listed(levels)}"
             raise Fault(f"no row has the level '{excerpt(chosen.text)}'.{advice}", chosen.start)
         return (chosen.text, *(level for level in levels if level != chosen.text))
-
-    def _polynomial(self, call: Call) -> Numeric:
-        """Orthonormal over the fit's rows as in R, by the three-term recurrence, unless raw=TRUE."""
-        if call.keywords[1:2] not in ((None,), ("degree",)) or call.keywords[2:] not in ((), ("raw",)):
-            raise Fault("the form is poly(x, degree), or poly(x, degree, raw=TRUE)", call.start)
-        written, *raw = call.children[1:]
-        if not (isinstance(written, Number) and written.text in map(str, range(1, MAX_DEGREE + 1))):
-            raise Fault(f"the degree must be a whole number from 1 to {MAX_DEGREE}", written.start)
-        degrees = range(1, int(written.text) + 1)
-        x, labels = self.numbers(Factor(self.text(call.children[0]), call.children[0])), tuple(map(str, degrees))
-        if raw and self.statement.text_of(raw[0]).lower() in ("true", "t", "1"):
-            return Numeric(np.stack([x**degree for degree in degrees], axis=1), labels)
-        if not self.rows.are_new and len(np.unique(x)) <= len(degrees):
-            raise Fault("a polynomial needs more distinct values than its degree", call.start)
-        x = (x - self._frozen(call, "mean", x.mean())) / self._frozen(call, "sd", spread(x))
-        norm = self._frozen(call, "norm 0", math.sqrt(len(x)))
-        basis = [np.zeros(len(x)), np.full(len(x), 1 / norm)]
-        for degree in degrees:
-            column = (x - self._frozen(call, f"centre {degree}", x @ basis[-1] ** 2)) * basis[-1] - norm * basis[-2]
-            norm = self._frozen(call, f"norm {degree}", float(np.linalg.norm(column)))
-            basis.append(column / norm)
-        return Numeric(np.stack(basis[2:], axis=1), labels)
 
 
 def short_name(factor: Factor) -> str:

@@ -1,4 +1,4 @@
-"""The inputs that a formula reads: design matrices, groups, and sums of expressions."""
+"""The inputs that a formula reads: design matrices, groups, smooths, and sums of expressions."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,8 @@ from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.families.formula.design import Design, joined
 from drawbridge.samplers.families.formula.factors import FactorReader
 from drawbridge.samplers.families.formula.parser import blamed, parse_formula
-from drawbridge.samplers.families.formula.terms import Expander, Term, Terms, factor_of
+from drawbridge.samplers.families.formula.splines import Spline
+from drawbridge.samplers.families.formula.terms import Expander, SmoothTerm, Term, Terms, factor_of
 from drawbridge.samplers.families.inputs import Input
 from drawbridge.samplers.families.rows import Categories, Rows
 from drawbridge.samplers.families.script import Script, Symbol
@@ -101,6 +102,37 @@ class Grouping(_OfFormula):
 
     def _write(self, script: Script, reader: FactorReader) -> None:
         script.labels(Symbol(self.symbol), read_groups(self._terms.groups[self.group].by, reader))
+
+
+def smooth_multiplier(term: SmoothTerm, level: str | None, reader: FactorReader) -> Floats:
+    """What a smooth is multiplied by in each row: 1, a number, or whether the row has this level."""
+    if term.by is None:
+        return np.ones(reader.rows.count)
+    by = reader.read(term.by)
+    if isinstance(by, Categories):
+        return np.asarray(by.codes == by.levels.index(level), float)
+    return reader.numbers(term.by)
+
+
+@dataclass
+class SmoothColumns(_OfFormula):
+    smooth: int
+    level: str | None
+    spline: dict[str, Any]
+    """The fields of the fit's `Spline`."""
+    symbol: str
+
+    def __post_init__(self) -> None:
+        self.is_predictor = not self.spline["is_cyclic"]
+
+    @property
+    def symbols(self) -> list[str]:
+        return [self.symbol]
+
+    def _write(self, script: Script, reader: FactorReader) -> None:
+        term = self._terms.smooths[self.smooth]
+        columns = Spline(**self.spline).columns(reader.numbers(term.x))
+        script.data(Symbol(self.symbol), columns * smooth_multiplier(term, self.level, reader)[:, None])
 
 
 @dataclass

@@ -67,13 +67,13 @@ def _parser() -> Lark:
 
 
 @contextmanager
-def blamed(pointer: str = POINTER) -> Iterator[None]:
-    """Turn the errors raised inside into refusals of the formula."""
+def blamed(pointer: str = POINTER, added: int = 0) -> Iterator[None]:
+    """Turn the errors raised inside into refusals of the formula, before which `added` characters were put."""
     try:
         yield
     except GraphError as fault:
         offset = getattr(fault, "offset", None)
-        place = "" if offset is None else f", at character {offset + 1}"
+        place = "" if offset is None else f", at character {max(offset - added, 0) + 1}"
         message = str(fault).removesuffix(".")
         refuse(pointer, f"In the formula{place}: {message}{'' if message.endswith('?') else '.'}")
 

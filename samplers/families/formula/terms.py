@@ -1,13 +1,18 @@
 """The right side of a formula, expanded to terms (Wilkinson and Rogers 1973)."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from drawbridge.samplers.language.source import Fault, excerpt
-from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name, Number, Statement, Unary
+from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name, Number, Statement, String, Unary
 
 MAX_TERMS = 500
+LEAST_KNOTS, MOST_KNOTS = 3, 200
+_CYCLIC_BASES = {"cr": False, "cs": False, "tp": False, "ps": False, "cc": True, "cp": True}
+"""By mgcv's names. In one dimension, all those of a kind stand for nearly the same curves."""
+COMPARISONS = frozenset(("<", "<=", ">", ">=", "==", "!="))
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,9 @@ class Terms:
     """None unless 1 or 0 was written."""
     offsets: list[Factor] = field(default_factory=list)
     groups: list[GroupTerm] = field(default_factory=list)
+    smooths: list[SmoothTerm] = field(default_factory=list)
+    order: list[Factor] = field(default_factory=list)
+    """The factors of the whole formula, as they were first written."""
 
     @property
     def has_intercept(self) -> bool:
@@ -39,6 +47,13 @@ class Terms:
         yield from self.offsets
         for group in self.groups:
             yield from (*group.effects.factors(), *group.by)
+        for smooth in self.smooths:
+            yield from smooth.factors
+
+    @property
+    def are_plain(self) -> bool:
+        """Whether all are products of factors."""
+        return not (self.offsets or self.groups or self.smooths)
 
 
 @dataclass
@@ -46,6 +61,39 @@ class GroupTerm:
     effects: Terms
     by: Term
     correlated: bool
+
+
+@dataclass(frozen=True)
+class SmoothTerm:
+    """The part of `s(x)` that bends. Its straight line, and the level of each `by`, are ordinary terms."""
+
+    x: Factor
+    by: Factor | None
+    is_cyclic: bool
+    knots: int | None
+    period: float | None
+
+    @property
+    def factors(self) -> Term:
+        return (self.x, self.by) if self.by else (self.x,)
+
+
+def named_arguments(
+    call: Call, names: Sequence[str], form: str, positional: int | None = None
+) -> dict[str, Expression]:
+    """Each argument under its name, bound as in R. The first of `names` is required, and `form` shows the usage."""
+    pairs = list(zip(call.keywords, call.children, strict=True))
+    free = iter([name for name in names[:positional] if name not in call.keywords])
+    found = {keyword or next(free, ""): argument for keyword, argument in pairs}
+    if len(found) < len(pairs) or not found.keys() <= set(names) or names[0] not in found:
+        raise Fault(f"the form is {form}", call.start)
+    return found
+
+
+def whole_number(written: Expression, what: str, least: int, most: int) -> int:
+    if not (isinstance(written, Number) and written.text in map(str, range(least, most + 1))):
+        raise Fault(f"{what} must be a whole number from {least} to {most}", written.start)
+    return int(written.text)
 
 
 def factor_of(formula: Statement, expression: Expression) -> Factor:
@@ -68,23 +116,39 @@ def _crossed(left: Sequence[Term], right: Sequence[Term]) -> list[Term]:
     return _distinct(a + b for a in left for b in right)
 
 
+def _is_bracketed(chain: Chain) -> bool:
+    return chain.start < chain.children[0].start
+
+
 class Expander:
     def __init__(self, formula: Statement, others: Sequence[str]) -> None:
         """`others` are the columns that a dot stands for."""
         self._formula, self._others = formula, others
+        self._order: dict[Factor, None] = {}
 
     def right_side(self) -> Terms:
         found = self._expand(self._formula.right)
-        found.terms.sort(key=len)
+        for each in (found, *(group.effects for group in found.groups)):
+            each.terms.sort(key=len)
+            each.order = list(self._order)
         return found
 
     def _expand(self, expression: Expression) -> Terms:
+        found = self._expand_anew(expression)
+        self._order |= dict.fromkeys(factor for term in found.terms for factor in term)
+        return found
+
+    def _expand_anew(self, expression: Expression) -> Terms:
         match expression:
             case Name(name="."):
                 span = (expression.start, expression.end, ())
                 return Terms(_distinct((Factor(name, Name(*span, name)),) for name in self._others))
             case Call(function="offset", children=(inner,)):
                 return Terms(offsets=[factor_of(self._formula, inner)])
+            case Call(function="s"):
+                return self._smooth(expression)
+            case Chain(operators=(operator,)) if operator in COMPARISONS and _is_bracketed(expression):
+                return Terms([(factor_of(self._formula, expression),)])
             case Name() | Call():
                 return Terms([(factor_of(self._formula, expression),)])
             case Number(text="0" | "1"):
@@ -104,7 +168,9 @@ class Expander:
 
     def _plain(self, expression: Expression) -> list[Term]:
         found = self._expand(expression)
-        if found.offsets or found.groups or found.intercept is not None:
+        if found.smooths:
+            raise Fault("a smooth can only be added. For a curve in each group, write s(x, by=g)", expression.start)
+        if not found.are_plain or found.intercept is not None:
             message = "1, 0, offsets and group terms can only be added. Put arithmetic inside I(...)"
             raise Fault(message, expression.start)
         return found.terms
@@ -119,8 +185,9 @@ class Expander:
                 total.terms = _distinct(total.terms + found.terms)
                 total.offsets += found.offsets
                 total.groups += found.groups
-            elif found.offsets or found.groups:
-                raise Fault("an offset or a group term cannot be subtracted", part.start)
+                total.smooths = list(dict.fromkeys(total.smooths + found.smooths))
+            elif not found.are_plain:
+                raise Fault("an offset, a smooth or a group term cannot be subtracted", part.start)
             else:
                 removed = set(map(frozenset, found.terms))
                 if not removed <= set(map(frozenset, total.terms)):
@@ -150,12 +217,30 @@ class Expander:
             terms = _distinct(terms + _crossed(terms, first))
         return terms
 
+    def _smooth(self, call: Call) -> Terms:
+        form = 's(x), with any of by=g, k=20, bs="cc" and period=24. A smooth takes one predictor'
+        given = named_arguments(call, ("x", "by", "k", "bs", "period"), form, positional=1)
+        kind, period = given.get("bs"), given.get("period")
+        if kind and not (isinstance(kind, String) and kind.text in _CYCLIC_BASES):
+            raise Fault('bs must be "cr", or "cc" for a cycle. For an effect of each group, write (1 | g)', kind.start)
+        is_cyclic = isinstance(kind, String) and _CYCLIC_BASES[kind.text]
+        if period and not (is_cyclic and isinstance(period, Number) and 0 < float(period.text) < math.inf):
+            raise Fault('period is a number above 0, and goes with bs="cc"', period.start)
+        smooth = SmoothTerm(
+            factor_of(self._formula, given["x"]),
+            factor_of(self._formula, given["by"]) if "by" in given else None,
+            is_cyclic,
+            whole_number(given["k"], "k", LEAST_KNOTS, MOST_KNOTS) if "k" in given else None,
+            float(period.text) if isinstance(period, Number) else None,
+        )
+        levels: list[Term] = [(smooth.by,)] if smooth.by else []
+        return Terms(_distinct(levels if is_cyclic else [*levels, smooth.factors]), smooths=[smooth])
+
     def _group(self, chain: Chain) -> Terms:
         left, right = chain.children
-        if chain.start == left.start:
+        if not _is_bracketed(chain):
             raise Fault("a group term stands in brackets, as in y ~ x + (1 | g)", chain.start)
         effects = self._expand(left)
-        effects.terms.sort(key=len)
-        if effects.groups or effects.offsets or not (effects.terms or effects.has_intercept):
+        if not effects.are_plain or not (effects.terms or effects.has_intercept):
             raise Fault("before '|' stand 1 and the predictors whose effects vary by group", left.start)
         return Terms(groups=[GroupTerm(effects, by, chain.operators[0] == "|") for by in self._plain(right)])

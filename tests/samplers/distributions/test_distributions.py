@@ -61,6 +61,7 @@ UNIVARIATE = [
     ("normal", {"mean": -20, "sd": 2, "lower": 0}, stats.truncnorm(10, np.inf, -20, 2)),
     ("student_t", {"df": 3.5, "loc": 1, "scale": 2}, stats.t(3.5, 1, 2)),
     ("cauchy", {"loc": 1, "scale": 2}, stats.cauchy(1, 2)),
+    ("asymmetric_laplace", {"loc": 1, "scale": 2, "p": 0.8}, stats.laplace_asymmetric(2, 1, 5)),
     ("laplace", {"loc": 1, "scale": 2}, stats.laplace(1, 2)),
     ("logistic", {"loc": 1, "scale": 2}, stats.logistic(1, 2)),
     ("gumbel", {"loc": 1, "scale": 2}, stats.gumbel_r(1, 2)),

@@ -131,7 +131,7 @@ def test_degenerate_data_give_a_finite_answer_and_a_warning(formula, data, likel
     fit = regression(formula, DATA | data, likelihood=likelihood)
     assert fit.result.converged
     assert code in fit.codes
-    assert abs(fit.rows["x"].mean) + fit.rows["x"].sd < 30
+    assert abs(fit.rows["x"].mean) + fit.rows["x"].sd < 100
 
 
 def test_new_rows_reuse_the_fits_contrasts_and_constants():

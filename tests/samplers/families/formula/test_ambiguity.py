@@ -11,7 +11,15 @@ DAYS = ["1970-01-02", "2024-03-01", "2024-03-01T18:00:00.000", "2024-03-01 12:00
 
 
 @pytest.mark.parametrize("right", ["x", ".", "(x | g)", "g:x"])
-@pytest.mark.parametrize(("cells", "words"), [(DIET, "'1', '2', '4' as text"), (DAYS, "dates")])
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (DIET, "'1', '2', '4' as text"),
+        (DAYS, "dates"),
+        (["08654", "10001", "7", "8", "9", "12"], "'08654'"),
+        (["94105", "10001"] * 3, "codes"),
+    ],
+)
 def test_a_column_that_could_be_numbers_or_categories_is_refused(right, cells, words):
     problem = refusal("regression", {"y": Y, "x": cells, "g": list("aaabbb")}, formula=f"y ~ {right}")
     assert all(each in problem.detail for each in (words, "factor(x)", "as.numeric(x)"))

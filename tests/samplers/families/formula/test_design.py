@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from drawbridge.samplers.families.formula.design import Design
+from drawbridge.samplers.families.formula.frame import Frame
 from drawbridge.samplers.families.formula.parser import parse_formula
-from drawbridge.samplers.families.formula.predictor import Predictor
 from drawbridge.samplers.language.data import Table
 from tests.fits import plain, refusal
 
@@ -18,12 +18,12 @@ A, B, C, P, Q = G == "a", G == "b", G == "c", H == "p", H == "q"
 
 def columns(right, data=DATA):
     formula = parse_formula(f"y ~ {right}")
-    predictor = Predictor(formula, [formula.left], Table(plain(data)))
-    design = Design(predictor.terms, predictor.reader)
+    side = Frame(formula, [formula.left], Table(plain(data))).main
+    design = Design(side.terms, side.reader)
     names = [
         f"{block.name}[{label}]" if label else block.name for block in design.blocks for label in block.labels or [""]
     ]
-    return dict(zip(names, design.matrix(predictor.reader).T, strict=True))
+    return dict(zip(names, design.matrix(side.reader).T, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,8 @@ def columns(right, data=DATA):
         ("h / x", {"h[q]": Q, "h:x[p]": P * X, "h:x[q]": Q * X}),
         ("x:h - 1", {"x:h[p]": P * X, "x:h[q]": Q * X}),
         ('factor(g, ref="b")', {"g[a]": A, "g[c]": C}),
+        ("I(z > 2) * x", {"I(z>2)": Z > 2, "x": X, "I(z>2):x": X * (Z > 2)}),
+        ("I(z > 2) / x", {"I(z>2)": Z > 2, "I(z>2):x[false]": X * (Z <= 2), "I(z>2):x[true]": X * (Z > 2)}),
         ("C(z > 2)", {"C(z>2)[1]": Z > 2}),
         (". - g - h", {"x": X, "z": Z}),
         ("log(x) + I(x^2 / 2) + np.sqrt(z)", {"log(x)": np.log(X), "I(x^2/2)": X**2 / 2, "np.sqrt(z)": np.sqrt(Z)}),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.fits import Fitted, checked, is_standard_normal
+from tests.fits import Fitted, checked, is_standard_normal, refusal
 
 RNG = np.random.default_rng(2)
 G, X, Z = np.arange(1200) % 60, RNG.normal(1, 1, 1200), RNG.normal(size=1200)
@@ -36,7 +36,8 @@ def test_uncentred_years_give_the_same_slopes(slopes):
     years = Fitted("regression", DATA | {"x": X + 2000}, formula="y ~ x + (1 + x | g)")
     for name in ("x", "g_x_sd", "g_x[3]"):
         assert years.rows[name].mean == pytest.approx(slopes.rows[name].mean, abs=0.2 * slopes.rows[name].sd)
-    assert checked("regression", DATA | {"x": X + 2000}, formula="y ~ (x || g)").notices[0].code == "uncentred_slope"
+    assert "center(x)" in refusal("regression", DATA | {"x": X + 2000}, formula="y ~ (x || g)").detail
+    assert checked("regression", DATA | {"x": X + 2000}, formula="y ~ (I(x) || g)").notices[0].code == "uncentred_slope"
 
 
 @pytest.mark.parametrize(("terms", "second"), [("(1 | g) + (1 | h)", "h"), ("(1 | h / g)", "h:g")])
