@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from scipy.integrate import solve_ivp
 from scipy.signal import lfilter
 from scipy.special import expit
 
@@ -52,6 +53,17 @@ def garch(rng: Generator, public: Data | None = None) -> Data:
 def hmm_example(rng: Generator, public: Data | None = None) -> Data:
     state = np.cumsum(rng.random(100) < 0.15) % 2
     return public or {"N": 100, "K": 2, "y": rng.normal(3 + 6 * state, 1)}
+
+
+def lynx_hare(rng: Generator) -> Data:
+    """Simulated at the posterior mean for the Hudson's Bay Company's pelts, which posteriordb has, and as long."""
+    years = np.arange(21.0)
+
+    def slope(year: float, z: Any) -> list[float]:
+        return [(0.55 - 0.028 * z[1]) * z[0], (0.024 * z[0] - 0.8) * z[1]]
+
+    pelts = rng.lognormal(np.log(solve_ivp(slope, (0, 20), [34, 5.9], t_eval=years, rtol=1e-9).y.T), 0.25)
+    return {"N": 20, "ts": years[1:], "y_init": pelts[0], "y": pelts[1:]}
 
 
 def _predictors(rng: Generator, rows: int, columns: int) -> tuple[Data, Any]:

@@ -119,6 +119,11 @@ WORKLOADS = {workload.name: workload for workload in [
         rho ~ gamma(4, 2); alpha ~ half_normal(2); sigma ~ half_normal(1)
         C = alpha^2 * exp(-0.5 * ((x[:, None] - x) / rho)^2) + sigma^2 * eye(N)
         y ~ multivariate_normal(zeros(N), C)""", chains=2, draws=200),
+    Workload("lotka_volterra", "structured", "theta z_init sigma", data.lynx_hare, """
+        theta[4] ~ normal([1, 0.05, 1, 0.05], [0.5, 0.05, 0.5, 0.05], lower=0)
+        z_init[2] ~ lognormal(log(10), 1); sigma[2] ~ lognormal(-1, 1)
+        z = ode([(theta[0] - theta[1] * z[1]) * z[0], (theta[3] * z[0] - theta[2]) * z[1]], start=z_init) for t in ts
+        y_init ~ lognormal(log(z_init), sigma); y ~ lognormal(log(z), sigma)"""),
 
     Workload("pumps", "gibbs", "alpha beta theta", data.pumps, """
         alpha ~ exponential(1); beta ~ gamma(0.1, 1); theta[N] ~ gamma(alpha, beta)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
+from scipy.integrate import solve_ivp
 
 
 class Example(NamedTuple):
@@ -155,9 +156,80 @@ def option_calibration(rng: np.random.Generator) -> Example:
     )
 
 
+def epidemic(rng: np.random.Generator) -> Example:
+    people, r0, days_infectious, seeded, reported, cut = 100_000, 2.4, 5.0, 10.0, 0.4, 0.6
+    day, lockdown = np.arange(91.0), 30
+
+    def slope(t: float, z: np.ndarray) -> list[float]:
+        infections = r0 / days_infectious * (1 - cut * (t > lockdown)) * (people - z[0]) * z[1] / people
+        return [infections, infections - z[1] / days_infectious]
+
+    ever_infected = solve_ivp(slope, (0, day[-1]), [seeded, seeded], t_eval=day, rtol=1e-9).y[0]
+    expected = reported * np.diff(ever_infected)
+    infections = "r0 / days * where(t > lockdown, 1 - cut, 1) * (1 - z[0] / people) * z[1]"
+    return Example(
+        "An SIR epidemic with a lockdown, from 90 days of reported cases",
+        [
+            "r0 ~ lognormal(log(2), 0.5)",
+            "days ~ lognormal(log(5), 0.1)",
+            "seeded ~ lognormal(log(10), 1)",
+            "reported ~ beta(40, 60)",
+            "cut ~ beta(2, 2)",
+            "shape ~ lognormal(3, 1)",
+            "# z[0] is how many were ever infected, and z[1] how many are infectious.",
+            f"z = ode({infections} - [0, z[1] / days], start=[seeded, seeded]) for t in arange(len(cases) + 1)",
+            "cases ~ negative_binomial(reported * (z[1:, 0] - z[:-1, 0]), shape)",
+            "r_in_lockdown = r0 * (1 - cut)",
+        ],
+        {"people": people, "lockdown": lockdown, "cases": rng.negative_binomial(30, 30 / (30 + expected))},
+        {"r0": r0, "seeded": seeded, "cut": cut, "r_in_lockdown": r0 * (1 - cut)},
+    )
+
+
+def pharmacokinetics(rng: np.random.Generator) -> Example:
+    absorption, capacity, half_saturation, volume, noise = 1.2, 1.0, 3.0, 20.0, 0.1
+    dose, hours = np.array([50.0, 150, 400]), np.array([0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 20, 24])
+
+    def slope(t: float, level: np.ndarray) -> np.ndarray:
+        return dose / volume * absorption * np.exp(-absorption * t) - capacity * level / (half_saturation + level)
+
+    level = solve_ivp(slope, (0, hours[-1]), np.zeros(3), t_eval=hours, rtol=1e-9, atol=1e-12).y.T
+    return Example(
+        "An oral drug with saturating elimination, at three doses",
+        [
+            "absorption ~ lognormal(0, 1)",
+            "capacity ~ lognormal(0, 1)",
+            "half_saturation ~ lognormal(1, 1)",
+            "volume ~ lognormal(3, 1)",
+            "noise ~ half_normal(0.5)",
+            "level = ode(dose / volume * absorption * exp(-absorption * t)"
+            " - capacity * level / (half_saturation + level), start=0) for t in hours",
+            "measured ~ lognormal(log(level), noise)",
+        ],
+        {"dose": dose, "hours": hours, "measured": rng.lognormal(np.log(level), noise)},
+        {
+            "absorption": absorption,
+            "capacity": capacity,
+            "half_saturation": half_saturation,
+            "volume": volume,
+            "noise": noise,
+        },
+        keep=["absorption", "capacity", "half_saturation", "volume", "noise"],
+    )
+
+
 EXAMPLES = {
     simulate.__name__: simulate(np.random.default_rng(1))
-    for simulate in (garch, stochastic_volatility, marketing_mix, regime_switch, gaussian_process, option_calibration)
+    for simulate in (
+        garch,
+        stochastic_volatility,
+        marketing_mix,
+        regime_switch,
+        gaussian_process,
+        option_calibration,
+        epidemic,
+        pharmacokinetics,
+    )
 }
 
 

@@ -10,6 +10,7 @@ from drawbridge.samplers.checks.answer import NO_ANSWER, PRIOR_ONLY, write_answe
 from drawbridge.samplers.checks.cross_validation import cross_validate
 from drawbridge.samplers.checks.default_priors import prior_decides
 from drawbridge.samplers.checks.fit.verdict import check_fit, fits_data, poor_fit
+from drawbridge.samplers.checks.ode_steps import cut_off_by_steps
 from drawbridge.samplers.checks.prior_conflict import prior_conflicts
 from drawbridge.samplers.draws import DrawStore
 from drawbridge.samplers.families.finding import iso_date
@@ -26,6 +27,8 @@ def fit_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
     run = sample_widening(plan, store, monitor)
     result, fit, plan = run.result, run.fit, run.fit.plan
     started, warnings, loo = time.perf_counter(), [*result.warnings, *plan.notices], None
+    if result.draws and (objection := cut_off_by_steps(fit)):
+        result, warnings = replace(result, converged=False), [objection, *warnings]
     checks = []
     if result.converged:
         checks = check_fit(fit)

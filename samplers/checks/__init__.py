@@ -1,6 +1,7 @@
 """Checks of a run that need the model as well as its draws.
 
 sampling, proposal_tails     whether the draws come from the model
+ode_steps                    whether a solver's limit cuts the posterior off
 fit/                         whether the model could have made the data
 prior_conflict               whether the data contradict a prior
 default_priors               whether a family's own priors pull or decide its answer

@@ -2,6 +2,7 @@
 
 graph, elementwise, special, tails, indexing, reductions, linear_algebra, loops, noise   the operations
 kalman                                                                                   a linear Gaussian system as one
+ode                                                                                      differential equations
 simplify, totals (with rows and least_squares), log_sums, stable                         rewrites
 intervals, gradient                                                                      analysis and differentiation
 row_sums, indicators                                                                     sums that many points can share

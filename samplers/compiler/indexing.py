@@ -271,6 +271,14 @@ def concatenate(nodes: Sequence[Node], axis: int = 0) -> Node:
     return assemble((*first[:axis], length, *first[axis + 1 :]), parts)
 
 
+def flatten(node: Node) -> Node:
+    """A vector of the elements, in row-major order."""
+    if node.ndim < 2:
+        return node if node.shape else node[None]
+    reserve((node.ndim, node.size), folded=True)
+    return take(node, (node.size,), [constant(each.ravel()) for each in np.indices(node.shape)])
+
+
 def stack(nodes: Sequence[Node]) -> Node:
     """Along a new first axis."""
     shape = nodes[0].shape

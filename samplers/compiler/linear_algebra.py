@@ -5,7 +5,7 @@ Products with a data matrix are fused into the row loops. The rest are routines:
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.special
@@ -45,12 +45,21 @@ class DataProduct(Operation):
         return [None, factor * make(opposite, (matrix, broadcast_to(array, node.shape)), vector.shape)]
 
 
+class Callback(NamedTuple):
+    """A closed graph that a routine calls as a compiled function, about `calls` times."""
+
+    inputs: Sequence[Node]
+    outputs: Sequence[Node]
+    calls: int
+
+
 @dataclass(frozen=True, eq=False)
 class Routine:
     """A function in `routines`. It is passed its arguments, its outputs, then `sizes`."""
 
     name: str
-    twin: Callable[..., Any]
+    twin: Callable[..., Any] | None
+    """None for a routine that only serves gradients."""
     shapes: Callable[..., Sequence[Shape]]
     """From the arguments' shapes to the outputs'."""
     sizes: Callable[..., Sequence[int]]
@@ -58,6 +67,8 @@ class Routine:
     """From the sizes, in the units of `NativeFunction.cost`."""
     adjoints: Callable[..., Sequence[Node | None]] | None = None
     """From the first output's adjoint, that output and the arguments, to the arguments' adjoints."""
+    callbacks: Sequence[Callback] = ()
+    """After `sizes` come their addresses, and the workspace to call them with."""
 
     def __call__(self, *arguments: Node, output: int = 0) -> Node:
         shape = self.shapes(*(argument.shape for argument in arguments))[output]
@@ -70,6 +81,7 @@ class RoutineOutput(Operation):
     output: int
 
     def fold(self, shape: Shape, *values: Floats) -> Floats:
+        assert self.routine.twin
         assert self.output == 0, "further outputs serve gradients, which constants do not have"
         cost = self.routine.cost(*self.routine.sizes(*map(np.shape, values)))
         spend("multiplications in matrix operations on data", cost, limits.MAX_FOLDED_MULTIPLICATIONS)

@@ -115,6 +115,15 @@ class LoopState(Operation):
         return [results.get(position) for position in range(len(inner))]
 
 
+def close_over(roots: Sequence[Node], inputs: Sequence[Node]) -> tuple[list[Node], dict[Node, Node]]:
+    """`roots` with a stand-in for each part that does not depend on `inputs`, and those stand-ins by their parts."""
+    order = topological(roots)
+    varying = dependents(order, inputs)
+    used = [*roots, *(argument for node in order if node in varying for argument in node.arguments)]
+    captured = {node: placeholder("capture", node.shape) for node in used if node not in varying and node.value is None}
+    return substitute(roots, captured), captured
+
+
 def run_loop(
     counter: Node,
     steps: range,
@@ -126,14 +135,9 @@ def run_loop(
     """The final states. `updates` may use any outer node; what does not vary between steps is computed once."""
     if not steps or not updates:
         return list(initial)
-    roots = body_nodes(updates)
-    order = topological(roots)
-    varying = dependents(order, [counter, *states])
-    used = [*roots, *(argument for node in order if node in varying for argument in node.arguments)]
-    captured = {node: placeholder("capture", node.shape) for node in used if node not in varying and node.value is None}
-    closed = with_body(updates, substitute(roots, captured))
-    loop = Loop(counter, steps, states, list(captured.values()), closed, accumulates)
-    is_random = not all(node.operation.foldable for node in order if node in varying)
+    closed, captured = close_over(body_nodes(updates), [counter, *states])
+    loop = Loop(counter, steps, states, list(captured.values()), with_body(updates, closed), accumulates)
+    is_random = not all(node.operation.foldable for node in topological(closed))
     final = UnfoldedLoopState if is_random or accumulates else LoopState
     return [make(final(loop, index), (*initial, *captured), state.shape) for index, state in enumerate(states)]
 

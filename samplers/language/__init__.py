@@ -2,7 +2,7 @@
 
 Text to statements:      source, parser, syntax
 Data:                    data (the table), values (arrays with labels)
-An expression's graph:   context, expressions, labels, subscripts, calls, functions, probability
+An expression's graph:   context, expressions, labels, subscripts, calls, functions, probability, ode
 Statements to a model:   checker, ordering, parameters, observations, imputation, recurrences, stages, model
 Further refusals:        data_use, non_finite, hints (advice for other dialects)
 What depends on rows:    flow, tracing

@@ -64,6 +64,8 @@ class Context(ABC):
         """If set, a column with nulls is allowed: it becomes an input, which is recorded here."""
         self.clock: Node | None = None
         """In a recurrence, its counter."""
+        self.bound: dict[str, Value] = {}
+        """In the slope of a differential equation, the time and the state, which hide other meanings of their names."""
 
     @property
     def is_certainly_used(self) -> bool:
@@ -108,7 +110,11 @@ class Context(ABC):
 
     def column_of(self, expression: Expression) -> Column | None:
         """The data column, if `expression` is just its name."""
-        if isinstance(expression, Name) and expression.name in self.namespace.table:
+        if (
+            isinstance(expression, Name)
+            and expression.name in self.namespace.table
+            and expression.name not in self.bound
+        ):
             return self.namespace.column(expression.name)
         return None
 

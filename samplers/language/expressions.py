@@ -39,6 +39,8 @@ class Evaluator(Context):
     def value(self, expression: Expression) -> Value:
         if isinstance(expression, Number):
             return self.namespace.value_for(self, expression) or Value(constant(float(expression.text)), ())
+        if isinstance(expression, Name) and expression.name in self.bound:
+            return self.bound[expression.name]
         with self.at(expression):
             if given := self.namespace.value_for(self, expression):
                 return given

@@ -9,12 +9,12 @@ import numpy as np
 from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler import linear_algebra, reductions, special
 from drawbridge.samplers.compiler.graph import Node, constant, filled, reserve, shape_text
-from drawbridge.samplers.compiler.indexing import concatenate, permute_axes, stack, take
+from drawbridge.samplers.compiler.indexing import concatenate, flatten, permute_axes, stack
 from drawbridge.samplers.compiler.stable import stable
 from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS
 from drawbridge.samplers.distributions.domains import POSITIVE_DEFINITE
 from drawbridge.samplers.errors import suggestion
-from drawbridge.samplers.language import calls, hints, probability
+from drawbridge.samplers.language import calls, hints, ode, probability
 from drawbridge.samplers.language.calls import arguments_of
 from drawbridge.samplers.language.context import Context
 from drawbridge.samplers.language.source import Fault, excerpt
@@ -115,9 +115,7 @@ def _softmax(context: Context, expression: Call) -> Value:
 def _cumsum(context: Context, expression: Call) -> Value:
     array, axis = _along(context, expression)
     if axis is None and array.node.ndim > 1:
-        reserve((array.node.ndim, array.node.size), folded=True)
-        positions = np.indices(array.shape).reshape(array.node.ndim, array.node.size)
-        array = Value.plain(take(array.node, (array.node.size,), [constant(each) for each in positions]))
+        array = Value.plain(flatten(array.node))
     return Value(linear_algebra.cumsum(array.node, axis or 0), array.labels)
 
 
@@ -238,4 +236,5 @@ FUNCTIONS: dict[str, Callable[[Context, Call], Value]] = {
     "transpose": _transpose,
     "cholesky": _cholesky,
     "by": _by,
+    "ode": ode.ode,
 }

@@ -16,6 +16,10 @@ def is_recurrence(statement: Statement) -> bool:
     return statement.kind == "=" and bool(statement.subscripts)
 
 
+def _calls_ode(statement: Statement) -> bool:
+    return any(isinstance(each, Call) and each.function == "ode" for each in statement.right.walk())
+
+
 def _check_form(statement: Statement, table: Table) -> None:
     name = statement.name
     if statement.kind == "+=" and (name != "target" or statement.subscripts):
@@ -25,8 +29,9 @@ def _check_form(statement: Statement, table: Table) -> None:
         raise Fault(f"only a name can stand before '='.{advice}", 0)
     if statement.kind == "=" and name in table:
         raise Fault(f"'{name}' is defined twice: here, and as a data column. Rename one of them", 0)
-    if statement.steps is not None and not is_recurrence(statement):
-        raise Fault(f"'for' belongs only to a recurrence, h[t] = ... {hints.WHOLE_ARRAYS}", statement.steps.start)
+    if statement.steps is not None and not (is_recurrence(statement) or statement.is_ode):
+        uses = "a recurrence, h[t] = ..., or a differential equation, z = ode(...)"
+        raise Fault(f"'for' belongs only to {uses}. {hints.WHOLE_ARRAYS}", statement.steps.start)
 
 
 def _piecewise_advice(statement: Statement) -> str:
@@ -83,7 +88,8 @@ def needs(statement: Statement, defined: dict[str, list[Statement]], table: Tabl
         *filter(None, [statement.steps]),
     ]
     names = (name for expression in read for name in _names_in(expression, table))
-    return [name for name in dict.fromkeys(names) if name in defined and name != statement.counter]
+    own = (statement.counter, statement.name if _calls_ode(statement) else None)
+    return [name for name in dict.fromkeys(names) if name in defined and name not in own]
 
 
 def in_order(statements: Sequence[Statement], defined: dict[str, list[Statement]], table: Table) -> list[Group]:
@@ -120,6 +126,8 @@ def _cycle_fault(cycle: list[Group], table: Table) -> Fault:
                 f"Write {name} ~ flat(), and then target += logpdf(...)",
                 pointer=table[name].pointer(row),
             )
+    if any(group[0].is_ode for group in cycle):
+        return Fault(f"{message}. Write whatever reads the current state inside ode(...), and one ode for a system")
     if any(is_recurrence(group[0]) for group in cycle):
         return Fault(f"{message}. What a recurrence reads of itself must be defined row by row too, with its own 'for'")
     return Fault(f"{message}. {hints.RANDOM_WALK}" if len(names) == 2 else message)

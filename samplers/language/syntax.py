@@ -7,6 +7,8 @@ from typing import Literal
 from drawbridge.samplers import limits
 from drawbridge.samplers.language.source import Fault, Place
 
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+
 
 @dataclass(eq=False)
 class Expression:
@@ -97,6 +99,12 @@ class Statement:
     def subscripts(self) -> tuple[Expression, ...]:
         """Those on the left."""
         return self.left.children[1:] if isinstance(self.left, Index) else ()
+
+    @property
+    def is_ode(self) -> bool:
+        """Whether it is `name = ode(...) for counter in steps`, where the counter is the time."""
+        is_named = self.kind == "=" and isinstance(self.left, Name)
+        return is_named and self.steps is not None and isinstance(self.right, Call) and self.right.function == "ode"
 
     def text_of(self, expression: Expression) -> str:
         return self.place.text[expression.start : expression.end]

@@ -7,7 +7,7 @@ from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.distributions.composite import Mixture
 from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS, Distribution
 from drawbridge.samplers.draws import Variable
-from drawbridge.samplers.language import calls, functions
+from drawbridge.samplers.language import calls, functions, ode
 from drawbridge.samplers.language.flow import Axis, Flow, Tie, Trace
 from drawbridge.samplers.language.ordering import is_recurrence
 from drawbridge.samplers.language.subscripts import is_new_axis
@@ -63,11 +63,15 @@ def _is_negated(expression: Expression | None) -> bool:
 class _Tracer:
     def __init__(self, flow: Flow, statement: Statement) -> None:
         self._flow, self._statement = flow, statement
+        self._bound = {statement.counter: Trace()} if is_recurrence(statement) else {}
+        """The names that change from step to step: a counter, or the time and the state of a differential equation."""
 
     def run(self) -> None:
         flow, statement, name = self._flow, self._statement, self._statement.name or ""
         if is_recurrence(statement):
             self._recurrence(name)
+        elif statement.is_ode:
+            self._ode(name)
         elif statement.kind == "=":
             flow.named[name] = self.of(statement.right)
             if isinstance(statement.right, Call) and statement.right.function == "len":
@@ -111,6 +115,22 @@ class _Tracer:
         row = row if statement.steps else row._replace(same_row=frozenset())
         flow.named[name] = _merged((rows, *self._broadcast(so_far.axes[1:], own)), so_far, row)
 
+    def _ode(self, name: str) -> None:
+        """Each row is the solution at its own time, so the rows do not depend on one another."""
+        flow, call, steps = self._flow, self._statement.right, self._statement.steps
+        assert isinstance(call, Call)
+        assert steps
+        given = ode.arguments(call)
+        slope, times, start = given.pop("slope"), self.of(steps), self._elementwise(list(given.values()))
+        state = start._replace(axes=flow.named[name].axes[1:] if name in flow.named else start.axes)
+        self._bound = {self._statement.counter: Trace(), name: state}
+        row = self.of(slope)
+        axes = (*(times.axes or [None]), *self._broadcast(state.axes, row.axes))
+        flow.named[name] = flow.traces[call] = _merged(axes, times, start, row)
+
+    def _moves(self, expression: Expression) -> bool:
+        return not self._bound.keys().isdisjoint(names_in(expression))
+
     def of(self, expression: Expression) -> Trace:
         found = self._flow.traces[expression] = self._trace(expression)
         return found
@@ -118,8 +138,8 @@ class _Tracer:
     def _trace(self, expression: Expression) -> Trace:
         flow = self._flow
         match expression:
-            case Name(name=name) if name == self._statement.counter:
-                return Trace()
+            case Name(name=name) if name in self._bound:
+                return self._bound[name]
             case Name(name=name) if name in flow.shapes:
                 lengths = enumerate(flow.shapes[name])
                 axes = tuple((name, at) if length > 1 or not at else None for at, length in lengths)
@@ -153,7 +173,7 @@ class _Tracer:
         """`result` has lost some axes. It is a summary, unless it still varies along them."""
         flow, kept = self._flow, set(map(self._flow.root, result.axes))
         rows = {root for root in map(flow.root, lost) if root in flow.tables}
-        moves = self._statement.counter in names_in(expression)
+        moves = self._moves(expression)
         # A total of parameters over rows, such as a softmax's normaliser, belongs to the rows that it runs over.
         if moves or rows & kept or (rows and is_total and result.is_estimated):
             for axis in lost:
@@ -238,7 +258,7 @@ class _Tracer:
             if indices[-1].axes:
                 flow.picks[item] = axis
                 self._tie(expression, axis if is_rows else None, "positions of rows")
-            elif counter in names_in(item):
+            elif self._statement.subscripts and counter in names_in(item):
                 if _is_offset(item, counter):
                     flow.join(axis, (self._statement.name, 0))
                 if self._statement.text_of(item) != self._statement.text_of(self._statement.subscripts[0]):

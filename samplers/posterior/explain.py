@@ -6,10 +6,12 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.graph import Node, constant, evaluate
+from drawbridge.samplers.compiler.ode import solutions_in
 from drawbridge.samplers.distributions.distribution import Distribution
 from drawbridge.samplers.language.calls import breach
 from drawbridge.samplers.language.imputation import at_rows, pick
 from drawbridge.samplers.language.model import Term
+from drawbridge.samplers.language.ode import failure
 from drawbridge.samplers.language.values import first_true, number_text, row_text
 from drawbridge.samplers.posterior.space import Space
 
@@ -36,6 +38,9 @@ def explain(space: Space, position: Floats) -> str | None:
         wrong = ~np.isfinite(densities) & (True if term.frequency is None else np.asarray(term.frequency.value) > 0)
         if wrong.any():
             row = first_true(wrong)
+            for solution in solutions_in(term.by_row):
+                if np.isnan(states := np.asarray(known(solution.states).value)).any():
+                    return f"{term.place} cannot be computed: {failure(solution.times, states)}"
             cause = f"its log density is {number_text(densities[row])}"
             if term.distribution is not None and term.value is not None:
                 cause = _cause(term, row, term.distribution.map_batch(known), known(term.value)) or cause

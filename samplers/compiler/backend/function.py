@@ -3,19 +3,20 @@
 import ctypes
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler.backend import externals
 from drawbridge.samplers.compiler.backend.carrying import carry_over
-from drawbridge.samplers.compiler.backend.code import Register
+from drawbridge.samplers.compiler.backend.code import Code, Register
 from drawbridge.samplers.compiler.backend.memory import POOL_SLOT, Memory, dense_strides
 from drawbridge.samplers.compiler.backend.nest import Nest, writes_register
 from drawbridge.samplers.compiler.backend.schedule import Step, Write, schedule
 from drawbridge.samplers.compiler.backend.scope import Scope, Unit
 from drawbridge.samplers.compiler.elementwise import copy
-from drawbridge.samplers.compiler.graph import Node, expand, placeholder
+from drawbridge.samplers.compiler.graph import Node, constant, expand, placeholder
 from drawbridge.samplers.compiler.indexing import is_view
-from drawbridge.samplers.compiler.linear_algebra import Routine, RoutineOutput
+from drawbridge.samplers.compiler.linear_algebra import Callback, Routine, RoutineOutput
 from drawbridge.samplers.compiler.log_sums import with_running_products
 from drawbridge.samplers.compiler.loops import Loop, LoopState, body_nodes, whole, with_body
 
@@ -24,21 +25,31 @@ NAME = "model"
 
 def start_function(host_width: int) -> Unit:
     unit = Unit(host_width)
-    unit.code.lines.append(f"%pool = load ptr, ptr {unit.code.advance('%workspace', POOL_SLOT)}")
+    _load_pool(unit.code)
     return unit
 
 
+def _load_pool(code: Code) -> None:
+    code.lines.append(f"%pool = load ptr, ptr {code.advance('%workspace', POOL_SLOT)}")
+
+
 def finish_function(unit: Unit, result: Register) -> str:
-    code = unit.code
-    code.lines.append(f"ret double {result}")
-    header = f"define double @{NAME}(ptr noalias %inputs, ptr noalias %outputs, ptr noalias %workspace) #0 {{"
     attributes = f'attributes #0 = {{ nounwind "min-legal-vector-width"="{64 * unit.host_width}" }}'
-    return "\n".join([*code.declarations, header, "entry:", *code.stack, *code.lines, "}", attributes])
+    return "\n".join([*unit.code.declarations, *unit.callbacks, _definition(NAME, unit.code, result), attributes])
+
+
+def _definition(name: str, code: Code, result: Register) -> str:
+    header = f"define double @{name}(ptr noalias %inputs, ptr noalias %outputs, ptr noalias %workspace) #0 {{"
+    return "\n".join([header, "entry:", *code.stack, *code.lines, f"ret double {result}", "}"])
 
 
 def write_function(inputs: Sequence[Node], value: Node, outputs: Sequence[Node], host_width: int) -> tuple[str, Unit]:
     unit = start_function(host_width)
-    scope, code = Scope(unit), unit.code
+    return finish_function(unit, _emit_body(Scope(unit), inputs, value, outputs)), unit
+
+
+def _emit_body(scope: Scope, inputs: Sequence[Node], value: Node, outputs: Sequence[Node]) -> Register:
+    code = scope.code
     value, *outputs = with_running_products(expand([value, *outputs]))
 
     offset = 0
@@ -62,7 +73,19 @@ def write_function(inputs: Sequence[Node], value: Node, outputs: Sequence[Node],
     _emit_graph(scope, [value, *arrays, *(node for node, _ in numbers)])
     for node, place in numbers:
         code.store("double", scope.scalar(node), scope.start(place))
-    return finish_function(unit, scope.scalar(value)), unit
+    return scope.scalar(value)
+
+
+def _callback_address(scope: Scope, callback: Callback) -> Register:
+    """Write a further function, which shares this one's pool and workspace."""
+    outer = scope.unit
+    unit, name = replace(outer, code=Code(), cost=0), outer.code.name().replace("%", "callback.")
+    _load_pool(unit.code)
+    result = _emit_body(Scope(unit, scope.repeats * callback.calls), callback.inputs, constant(0), callback.outputs)
+    outer.callbacks.append(_definition(name, unit.code, result))
+    outer.code.declarations |= unit.code.declarations
+    outer.cost += unit.cost
+    return f"ptrtoint (ptr @{name} to i64)"
 
 
 def _emit_graph(scope: Scope, roots: Sequence[Node], final_writes: Sequence[Write] = ()) -> None:
@@ -104,7 +127,10 @@ def _emit_calls(scope: Scope, step: Step) -> None:
             sizes = callee.sizes(*shapes)
             table = ("i64", str(ctypes.addressof(externals.blas_table())))
             address = externals.routine(callee.name)
-            scope.code.call(address, "void", *pointers, *(("i64", str(size)) for size in sizes), table)
+            numbers = [("i64", str(size)) for size in sizes]
+            numbers += [("i64", _callback_address(scope, each)) for each in callee.callbacks]
+            workspace = [("ptr", "%workspace")] if callee.callbacks else []
+            scope.code.call(address, "void", *pointers, *numbers, *workspace, table)
             scope.charge(callee.cost(*sizes))
 
 

@@ -21,6 +21,8 @@ class Unit:
     pool: Pool = field(default_factory=Pool)
     workspace: Workspace = field(default_factory=Workspace)
     cost: int = 0
+    callbacks: list[str] = field(default_factory=list)
+    """The text of each function that its routines call."""
     borrowed: list[Floats] = field(default_factory=list)
     """Arrays that the code reads where they lie, and that must outlive it."""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from numba import cfunc, types
 
-from drawbridge.samplers.compiler.routines import hidden_markov, kalman, matrices
+from drawbridge.samplers.compiler.routines import hidden_markov, kalman, matrices, runge_kutta
 from drawbridge.samplers.jit import cached
 
 ROUTINES = {
@@ -20,6 +20,8 @@ ROUTINES = {
         hidden_markov.hidden_markov,
         kalman.kalman_likelihood,
         kalman.kalman_means,
+        runge_kutta.solve_ode,
+        runge_kutta.ode_adjoint,
     )
 }
 

@@ -60,7 +60,7 @@ TRUTHS = {
 
 
 def test_every_function_is_covered():
-    covered = {text.partition("(")[0] for text in TRUTHS} | {"ones", "by", *probability.FUNCTIONS}
+    covered = {text.partition("(")[0] for text in TRUTHS} | {"ones", "by", "ode", *probability.FUNCTIONS}
     assert covered >= FUNCTIONS.keys()
 
 
