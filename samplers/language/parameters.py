@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from drawbridge.samplers import limits
-from drawbridge.samplers.compiler.graph import Node, as_node, placeholder, shape_text, spend
+from drawbridge.samplers.compiler.graph import Node, as_node, foresee, placeholder, shape_text, spend
 from drawbridge.samplers.compiler.intervals import interval
 from drawbridge.samplers.distributions.distribution import Distribution
 from drawbridge.samplers.distributions.domains import Condition, Domain
@@ -23,11 +23,12 @@ from drawbridge.samplers.language.values import Axes, AxisLabels, Labels, align
 def declare(evaluator: Evaluator, name: str, index_names: Collection[str]) -> Parameter:
     """`index_names` are those that stand alone as a subscript on the right of some statement."""
     statement = evaluator.statement
+    declared = [_axis(evaluator, written, index_names) for written in statement.subscripts]
+    shape, labels = tuple(length for length, _ in declared), tuple(labels for _, labels in declared)
+    foresee("elements of parameters", math.prod(shape), limits.MAX_PARAMETER_ELEMENTS)
     called = calls.distribution(evaluator, statement.right, modifiers=["ordered"])
     axes = called.axes
     if statement.subscripts:
-        declared = [_axis(evaluator, written, index_names) for written in statement.subscripts]
-        shape, labels = tuple(length for length, _ in declared), tuple(labels for _, labels in declared)
         axes = fit_to(Axes(evaluator.text(statement.left), shape, labels), called)
     if 0 in axes.shape:
         raise Fault(f"'{name}' has no elements: its shape is {shape_text(axes.shape)}")

@@ -54,6 +54,7 @@ def test_each_limit_is_enforced_and_documented(name, monkeypatch):
         "q = arange(2e4)[:, None] @ arange(2e4)[None, :]",
         "q = eye(2)[zeros(2e4, 1), zeros(2e4)]",
         "p[1e5, 1e5] ~ flat()",
+        "p[2e7] ~ normal(arange(2e7), 1)",
         "L ~ lkj_cholesky(1e5, 1)",
         "x ~ funnel(1e9, 1)",
         "h[t] = m for t in range(1e9)",
