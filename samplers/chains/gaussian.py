@@ -15,6 +15,8 @@ MAX_SUBSPACE = 240
 """Past `MAX_DENSE_SIZE`, a metric is fitted in the span of at most this many draws and gradients."""
 MANY_COORDINATES, FEW_CONSTRAINTS = 60, 8
 """With fewer coordinates a dense metric is cheap, and undoes any constraint."""
+_SPANNING = 1.25
+"""Draws for each coordinate that a dense metric needs. With fewer it fits noise, which lengthens paths tenfold."""
 _RIDGE = 1e-5
 """Keeps a covariance of too few draws invertible."""
 
@@ -125,7 +127,7 @@ def _fisher_scale(positions: Floats, gradients: Floats) -> Floats:
 def _fit_directions(centre: Floats, scale: Floats, positions: Floats, gradients: Floats) -> Gaussian:
     draws, size = positions.shape
     positions, gradients = positions / scale, gradients * scale
-    if size <= min(MAX_DENSE_SIZE, 2 * draws):
+    if size <= min(MAX_DENSE_SIZE, draws / _SPANNING):
         values, vectors = np.linalg.eigh(_geometric_mean(positions, gradients))
         return Gaussian(centre, scale, vectors.T, np.sqrt(np.maximum(values, 1e-14)))
 
