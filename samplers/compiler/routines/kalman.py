@@ -7,8 +7,7 @@ noise variance, so any of those may be tiny or zero (Durbin and Koopman 2012, se
 
 import math
 
-from drawbridge.samplers.compiler.routines.quads import Pointer, add_scaled, advance, dot, set_scaled
-from drawbridge.samplers.jit import jit
+from drawbridge.samplers.compiler.routines.quads import QUAD, Pointer, add_scaled, advance, dot, inlined, set_scaled
 
 ROW, MULTIPLIER, TARGET, DEFINED, END, STEP_FIELDS = range(6)
 SLOT, VARIABLE, SCALE, FACTOR, ENTRY_FIELDS = range(5)
@@ -16,7 +15,7 @@ _LEAST_INFORMATION = 1e-11
 """If taking a stand-in prior away leaves less than this share of its precision, what is left is rounding error."""
 
 
-@jit
+@inlined
 def _forward(
     tables: Pointer, inputs: Pointer, scratch: Pointer, tape: Pointer, count: int, width: int
 ) -> tuple[float, float, Pointer]:
@@ -89,15 +88,27 @@ def kalman_likelihood(
     blas: int,
 ) -> None:
     """The log likelihood without its powers of 2 pi, and its gradient."""
-    log_volume, squares, tape = _forward(
-        (steps, entries), (factors, offsets, variances), scratch, tape, filtered, width
-    )
-    result[0] = -0.5 * (log_volume + squares)
     for at in range(factor_count):
         d_factors[at] = 0.0
     for number in range(filtered, rows):
         row = int(steps[STEP_FIELDS * number + ROW])
         d_offsets[row] = d_variances[row] = 0.0
+    tables, inputs, slopes = (steps, entries), (factors, offsets, variances), (d_factors, d_offsets, d_variances)
+    if width == QUAD:  # Most series fit in one, and with a constant width every inner loop disappears.
+        log_volume, squares, tape = _forward(tables, inputs, scratch, tape, filtered, QUAD)
+        _reverse(tables, factors, slopes, scratch, tape, filtered, QUAD)
+    else:
+        log_volume, squares, tape = _forward(tables, inputs, scratch, tape, filtered, width)
+        _reverse(tables, factors, slopes, scratch, tape, filtered, width)
+    result[0] = -0.5 * (log_volume + squares)
+
+
+@inlined
+def _reverse(
+    tables: Pointer, factors: Pointer, slopes: Pointer, scratch: Pointer, tape: Pointer, filtered: int, width: int
+) -> None:
+    """Takes the forward sweep's steps back from the end of its tape, for the gradient."""
+    (steps, entries), (d_factors, d_offsets, d_variances) = tables, slopes
     for at in range(width * (width + 3)):
         scratch[at] = 0.0
     # Only the symmetric part of `d_covariance` counts, so each share is added along rows alone.

@@ -6,25 +6,30 @@ on checks for aliasing.
 
 from typing import Any
 
+import numba
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from drawbridge.samplers.jit import jit
 
 Pointer = Any
-_QUAD = ir.VectorType(ir.DoubleType(), 4)
+QUAD = 4
+_VECTOR = ir.VectorType(ir.DoubleType(), QUAD)
 _FUSED = ("contract",)
+inlined: Any = numba.njit(
+    forceinline=True, error_model="numpy", fastmath={*_FUSED}, no_cpython_wrapper=True, no_cfunc_wrapper=True
+)
+"""Decorates a part of a routine. It is cached with the routine, and a constant argument is folded into it."""
 
 
 def _quad_at(builder: Any, pointer: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(pointer, [index], inbounds=True), _QUAD.as_pointer())
+    return builder.bitcast(builder.gep(pointer, [index], inbounds=True), _VECTOR.as_pointer())
 
 
 def _typed_update(adds: bool) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         target, factor, source, index = arguments
-        first = builder.insert_element(_QUAD(ir.Undefined), factor, ir.IntType(32)(0))
+        first = builder.insert_element(_VECTOR(ir.Undefined), factor, ir.IntType(32)(0))
         spread = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 4)(None))
         value = builder.fmul(spread, builder.load(_quad_at(builder, source, index), align=8), flags=_FUSED)
         if adds:
@@ -60,21 +65,21 @@ advance: Any = intrinsic(_typed_advance)
 """A pointer that many doubles further on."""
 
 
-@jit
+@inlined
 def add_scaled(target: Pointer, factor: float, source: Pointer, width: int) -> None:
-    for at in range(0, width, 4):
+    for at in range(0, width, QUAD):
         _add_quad(target, factor, source, at)
 
 
-@jit
+@inlined
 def set_scaled(target: Pointer, factor: float, source: Pointer, width: int) -> None:
-    for at in range(0, width, 4):
+    for at in range(0, width, QUAD):
         _set_quad(target, factor, source, at)
 
 
-@jit
+@inlined
 def dot(left: Pointer, right: Pointer, width: int) -> float:
     total = 0.0
-    for at in range(0, width, 4):
+    for at in range(0, width, QUAD):
         total += _dot_quad(left, right, at)
     return total
