@@ -40,11 +40,23 @@ def _declare_potency(template: Template, rows: Rows, name: str, doses: Floats) -
 
 
 def _declare_ends(template: Template, rows: Rows, doses: Floats, values: Floats) -> None:
-    """A curve that has not levelled off may go on for many times the change so far, so the ends have Cauchy tails."""
+    """A curve that has not levelled off may go on for any multiple of the change so far.
+
+    So the default prior is on its value at the highest dose, which the data always show, and `plateau` follows.
+    """
     scale = mean_and_sd(values, rows.frequencies)[1] or scale_of(values)
-    for end, dose in (("baseline", doses.min()), ("plateau", doses.max())):
+
+    def prior_at(dose: float) -> str:
         centre, _ = mean_and_sd(values[doses == dose], rows.frequencies[doses == dose])
-        template.parameter(end, f"cauchy({figure(centre, scale)}, {figure(_END_WIDTH * scale)})")
+        return f"cauchy({figure(centre, scale)}, {figure(_END_WIDTH * scale)})"
+
+    template.parameter("baseline", prior_at(doses.min()))
+    if template.has_prior("plateau"):
+        template.parameter("plateau", prior_at(doses.max()))
+    else:
+        top = template.symbol("curve.at_top_dose", hidden=True)
+        template.parameter(top, prior_at(doses.max()), key="plateau")
+        template.add(f"plateau = baseline + ({top} - baseline) * (1 + (ec50 / {float(doses.max())!r})^hill)")
     template.parameter("sigma", f"exponential(scale={figure(scale)}, lower={figure(scale * 1e-4)})", POSITIVE)
 
 
@@ -92,6 +104,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     outcome = template.data(template.reported(name), values)
     distribution = "binomial(trials, curve" if is_binomial else "normal(curve, sigma"
     template.hidden.add("curve")
+    template.listing += ["ec50", "hill", "baseline", "plateau"]
     template.add(_CURVE, f"{outcome} ~ {distribution}{frequency_modifier(template, rows)})")
 
     template.finding = partial(_find, dose_name, name, is_binomial, tested)
@@ -129,4 +142,5 @@ DOSE_RESPONSE = Family(
         }
     },
     _lower,
+    earlier_params={},
 )
