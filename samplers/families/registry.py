@@ -12,7 +12,7 @@ from drawbridge.samplers.families.family import Family, Param
 from drawbridge.samplers.families.meta_analysis import META_ANALYSIS
 from drawbridge.samplers.families.regression import REGRESSION
 from drawbridge.samplers.families.rows import label_of
-from drawbridge.samplers.families.survival import SURVIVAL
+from drawbridge.samplers.families.survival.family import SURVIVAL
 from drawbridge.samplers.job import Target
 from drawbridge.samplers.language.data import Table, read_numbers
 from drawbridge.samplers.language.model import Program

@@ -11,7 +11,6 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-
 Pointer = Any
 QUAD = 4
 _VECTOR = ir.VectorType(ir.DoubleType(), QUAD)

@@ -70,7 +70,8 @@ class Frame:
         sides = [self.main, *self.further.values()]
         self.columns = [name for side in sides for name in side.columns]
         groupings = (factor.expression for side in sides for group in side.terms.groups for factor in group.by)
-        labels = {*categorical, *(each.name for each in groupings if isinstance(each, Name))}
+        strata = (factor.expression for factor in self.main.terms.strata)
+        labels = {*categorical, *(each.name for each in (*groupings, *strata) if isinstance(each, Name))}
         labels |= named_as_categories([*left, *(each for side in sides for each in side.expressions)])
         self.rows = Rows(table, [*outcomes, *self.columns], labels)
         outcome = formula.text_of(left[0]).strip("`")

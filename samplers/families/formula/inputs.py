@@ -1,6 +1,6 @@
 """The inputs that a formula reads: design matrices, groups, smooths, and sums of expressions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -112,6 +112,24 @@ def smooth_multiplier(term: SmoothTerm, level: str | None, reader: FactorReader)
     if isinstance(by, Categories):
         return np.asarray(by.codes == by.levels.index(level), float)
     return reader.numbers(term.by)
+
+
+@dataclass
+class Stratum(_OfFormula):
+    symbol: str
+    levels: list[str] = field(default_factory=list)
+    """Those of the rows that it first reads, which are the fit's."""
+    is_predictor = False
+
+    @property
+    def symbols(self) -> list[str]:
+        return [self.symbol]
+
+    def _write(self, script: Script, reader: FactorReader) -> None:
+        found = read_groups(tuple(self._terms.strata), reader)
+        self.levels = self.levels or list(found.levels)
+        name, levels = ":".join(factor.text for factor in self._terms.strata), tuple(self.levels)
+        script.labels(Symbol(self.symbol), Categories(reader.rows.recode(name, found, levels), levels))
 
 
 @dataclass

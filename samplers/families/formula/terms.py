@@ -35,6 +35,7 @@ class Terms:
     offsets: list[Factor] = field(default_factory=list)
     groups: list[GroupTerm] = field(default_factory=list)
     smooths: list[SmoothTerm] = field(default_factory=list)
+    strata: list[Factor] = field(default_factory=list)
     order: list[Factor] = field(default_factory=list)
     """The factors of the whole formula, as they were first written."""
 
@@ -44,7 +45,7 @@ class Terms:
 
     def factors(self) -> Iterator[Factor]:
         yield from (factor for term in self.terms for factor in term)
-        yield from self.offsets
+        yield from (*self.offsets, *self.strata)
         for group in self.groups:
             yield from (*group.effects.factors(), *group.by)
         for smooth in self.smooths:
@@ -53,7 +54,7 @@ class Terms:
     @property
     def are_plain(self) -> bool:
         """Whether all are products of factors."""
-        return not (self.offsets or self.groups or self.smooths)
+        return not (self.offsets or self.groups or self.smooths or self.strata)
 
 
 @dataclass
@@ -145,6 +146,8 @@ class Expander:
                 return Terms(_distinct((Factor(name, Name(*span, name)),) for name in self._others))
             case Call(function="offset", children=(inner,)):
                 return Terms(offsets=[factor_of(self._formula, inner)])
+            case Call(function="strata", children=(_, *_)) if not any(expression.keywords):
+                return Terms(strata=[factor_of(self._formula, each) for each in expression.children])
             case Call(function="s"):
                 return self._smooth(expression)
             case Chain(operators=(operator,)) if operator in COMPARISONS and _is_bracketed(expression):
@@ -171,7 +174,7 @@ class Expander:
         if found.smooths:
             raise Fault("a smooth can only be added. For a curve in each group, write s(x, by=g)", expression.start)
         if not found.are_plain or found.intercept is not None:
-            message = "1, 0, offsets and group terms can only be added. Put arithmetic inside I(...)"
+            message = "1, 0, offsets, strata and group terms can only be added. Put arithmetic inside I(...)"
             raise Fault(message, expression.start)
         return found.terms
 
@@ -185,9 +188,10 @@ class Expander:
                 total.terms = _distinct(total.terms + found.terms)
                 total.offsets += found.offsets
                 total.groups += found.groups
+                total.strata = list(dict.fromkeys(total.strata + found.strata))
                 total.smooths = list(dict.fromkeys(total.smooths + found.smooths))
             elif not found.are_plain:
-                raise Fault("an offset, a smooth or a group term cannot be subtracted", part.start)
+                raise Fault("an offset, a smooth, strata or a group term cannot be subtracted", part.start)
             else:
                 removed = set(map(frozenset, found.terms))
                 if not removed <= set(map(frozenset, total.terms)):

@@ -58,7 +58,7 @@ class Response:
     parameters: ClassVar[tuple[str, ...]] = ()
     """The names of its own."""
     takes: ClassVar[frozenset[str]] = frozenset(("frequency", "weights", "cens"))
-    """The additions to the left side, and `levels` if it reads that."""
+    """The additions to the left side, and `levels` and `strata` if it reads those."""
     is_discrete: ClassVar[bool] = False
     subject = "the mean of {}"
     """What the linear predictor sets, for the answer."""
@@ -115,6 +115,8 @@ class Response:
         as_labels = [self.outcome.name] if options.levels and isinstance(self.outcome, Name) else []
         self.frame = Frame(formula, [self.outcome, *self.others, *added.values()], table, as_labels, options.formulas)
         self.side, self.reader, self.rows = self.frame.main, self.frame.main.reader, self.frame.rows
+        if "strata" not in self.takes and any(side.terms.strata for side in (self.side, *self.frame.further.values())):
+            raise Fault("strata(...) belongs to the family 'survival'. For an effect of each level, write factor(g)")
         if "frequency" in added:
             count_rows(added["frequency"], self.reader)
         self.weights = survey_weights(added["weights"], self.reader) if "weights" in added else self.rows.frequencies

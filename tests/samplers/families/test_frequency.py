@@ -37,6 +37,15 @@ def test_a_counted_row_is_that_many_rows(family, data, params):
     assert log_density(counted) == pytest.approx(log_density(repeated))
 
 
+@pytest.mark.parametrize("likelihood", ["weibull", "cox"])
+def test_a_counted_spell_is_that_many_spells(likelihood):
+    data, form = {"time": RNG.exponential(size=24), "event": RNG.random(24) < 0.7}, "Surv(time, event){} ~ 1"
+    counted = checked("survival", data | {"n": TIMES}, formula=form.format(" | frequency(n)"), likelihood=likelihood)
+    repeated = {name: np.repeat(each, TIMES) for name, each in data.items()}
+    expected = log_density(checked("survival", repeated, formula=form.format(""), likelihood=likelihood))
+    assert log_density(counted) == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("name", ["users", "N", "count", "Anzahl"])
 def test_a_tally_whose_counts_would_be_ignored_is_refused(name):
     problem = refusal("ab_test", TALLY | {name: [950, 50, 900, 100]})

@@ -33,6 +33,8 @@ JOBS = [
     job_of("regression", TABLE, formula="y ~ g + factor(code, ref=10) * x", priors={"g[zed]": "normal(1, 2)"}),
     job_of("regression", TABLE, formula="y ~ poly(x, 2) + (x | g / h) + (1 | code)", likelihood="gamma"),
     job_of("regression", TABLE, formula="h ~ event", likelihood="ordinal", levels=["c", "a", "b"]),
+    job_of("survival", TABLE, formula="Surv(y / 2, y, event) | frequency(n) ~ s(x) + strata(h)", likelihood="cox"),
+    job_of("survival", {"a": [1, None, 2, 3], "b": [2, 3, None, 3]}, formula="Surv(a, b, type='interval2') ~ 1"),
     job_of("ab_test", ARMS, metric="revenue", control="9"),
     job_of("ab_test", ARMS | {"n": TABLE["n"]}, metric="continuous", columns={"frequency": "n"}),
     job_of("meta_analysis", {"study": LABELS, "effect": RNG.normal(size=10), "se": RNG.uniform(1, 2, 10)}),
