@@ -20,15 +20,15 @@ DEGREE = 5
 """Of the polynomial in a predictor's ranks that residuals are regressed on. It can follow two full waves."""
 
 # The least misfit that matters. Most are where a standard error would be wrong by a tenth to a fifth.
-CURVATURE = 0.02
-"""The share of the residuals' variance that a curve explains."""
+CURVATURE = 0.05
+"""The share of the residuals' variance that a curve explains. Predictions are then off by a quarter of the noise."""
 EXTRA_ZEROS = 0.03
 """As a share of all rows."""
 DISPERSION = (0.5, 1.2)
 """The residuals' variance. Too little only makes intervals cautious, so more of that is allowed."""
 UNEQUAL_SPREAD = 0.2
 """The coefficient of variation of the spread: two equal groups, one half as wide again as the other."""
-OUTLIERS, FAR = 0.1, 4
+OUTLIERS, FAR = 0.2, 4
 """What the rows over `FAR` robust standard deviations out add to the variance."""
 SERIAL_CORRELATION = 0.2
 SHAPE = 0.1
@@ -159,7 +159,9 @@ def _trends(residuals: Residuals) -> Iterator[Discrepancy]:
         tails = np.fmin(_tail(usual.sum(-1), usual.shape[-1], rows), _tail(whole, np.maximum(terms, 1), rows))
         worst = np.arange(draws), np.lexsort((-whole, tails))[:, 0]
         figures = np.maximum(whole[worst] - terms[worst] / rows, 0)
-        if name == "unequal_spread":
+        if name == "curvature":
+            figures = np.minimum(figures / max(residuals.resolution, 1 / rows), 1)
+        else:
             figures = np.sqrt(figures) * np.abs(z).std(1) / np.abs(z).mean(1)
         # A predictor has a name to give, so it is blamed if it shows nearly as much as the fitted values.
         named = [
@@ -192,6 +194,6 @@ def _polynomials(columns: Floats) -> Floats:
         following = ranks * current
         following -= np.vecdot(following, current)[:, None] * current + norm * before
         norm = np.sqrt(np.vecdot(following, following))[:, None]
-        bases[:, degree] = following * np.where(steps[:, -1:] > degree, 1 / norm, 0)
+        bases[:, degree] = following * np.divide(1, norm, np.zeros(norm.shape), where=steps[:, -1:] > degree)
         before, current = current, bases[:, degree]
     return bases

@@ -14,13 +14,13 @@ from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.language.imputation import pick
 from drawbridge.samplers.language.model import Observation, Term
 
-MOST_ROWS = 2000
-"""Enough to show the smallest misfit that matters, so a larger table costs no more."""
+LEAST_SAMPLE, MOST_SAMPLE, SAMPLED_SHARE = 1000, 10_000, 0.05
+"""The least shows the smallest misfit that matters in a measurement. Rare events need more, which a large job affords."""
 RUN = 4
 """Rows are sampled in runs of neighbours, which show serial correlation."""
 EXTREMES = 10
 """A sample would miss a lone outlier, so this many of the highest and of the lowest outcomes are looked at too."""
-DRAWS, DRAWS_OF_MANY_ROWS, MANY_ROWS = 5, 3, 500
+DRAWS, DRAWS_OF_MANY_ROWS, MANY_ROWS = 5, 3, 200
 """Each test's median over this many draws is taken. A draw's own noise matters less among many rows."""
 MOST_PREDICTORS = 24
 """Past this, those with the most distinct values are kept. The rest still show through the fitted values."""
@@ -47,6 +47,8 @@ class Residuals:
     """The arguments that differ by row and by draw, shaped (draw, argument, row)."""
     chance_of_zero: Floats | None
     """For counts, shaped like `z`."""
+    resolution: float = 1.0
+    """The share of the residuals' variance that is not randomisation: a rank test's correction for ties."""
 
 
 def residuals_of(observation: Observation, term: Term, fit: RunEstimates, rng: np.random.Generator) -> Residuals:
@@ -81,9 +83,9 @@ def residuals_of(observation: Observation, term: Term, fit: RunEstimates, rng: n
         at = (values[rows], _by_row(term.at_most, term.shape)[rows])
         start, end = (_value(distribution.log_cumulative(constant(each), True)) for each in at)
         shares = shares * np.where(censored[1], -np.expm1(end - start), 1)
-    z = _normal_scores(distribution, values[rows], censored[0], censored[1], shares)
+    z, ranges = _normal_scores(distribution, values[rows], censored[0], censored[1], shares)
     if isinstance(program := fit.plan.model.program, ReadyMade) and observation.name in program.quantiles:
-        z = _on_their_side(z, program.quantiles[observation.name], rng.random(z.shape))
+        z, ranges = _on_their_side(z, program.quantiles[observation.name], rng.random(z.shape))
     by_row = [node for node, rank in arguments if node.ndim > rank and node.shape[0] == len(rows)]
     fitted = [drawn[node].reshape(draws, len(rows), -1)[:, :size, -1] for node in by_row if node in drawn]
     chance_of_zero = None
@@ -99,6 +101,7 @@ def residuals_of(observation: Observation, term: Term, fit: RunEstimates, rng: n
         predictors=_predictors(by_row, size),
         fitted=np.stack(fitted, 1) if fitted else np.empty((draws, 0, size)),
         chance_of_zero=chance_of_zero,
+        resolution=1 - float(np.mean(ranges**2)),
     )
 
 
@@ -113,16 +116,17 @@ def _by_row(node: Node, shape: Shape) -> Floats:
 def _sample(rows: int, counts: Floats | None, rng: np.random.Generator) -> tuple[Integers, float]:
     """Rows in order, spread evenly, and the number of observations. A row may come as often as its frequency."""
     total = rows if counts is None else int(counts.sum())
-    if total <= MOST_ROWS:
+    size = int(np.clip(SAMPLED_SHARE * (total if counts is None else rows), LEAST_SAMPLE, MOST_SAMPLE))
+    if total <= size:
         picked = np.arange(total)
     else:
-        edges = np.linspace(0, total, MOST_ROWS // RUN + 1).astype(np.int64)
+        edges = np.linspace(0, total, size // RUN + 1).astype(np.int64)
         picked = (rng.integers(edges[:-1], edges[1:] - RUN, endpoint=True)[:, None] + np.arange(RUN)).ravel()
     return picked if counts is None else np.searchsorted(np.cumsum(counts), picked, "right"), total
 
 
 def _extremes(values: Floats, counts: Floats | None, sample: Integers, total: float) -> Integers:
-    if total <= MOST_ROWS:
+    if total == len(sample):
         return sample[:0]
     beyond = np.flatnonzero((values < values[sample].min()) | (values > values[sample].max()))
     beyond = beyond if counts is None else beyond[counts[beyond] > 0]
@@ -152,27 +156,32 @@ def _arguments(distribution: Distribution) -> list[tuple[Node, int]]:
     return found
 
 
-def _normal_scores(distribution: Distribution, y: Floats, left: np.ndarray, right: np.ndarray, share: Floats) -> Floats:
-    """Where `y` stands for a range of probability, as a count or a censored value does, `share` picks a point in it."""
+def _normal_scores(distribution: Distribution, y: Floats, left: np.ndarray, right: np.ndarray, share: Floats) -> tuple[Floats, Floats]:
+    """Where `y` stands for a range of probability, as a count or a censored value does, `share` picks a point in it.
+
+    Returns the scores, and the sizes of those ranges.
+    """
     log_below = np.minimum(_value(distribution.log_cumulative(constant(y), False)), 0)
     below, above, mass = np.exp(log_below), -np.expm1(log_below), np.zeros(())
     if distribution.support.whole or distribution.has_atom:
         mass = np.exp(_value(distribution.log_probability(constant(y))))
         mass = np.where(distribution.support.whole | (y == 0), mass, 0)
-    moved = share * np.where(left, below, np.where(right, -above, mass))
+    ranges = np.where(left, below, np.where(right, -above, mass))
+    moved = share * ranges
     below, above = below - moved, above + moved
     z: Floats = np.copysign(special.ndtri(np.clip(np.minimum(below, above), _LEAST_TAIL, 0.5)), below - above)
     if (is_beyond := (np.minimum(below, above) < _LEAST_TAIL) & (mass == 0) & ~left & ~right).any():
         log_above = _value(distribution.log_cumulative(constant(y), True))
         far = np.where(below < above, special.ndtri_exp(log_below), -special.ndtri_exp(log_above))
         z = np.where(is_beyond & np.isfinite(far), far, z)
-    return z
+    return z, np.abs(ranges)
 
 
-def _on_their_side(z: Floats, quantile: float, share: Floats) -> Floats:
+def _on_their_side(z: Floats, quantile: float, share: Floats) -> tuple[Floats, Floats]:
     """Scores that keep only which side of the model's quantile each row is on."""
     is_below = z < special.ndtri(quantile)
-    return np.asarray(special.ndtri(np.where(is_below, share * quantile, 1 - share * (1 - quantile))), float)
+    ranges = np.where(is_below, quantile, 1 - quantile)
+    return np.where(is_below, 1.0, -1.0) * special.ndtri(share * ranges), ranges
 
 
 def _predictors(arguments: list[Node], size: int) -> Floats:

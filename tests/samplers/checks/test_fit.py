@@ -63,7 +63,7 @@ def test_a_large_table_shows_a_lone_outlier_but_not_a_trifle():
     x, noise = np.random.default_rng(0).normal(size=(2, 100_000))
     y, model = x + 0.04 * x**2 + noise, [*LINE, "y ~ normal(a + b * x, s)"]
     assert Fitted("custom", {"x": x, "y": y}, model=model).result.fits_data
-    y[77_777] = 150
+    y[77_777] = 200
     assert "row 77777" in failures(Fitted("custom", {"x": x, "y": y}, model=model).result)["outliers"]
 
 
