@@ -3,7 +3,7 @@ rows a trifle is beyond chance.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -18,6 +18,8 @@ LEAST_ROWS = 10
 """With fewer, no pattern can be told from chance, and only the residuals' size is tested."""
 DEGREE = 5
 """Of the polynomial in a predictor's ranks that residuals are regressed on. It can follow two full waves."""
+RIPPLED_PREDICTORS = 3
+"""Those with the most distinct values are searched for finer waves."""
 
 # The least misfit that matters. Most are where a standard error would be wrong by a tenth to a fifth.
 CURVATURE = 0.05
@@ -55,7 +57,10 @@ def discrepancies(residuals: Residuals) -> Iterator[Discrepancy]:
     """Causes come before their symptoms: a missed curve also looks like too much spread, and not the reverse."""
     z, has_patterns = residuals.z, residuals.z.shape[1] >= LEAST_ROWS
     trends = list(_trends(residuals)) if has_patterns else []
-    yield from trends[:1]
+    if trends:
+        # A curve is either broad or fine, and the two tests share its chance of a false alarm.
+        curve = min([trends[0], *_ripples(residuals)], key=lambda each: (not each.matters, each.p_value))
+        yield replace(curve, p_value=min(2 * curve.p_value, 1))
     if residuals.chance_of_zero is not None:
         yield _extra_zeros(residuals.outcomes, residuals.chance_of_zero)
     yield _dispersion(z)
@@ -169,6 +174,24 @@ def _trends(residuals: Residuals) -> Iterator[Discrepancy]:
         ]
         least = CURVATURE if name == "curvature" else UNEQUAL_SPREAD
         yield _median(name, figures, 2 * tails.shape[1] * tails[worst], figures > least, named)
+
+
+def _ripples(residuals: Residuals) -> Iterator[Discrepancy]:
+    """Waves too fine for a polynomial, as when a smooth has too few knots: rows that are near in a predictor are alike.
+
+    The correlation of such neighbours estimates the share of the variance that any curve could explain.
+    """
+    z, columns = residuals.z, residuals.predictors[:RIPPLED_PREDICTORS]
+    rows = z.shape[1]
+    if not len(columns):
+        return
+    shuffled = np.random.default_rng(0).permutation(rows)  # Tied rows may have been sorted by their outcome.
+    ordered = (z - z.mean(1, keepdims=True))[:, shuffled[np.argsort(columns[:, shuffled])]]
+    correlations = np.vecdot(ordered[..., 1:], ordered[..., :-1]) / (rows * z.var(1, keepdims=True))
+    largest = correlations.max(1)
+    figures = np.clip(largest / max(residuals.resolution, 1 / rows), 0, 1)
+    p = len(columns) * special.ndtr(-(largest + 1 / rows) * np.sqrt(rows))
+    yield _median("curvature", figures, p, largest > SERIAL_CORRELATION, correlations.argmax(1).tolist())
 
 
 def _tail(share: Floats, terms: np.ndarray | int, rows: int) -> Floats:

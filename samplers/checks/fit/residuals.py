@@ -156,7 +156,9 @@ def _arguments(distribution: Distribution) -> list[tuple[Node, int]]:
     return found
 
 
-def _normal_scores(distribution: Distribution, y: Floats, left: np.ndarray, right: np.ndarray, share: Floats) -> tuple[Floats, Floats]:
+def _normal_scores(
+    distribution: Distribution, y: Floats, left: np.ndarray, right: np.ndarray, share: Floats
+) -> tuple[Floats, Floats]:
     """Where `y` stands for a range of probability, as a count or a censored value does, `share` picks a point in it.
 
     Returns the scores, and the sizes of those ranges.

@@ -8,12 +8,13 @@ from typing import Literal
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.finding import Estimates, number
+from drawbridge.samplers.families.dates import SECONDS_A_DAY
+from drawbridge.samplers.families.finding import Estimates, iso_date, number
 from drawbridge.samplers.families.formula.design import Block
 from drawbridge.samplers.families.formula.factors import short_name
 from drawbridge.samplers.families.formula.predictor import Predictor
 from drawbridge.samplers.families.formula.terms import Factor
-from drawbridge.samplers.language.syntax import Call
+from drawbridge.samplers.language.syntax import Call, Name
 
 _CURVE_SHARES = np.linspace(0.02, 0.98, 25)
 """The quantiles of x at which a curve is read. At its very ends it is least certain."""
@@ -94,8 +95,11 @@ class _Claims:
             if self._columns([x]) <= self._columns(smooth.term.factors) <= self._columns(factors):
                 weights.append((smooth.coefficients.name, None, smooth.matrix[rows].T))
         within = "" if level is None else f" where `{short_name(factors[1])}` is {level}"
-        phrases = [number(each, spread) for each in distinct[places]]
-        return Claim("curve", f"`{x.text}`{within}{self._elsewhere(factors)}", phrases, weights, x.expression.start)
+        name, phrases = x.text, [number(each, spread) for each in distinct[places]]
+        match x.expression:
+            case Call(function="as.numeric", children=(Name() as dates,)) if self._side.reader.is_text(dates):
+                name, phrases = dates.name, [iso_date(round(each * SECONDS_A_DAY)) for each in distinct[places]]
+        return Claim("curve", f"`{name}`{within}{self._elsewhere(factors)}", phrases, weights, x.expression.start)
 
     def _elsewhere(self, factors: Sequence[Factor]) -> str:
         """Beside an interaction, a term's effect is that where the other factors are 0 or at their reference."""

@@ -152,7 +152,9 @@ class Response:
         template.finding = self.finding()
         for name in set(self.parameters).intersection(_SPREADS).difference(self.options.formulas):
             template.advice.setdefault("unequal_spread", f'Let it vary: "formulas": {{"{name}": "~ x"}}.')
-        template.advice.setdefault("curvature", "Write s(x) for a curve in x, or add an interaction.")
+        template.advice.setdefault(
+            "curvature", "Write s(x) for a curve in x, with k=50 if it has many waves, or add an interaction."
+        )
         script = template.response(self.symbol)
         self.respond(script)
         return template.finish(self.rows, script)

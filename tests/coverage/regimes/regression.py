@@ -185,7 +185,9 @@ def categories_of_which_one_is_rare(rng):
 @regime
 def a_horseshoe_on_few_large_effects(rng):
     columns = rng.normal(size=(20, 60))
-    data = {f"x{at}": each for at, each in enumerate(columns)} | {"y": 3 * columns[0] + columns[1] + rng.normal(size=60)}
+    data = {f"x{at}": each for at, each in enumerate(columns)} | {
+        "y": 3 * columns[0] + columns[1] + rng.normal(size=60)
+    }
     return _fit("y ~ .", data, {"x0": 3, "x1": 1, "x2": 0}, priors={"coefficients": "horseshoe"})
 
 

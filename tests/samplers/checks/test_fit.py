@@ -100,3 +100,18 @@ def test_scalars_matrices_and_recurrences_are_checked():
     result = Fitted("custom", data, model=model).result
     assert result.fits_data
     assert {check.outcome for check in result.checks if check.passed} == set(data)
+
+
+def test_waves_too_fine_for_a_smooth_are_found():
+    rng = np.random.default_rng(0)
+    x = rng.random(400)
+    data = {"x": x, "y": np.sin(120 * x) + rng.normal(0, 0.7, 400)}
+    assert "`x`" in failures(Fitted("regression", data, formula="y ~ s(x)").result)["curvature"]
+    assert Fitted("regression", data, formula="y ~ s(x, k=100)").result.fits_data
+
+
+def test_a_curve_shows_in_rare_events():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=100_000)
+    data = {"x": x, "y": rng.logistic(size=len(x)) < np.minimum(x * x, 4) - 5.5}
+    assert "curvature" in failures(Fitted("regression", data, formula="y ~ x", likelihood="bernoulli").result)
