@@ -162,6 +162,8 @@ class Job(UserInput):
 
     target: Target
     sampler: SamplerSettings = Field(default_factory=SamplerSettings)
+    by: Annotated[str, Field(min_length=1, max_length=1000), Scalar] | None = None
+    """A column. The job is then a batch, with one fit for each of the column's labels."""
     seed: Annotated[int, Field(ge=0, le=MAX_SEED), Number] | None = None
     """The same job and seed give the same draws. When absent, one is drawn and returned."""
     keep: Annotated[list[str], Listed] | None = None
@@ -182,7 +184,7 @@ def parse_job(document: Any, *, is_served: bool = False) -> Job:
         job = Job.model_validate(document)
     except ValidationError as error:
         raise InvalidJob(*problems(error.errors(include_url=False), Job)) from None
-    for pointer, value in {"/target/table": job.target.table}.items():
+    for pointer, value in {"/target/table": job.target.table, "/by": job.by}.items():
         if value and not is_served:
             key = pointer.rpartition("/")[2]
             raise InvalidJob(Problem(pointer, f"'{key}' needs a server. Send the job to one, with Client or --url."))

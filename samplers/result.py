@@ -111,6 +111,16 @@ class VariableUpdate:
     acceptance_rate: float | None
 
 
+@dataclass(frozen=True)
+class GroupCounts:
+    """How a batch's groups ended."""
+
+    total: int
+    converged: int
+    failed: int
+    """Those with an error in place of a result. The rest have a result that did not converge."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     """The answer, whether to trust it, and how it was reached."""
@@ -122,6 +132,8 @@ class Result:
     fits_data: bool | None = None
     """False if a check shows that the model could not have made the data. Null if the run has not converged, or
     nothing is observed that can be checked."""
+    groups: GroupCounts | None = None
+    """For a batch, which has converged only if every group has."""
     r_hat: float | None
     """The worst rank-normalised split R-hat."""
     acceptance_rate: float | None

@@ -46,6 +46,21 @@ class InlineSamples(Document):
     """With `include=samples`: for each variable, `[chain][draw][...its shape]`."""
 
 
+class GroupColumns(Document):
+    """What the service adds to a `SummaryRow` of a batch."""
+
+    group: str | None = None
+    """In a batch: the group's label."""
+    converged: bool | None = None
+    """In a batch: the group's own verdict."""
+    seed: int | None = None
+    """In a batch: with this seed, the same job on the group's rows alone gives the same draws."""
+    warnings: list[str] | None = None
+    """In a batch: the codes of the group's warnings."""
+    error: str | None = None
+    """In a batch: why the group failed. It then has this row alone, with no name and no figures."""
+
+
 class JobOverview(Document):
     """A job without its result."""
 
@@ -103,6 +118,8 @@ class SummaryOptions(Options):
 class SampleOptions(Options):
     format: Annotated[Literal["json", "csv", "arrow", "netcdf"], Keyword] = "json"
     """`arrow` is an IPC stream, and `netcdf` a file for ArviZ."""
+    group: str | None = Field(default=None, max_length=1000)
+    """Of a batch: the label of the group whose draws to send."""
     variables: str | None = None
     """Names, separated by commas. By default, the reported ones. Any parameter or sampler statistic may be named."""
     thin: int = Field(default=1, ge=1, le=10**9)

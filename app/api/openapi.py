@@ -14,7 +14,7 @@ from drawbridge.app.api import openapi_examples as examples
 from drawbridge.app.api.problems import MEDIA_TYPE
 from drawbridge.samplers.prediction.request import PredictionRequest
 from drawbridge.schemas.families import typed_job
-from drawbridge.schemas.jobs import InlineSamples
+from drawbridge.schemas.jobs import GroupColumns, InlineSamples
 
 _REFERENCE = "#/components/schemas/{model}"
 _TAGS = {
@@ -54,6 +54,9 @@ def complete(generated: dict[str, Any]) -> dict[str, Any]:
     document: dict[str, Any] = orjson.loads(orjson.dumps(generated))  # FastAPI keeps its own.
     schemas = document["components"]["schemas"]
     schemas["Result"]["properties"] |= InlineSamples.model_json_schema()["properties"]
+    schemas["SummaryRow"]["properties"] |= GroupColumns.model_json_schema()["properties"]
+    name = schemas["SummaryRow"]["properties"]["name"]
+    name["anyOf"] = [{"type": name.pop("type")}, {"type": "null"}]  # As in the row of a group that failed.
     for model in (typed_job(), PredictionRequest):
         schema = model.model_json_schema(ref_template=_REFERENCE)
         schemas |= schema.pop("$defs", {}) | {model.__name__: schema}

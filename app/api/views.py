@@ -28,6 +28,8 @@ def too_many_to_inline(values: int, limit: int) -> str:
 
 
 async def _with_samples(service: JobService, job: Row, result: bytes) -> bytes:
+    if job.group_count:
+        return _with_warning(result, Notice("samples_omitted", "Download each group's from /samples?group=LABEL."))
     selection, limit = Selection.of(await service.draws(job)), service.settings.max_inline_values
     if selection.values <= limit:
         return _with_member(result, b"samples", await asyncio.to_thread(b"".join, write_json(selection)))

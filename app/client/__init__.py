@@ -156,13 +156,15 @@ class Client:
         """Every row of the summary, of which a huge model's `result.summary` has only a part."""
         return list(orjson.loads(self._send("GET", _path(job_id, "/summary")).content))
 
-    def samples(self, job_id: str, variables: Sequence[str] = (), thin: int = 1) -> dict[str, Floats]:
-        """Each variable, shaped (chain, draw, ...its own shape)."""
+    def samples(
+        self, job_id: str, variables: Sequence[str] = (), thin: int = 1, group: str | None = None
+    ) -> dict[str, Floats]:
+        """Each variable, shaped (chain, draw, ...its own shape). Of a batch, name one `group`."""
         import pyarrow as pa
 
         # Arrow is far quicker to read than JSON, but flat. Each chain's first draw in JSON gives the shapes.
-        first_draws = orjson.loads(b"".join(self.stream(job_id, "json", variables, thin=_MOST_THINNING)))
-        batches = pa.ipc.open_stream(b"".join(self.stream(job_id, "arrow", variables, thin)))
+        first_draws = orjson.loads(b"".join(self.stream(job_id, "json", variables, _MOST_THINNING, group)))
+        batches = pa.ipc.open_stream(b"".join(self.stream(job_id, "arrow", variables, thin, group)))
         table = np.concatenate([batch.to_tensor(row_major=False).to_numpy() for batch in batches])
         samples, start = {}, len(INDEX)
         for name, first in first_draws.items():
@@ -172,15 +174,20 @@ class Client:
             samples[name], start = values.reshape(chains, len(table) // chains, *shape), stop
         return samples
 
-    def download(self, job_id: str, path: str | Path, variables: Sequence[str] = (), thin: int = 1) -> None:
+    def download(
+        self, job_id: str, path: str | Path, variables: Sequence[str] = (), thin: int = 1, group: str | None = None
+    ) -> None:
         """Save the draws in the format that the path's suffix names."""
         if not (chosen := format_of(str(path))):
             raise ValueError(f"The path must end in one of {', '.join(each.suffixes[0] for each in FORMATS.values())}.")
-        write_whole(Path(path), self.stream(job_id, chosen.name, variables, thin))
+        write_whole(Path(path), self.stream(job_id, chosen.name, variables, thin, group))
 
-    def stream(self, job_id: str, format: str, variables: Sequence[str] = (), thin: int = 1) -> Iterator[bytes]:
+    def stream(
+        self, job_id: str, format: str, variables: Sequence[str] = (), thin: int = 1, group: str | None = None
+    ) -> Iterator[bytes]:
         names = variables if isinstance(variables, str) else ",".join(variables)
         params = {"format": format, "thin": thin} | ({"variables": names} if names else {})
+        params |= {} if group is None else {"group": group}
         with closing(self._send("GET", _path(job_id, "/samples"), True, params=params)) as response, self._reaching():
             yield from response.iter_bytes()
 

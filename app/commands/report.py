@@ -44,6 +44,9 @@ def print_report(console: Console, job: dict[str, Any], most_rows: int) -> None:
 
 def _provenance(job: dict[str, Any]) -> str:
     result = job["result"]
+    if groups := result.get("groups"):
+        counts = f"{groups['converged']:,} converged and {groups['failed']:,} failed"
+        return f"Of {groups['total']:,} groups, {counts}. Seed {result['seed']}, job {job['id']}."
     chains = f"{result['chains']} chain{'s' if result['chains'] > 1 else ''}"
     seconds = sum(result["seconds"].values())
     duration = f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
@@ -58,7 +61,7 @@ def _cells(row: dict[str, Any]) -> list[str]:
     dates = row.get("dates")
     estimates = [dates.get(key, _ABSENT) if dates else _estimate(row[key], spread) for key in _ESTIMATES]
     diagnostics = [_fixed(row["ess_bulk"], 0), _fixed(row["ess_tail"], 0), _fixed(row["r_hat"], 3)]
-    return [plain(row["name"]).plain, *estimates, *diagnostics]
+    return [plain(f"{row['group']}: {row['name']}" if "group" in row else row["name"]).plain, *estimates, *diagnostics]
 
 
 def _estimate(value: float | None, spread: float | None) -> str:

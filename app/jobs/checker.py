@@ -3,7 +3,7 @@
 import errno
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +11,7 @@ import orjson
 
 from drawbridge.app.errors import DamagedDraws, DrawsMissing, StorageError
 from drawbridge.app.jobs import predictions
+from drawbridge.app.jobs.batches.grouping import Grouping
 from drawbridge.app.jobs.conversion import convert, data_of, reading_tables, require_tables
 from drawbridge.app.jobs.messages import (
     Check,
@@ -20,6 +21,7 @@ from drawbridge.app.jobs.messages import (
     CustomRequest,
     Failure,
     FitRequestNeeded,
+    GroupsNeeded,
     TablesNeeded,
 )
 from drawbridge.app.jobs.parsing import parse_body
@@ -52,7 +54,15 @@ def _answer(settings: Settings, storage: Storage, request: Check | Conversion | 
         return _check(settings, storage, request)
     except InvalidJob as refusal:
         return InvalidJob(*refusal.problems)  # A copy, since the traceback holds the data.
-    except (FitRequestNeeded, TablesNeeded, TableTooLarge, DamagedDraws, DrawsMissing, StorageError) as error:
+    except (
+        FitRequestNeeded,
+        GroupsNeeded,
+        TablesNeeded,
+        TableTooLarge,
+        DamagedDraws,
+        DrawsMissing,
+        StorageError,
+    ) as error:
         return type(error)(*error.args)
     except MemoryError:
         limit = f"{settings.max_memory_mb} MB, the server's limit"
@@ -72,9 +82,11 @@ def _check(settings: Settings, storage: Storage, request: Check) -> Checked:
         if request.tables is None:
             raise TablesNeeded(*tables)
         require_tables(parsed, request.tables)
-    with reading_tables(parsed, storage.open_draws):
+    with reading_tables(parsed, storage.open_draws) as columns:
         checked = (
-            _check_fit(request, parsed) if isinstance(parsed, Job) else predictions.check(storage, request, parsed)
+            _check_fit(request, parsed, columns)
+            if isinstance(parsed, Job)
+            else predictions.check(storage, request, parsed, columns)
         )
     checked = replace(checked, tables=tuple(tables or ()))
     if excess := _excess(settings, checked.output_bytes, sum(map(len, request.body))):
@@ -91,15 +103,21 @@ def _excess(settings: Settings, output_bytes: int, request_bytes: int) -> str | 
     return None
 
 
-def _check_fit(request: Check, job: Job) -> Checked:
-    plan, sampler = check_job(job), job.sampler
+def _check_fit(request: Check, job: Job, columns: Collection[str] | None) -> Checked:
+    """Of a batch, one group stands for all."""
+    if job.by:
+        grouping = Grouping(job, job.by, columns)
+        (plan, _), fits = grouping.first_valid(grouping.rows, lambda _: check_job(job)), len(grouping.rows)
+    else:
+        plan, fits = check_job(job), 1
+    sampler = job.sampler
     draws = sampler.draws or FIRST_DRAWS
     return Checked(
         fit_id=None,
         seed=job.seed,
         label=job.label,
         cost=request.cost(sampler.chains * ((sampler.warmup or 0) + draws * sampler.thin), plan.columns),
-        output_bytes=plan.output_bytes,
+        output_bytes=plan.output_bytes * fits,
         reported_values=sampler.chains * draws * sum(each.size for each in plan.variables if each.reported),
         description=Validation.of(plan).model_dump_json().encode() if request.describe else None,
     )

@@ -14,8 +14,7 @@ from drawbridge.samplers.errors import InvalidJob, Problem, json_pointer
 from drawbridge.samplers.job import Job
 from drawbridge.samplers.prediction.request import PredictionRequest
 
-if TYPE_CHECKING:  # Arrow takes 60 MB, so these are loaded only by a process that meets a table.
-    from drawbridge.app.tables.job_data import Stack
+if TYPE_CHECKING:  # Arrow takes 60 MB, so it is loaded only by a process that meets a table.
     from drawbridge.app.tables.table_file import Source
 
 type Request = Job | PredictionRequest
@@ -71,8 +70,8 @@ def require_tables(request: Request, held: Collection[str]) -> None:
 
 
 @contextmanager
-def reading_tables(request: Request, open_file: OpenFile) -> Iterator[Stack | None]:
-    """Put the rows of a request's tables in its `data`. A fault in one of their cells then points at `table`."""
+def reading_tables(request: Request, open_file: OpenFile) -> Iterator[list[str] | None]:
+    """Put the rows of a request's tables in its `data`, and give their names. A fault in a cell points at `table`."""
     holder, place = data_of(request)
     if not holder.table:
         yield None
@@ -89,7 +88,7 @@ def reading_tables(request: Request, open_file: OpenFile) -> Iterator[Stack | No
         return Problem(f"{place}/table", problem.detail) if is_in_table else problem
 
     try:
-        yield stack
+        yield stack.names
     except InvalidJob as refusal:
         raise InvalidJob(*map(placed, refusal.problems)) from None
 

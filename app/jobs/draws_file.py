@@ -17,7 +17,7 @@ import os
 import struct
 import threading
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Buffer, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple, Self
@@ -118,6 +118,10 @@ class DrawsReader:
         elpd, frequencies = (self._read_floats(entry[name], entry["rows"]) for name in ("elpd", "frequencies"))
         return Pointwise(entry["sides"], entry["digest"], elpd, frequencies)
 
+    def open_part(self, name: str) -> DrawsReader:
+        """A part that is itself a draws file."""
+        return DrawsReader.open(lambda offset, length: self.read_part(name, offset, offset + length) or b"")
+
     def has_part(self, name: str) -> bool:
         return name in self._parts
 
@@ -181,9 +185,9 @@ class DrawsWriter:
     def keep_observed(self, observed: Mapping[Variable, Floats]) -> None:
         self._observed = [(variable, self._write_array(values)) for variable, values in observed.items()]
 
-    def keep_part(self, name: str, content: bytes | bytearray) -> None:
+    def keep_part(self, name: str, content: Buffer) -> None:
         """Store bytes under a name. Call it after the last `begin`."""
-        self._parts[name] = (self._write(memoryview(content)), len(content))
+        self._parts[name] = (self._write(view := memoryview(content)), view.nbytes)
 
     def read_blocks(self, chain: int) -> Iterator[Floats]:
         return self._reader().read_blocks(chain)

@@ -2,13 +2,16 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, Self, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, get_args
 
 from drawbridge.app.logs import describe_exception
 from drawbridge.app.tables.formats import Format
 from drawbridge.samplers.monitor import Phase
 from drawbridge.samplers.result import Loo
 from drawbridge.schemas.tables import UploadOptions
+
+if TYPE_CHECKING:
+    from drawbridge.app.jobs.batches.outcomes import GroupOutcome
 
 CHECKER_PROGRAM = "drawbridge.app.jobs.checker"
 SLOT_PROGRAM = "drawbridge.app.jobs.attempt"
@@ -36,6 +39,17 @@ class FitRequestNeeded(Exception):
 
 class TablesNeeded(Exception):
     """A checker's answer to a request that names tables. The server looks up these ids, and then asks again."""
+
+
+class GroupsNeeded(Exception):
+    """The same for a prediction from a batch, with the labels of its rows. With none, it asks for every group."""
+
+
+class GroupFile(NamedTuple):
+    """Where a group's draws are."""
+
+    key: str
+    position: int
 
 
 @dataclass(frozen=True)
@@ -71,6 +85,10 @@ class _Fit:
     body: Body | None
     statements: list[str] = field(default_factory=list, kw_only=True)
     """The fit's `result.model`. It comes with `body`, so call `request` first."""
+    by: str | None = field(default=None, kw_only=True)
+    """If it is a batch."""
+    groups: dict[str, GroupFile | str] | None = field(default=None, kw_only=True)
+    """Once they have been looked up: each group's draws, or its error."""
 
     def request(self) -> Body:
         """The fit's own request, which may be large, and so is sent only to a child that has asked for it."""
@@ -84,8 +102,6 @@ class FitOutline(_Fit):
     """What checking a prediction needs to know of its fit."""
 
     id: str
-    chains: int
-    draws: int
 
 
 @dataclass(frozen=True)
@@ -157,6 +173,40 @@ class Assignment:
     """Their size as the check foresaw it."""
     fit: FitLocation | None = None
     """If the body asks for a prediction."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """The end of a batch's own attempt."""
+
+    by: str
+    labels: list[str]
+    stored_bytes: int
+
+
+@dataclass(frozen=True)
+class Portion:
+    """The assignment of some of a batch's groups."""
+
+    batch_key: str
+    key: str
+    seed: int
+    """The batch's."""
+    labels: dict[int, str]
+    """By position. The slot runs them in order, for `seconds` and at least one."""
+    fits: dict[str, GroupFile | str]
+    """For a prediction."""
+    seconds: float
+    batch_seconds: float
+    """How long the batch has run."""
+
+
+@dataclass(frozen=True)
+class Instalment:
+    """The groups that one attempt at a portion ran."""
+
+    outcomes: list[GroupOutcome]
+    stored_bytes: int
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from drawbridge.app.jobs.database import Lock, clock, lock
-from drawbridge.app.jobs.table import Row, jobs, now, owners
+from drawbridge.app.jobs.table import HOLDS_SLOT, Row, jobs, now, owners
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,9 @@ def _take_turn(column: str) -> sa.Update:
 
 
 _NO_LIMIT = 2**31 - 1
-_CLAIMED_COLUMNS = ("id", "owner", "attempt", "seed", "created_at", "fit_id", "output_bytes")
-_QUEUED, _RUNNING = jobs.c.status == "queued", jobs.c.status == "running"
+_CLAIMED_COLUMNS: tuple[str, ...] = ("id", "owner", "attempt", "seed", "created_at", "fit_id", "output_bytes")
+_CLAIMED_COLUMNS += ("batch_id", "next_group", "end_group", "crashes")
+_QUEUED, _RUNNING = jobs.c.status == "queued", HOLDS_SLOT
 _UNTRIED = _QUEUED & jobs.c.cost.is_not(None)
 _LIMIT = sa.bindparam("limit", type_=sa.Integer)
 

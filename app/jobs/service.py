@@ -4,18 +4,20 @@ import asyncio
 import itertools
 import secrets
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
 
+import orjson
 import sqlalchemy as sa
 
 from drawbridge.app.errors import Refused
 from drawbridge.app.jobs import stored_tables, table, transitions
 from drawbridge.app.jobs.admission import require_room
 from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.jobs.batches import records as batches
 from drawbridge.app.jobs.changes import wait_for_change
 from drawbridge.app.jobs.database import Unavailable
 from drawbridge.app.jobs.draws_file import DrawsReader
@@ -30,11 +32,13 @@ from drawbridge.app.jobs.messages import (
     CustomRequest,
     FitOutline,
     FitRequestNeeded,
+    GroupsNeeded,
     TablesNeeded,
 )
 from drawbridge.app.jobs.runner import Runner
 from drawbridge.app.jobs.shares import FairGate
 from drawbridge.app.jobs.storage import draws_key
+from drawbridge.app.jobs.summaries import Rows
 from drawbridge.app.jobs.table import UNFINISHED, Row
 from drawbridge.app.jobs.table_service import TableService
 from drawbridge.app.logs import log
@@ -42,6 +46,7 @@ from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.job import MAX_SEED
 
 _POLL_SECONDS = 1
+_GROUPS_AT_ONCE = 100
 
 
 class JobService:
@@ -54,11 +59,19 @@ class JobService:
 
     async def check(self, owner: str, request: Check) -> Checked:
         """Raises `InvalidJob`."""
-        try:
-            return await self.intake.check(owner, request)
-        except TablesNeeded as needed:
-            found = await self._database.read(stored_tables.find, owner, list(filter(ID.fullmatch, needed.args)))
-        return await self.intake.check(owner, replace(request, tables={each.id: each.rows for each in found}))
+        read = self._database.read
+        while True:
+            try:
+                return await self.intake.check(owner, request)
+            except TablesNeeded as needed:
+                found = await read(stored_tables.find, owner, list(filter(ID.fullmatch, needed.args)))
+                request = replace(request, tables={each.id: each.rows for each in found})
+            except GroupsNeeded as needed:
+                assert request.fit
+                groups = await read(batches.files, request.fit.id, needed.args)
+                if not (groups or needed.args):
+                    raise _no_such_job() from None
+                request = replace(request, fit=replace(request.fit, groups=groups))
 
     async def check_prediction(self, owner: str, fit_id: str, body: Body, fingerprint: bool) -> Checked:
         """Raises `InvalidJob`."""
@@ -71,6 +84,8 @@ class JobService:
     async def as_custom(self, owner: str, fit_id: str) -> bytes:
         """A fit as a job of the family `custom`, in JSON. Raises `InvalidJob`."""
         fit, outline = await self._outline(owner, fit_id)
+        if fit.group_count:
+            raise Refused(HTTPStatus.CONFLICT, "A batch has a model for each group. Fit one group's rows alone.")
         async with self._one_large_fit.enter(owner):  # Its data may be large whatever its request was.
             return await self.intake.write_custom(owner, CustomRequest(await self._with_request(outline), fit.seed))
 
@@ -78,10 +93,10 @@ class JobService:
         fit = await self.get(owner, fit_id)
         if fit.fit_id:
             raise Refused(HTTPStatus.CONFLICT, f"This job is a prediction. Use its fit, job {fit.fit_id}.")
-        stored = await self.draws(fit)
-        if not stored.draws:
+        require_succeeded(fit)
+        if not (fit.group_count or (await self.draws(fit)).draws):
             raise Refused(HTTPStatus.CONFLICT, "The fit met its deadline before its first draw. Give it more time.")
-        return fit, FitOutline(draws_key(fit.id, fit.attempt), None, fit.id, stored.chains, stored.draws)
+        return fit, FitOutline(draws_key(fit.id, fit.attempt), None, fit.id, by=fit.group_column)
 
     async def _with_request(self, outline: FitOutline) -> FitOutline:
         if not (source := await self._database.read(table.fit_source, outline.id)):
@@ -156,10 +171,31 @@ class JobService:
             raise _no_such_job()
         return self._request_parts(job, first)
 
-    async def draws(self, job: Row) -> DrawsReader:
+    async def draws(self, job: Row, group: str | None = None) -> DrawsReader:
         """This and the reader raise what `storage` does, which the API answers wherever it is raised."""
         require_succeeded(job)
-        return await asyncio.to_thread(self.backend.storage.open_draws, draws_key(job.id, job.attempt))
+        if (group is None) == bool(job.group_count):
+            advice = "is a batch, and only its groups have draws. Get one's from /samples?group=LABEL"
+            raise InvalidJob(
+                Problem("/query/group", f"Job {job.id} {advice if job.group_count else 'is not a batch'}.")
+            )
+        if group is None:
+            return await asyncio.to_thread(self.backend.storage.open_draws, draws_key(job.id, job.attempt))
+        file = (await self._database.read(batches.files, job.id, [group])).get(group)
+        if file is None:
+            raise Refused(HTTPStatus.NOT_FOUND, f"The batch has no group '{group}'. Its summary lists them.")
+        if isinstance(file, str):
+            raise Refused(HTTPStatus.CONFLICT, f"The group '{group}' failed, and has no draws. {file}")
+        return await asyncio.to_thread(self.backend.storage.open_group, file)
+
+    def group_summaries(self, job: Row, loop: asyncio.AbstractEventLoop) -> Iterator[Rows]:
+        """A batch's whole summary, for a thread that is not the loop's."""
+        for first in range(0, job.group_count, _GROUPS_AT_ONCE):
+            count = min(_GROUPS_AT_ONCE, job.group_count - first)
+            reading = self._database.read(batches.summaries, job.id, first, count)
+            if len(found := asyncio.run_coroutine_threadsafe(reading, loop).result()) < count:
+                raise _no_such_job()
+            yield [row for summary in found for row in orjson.loads(summary)]
 
     async def cancel(self, owner: str, job_id: str) -> Row:
         await self._database.write(transitions.cancel, owner, _well_formed(job_id))

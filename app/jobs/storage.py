@@ -23,6 +23,7 @@ from obstore.store import S3Store
 from drawbridge.app.errors import CannotStart, DrawsMissing, StorageError
 from drawbridge.app.jobs.checksums import ReadRange
 from drawbridge.app.jobs.draws_file import DrawsReader
+from drawbridge.app.jobs.messages import GroupFile
 from drawbridge.app.settings import Settings, read_secret
 
 Pause = Callable[[], None]
@@ -66,6 +67,9 @@ class Storage(ABC):
 
     def open_draws(self, key: str) -> DrawsReader:
         return DrawsReader.open(self.open(key))
+
+    def open_group(self, group: GroupFile) -> DrawsReader:
+        return self.open_draws(group.key).open_part(str(group.position))
 
     def free_bytes(self) -> int:
         return self._insist(lambda: shutil.disk_usage(self._folder).free)

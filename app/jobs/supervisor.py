@@ -6,13 +6,17 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+import sqlalchemy as sa
+
 from drawbridge.app import metrics
 from drawbridge.app.cpus import available_cores
 from drawbridge.app.jobs import queue, table, transitions
 from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.jobs.batches import records as batches
 from drawbridge.app.jobs.changes import wait_for_change
 from drawbridge.app.jobs.database import Unavailable, insist
-from drawbridge.app.jobs.messages import PHASES, Failure, FitRequestNeeded, Success
+from drawbridge.app.jobs.failures import over_budget
+from drawbridge.app.jobs.messages import PHASES, Assignment, Failure, FitRequestNeeded, Instalment, Split, Success
 from drawbridge.app.jobs.queue import Place
 from drawbridge.app.jobs.table import Row
 from drawbridge.app.jobs.transitions import Attempt, Interruption
@@ -23,7 +27,7 @@ TICK_SECONDS = 0.25
 STOP_GRACE_SECONDS = 0.2
 """How long a slot has to stop by itself, which keeps it warm, before it is killed."""
 
-Outcome = Success | Failure | Interruption | None
+Outcome = Success | Split | Instalment | Failure | Interruption | None
 """None: the job was cancelled, deleted or given to another worker."""
 
 
@@ -84,9 +88,10 @@ class Supervisor:
 
     async def _attempt(self, slot: Child, job: Row, place: Place) -> Outcome:
         attempt, started = Attempt(job.id, job.attempt), time.monotonic()
-        if attempt.number == 1:
+        if attempt.number == 1 and not job.batch_id:
             metrics.observe_wait(job.owner, (table.now() - job.created_at) / 1e6)
-        log("Attempt started", job_id=job.id, attempt=attempt.number, express=place.express, pid=slot.pid)
+        batch = {"batch_id": job.batch_id} if job.batch_id else {}
+        log("Attempt started", job_id=job.id, attempt=attempt.number, express=place.express, pid=slot.pid, **batch)
 
         slot.panel.stop, slot.panel.phase, slot.panel.fraction = False, 0, 0
         reply = asyncio.create_task(self._call(slot, job))
@@ -95,11 +100,11 @@ class Supervisor:
                 outcome = await self._watch(slot, job, reply, place)
             finally:
                 await _stop(slot, reply)
-            outcome = await self._record(attempt, outcome)
+            outcome = await self._record(job, attempt, outcome)
         except Exception as error:  # Whatever goes wrong, the job must not stay running.
             outcome = fault = Failure.internal(error)
             await insist(lambda: self._backend.database.write(transitions.fail, attempt, fault))
-        self._backend.changes.announce(job.id)
+        self._backend.changes.announce(job.batch_id or job.id)
         _account(job.owner, attempt, outcome, time.monotonic() - started)
         return outcome
 
@@ -109,10 +114,11 @@ class Supervisor:
         if assignment is None:
             return None
         try:
-            reply: Success | Failure | FitRequestNeeded = await slot.call(assignment)
+            reply: Outcome | FitRequestNeeded = await slot.call(assignment)
             if not isinstance(reply, FitRequestNeeded):
                 return reply
-            assert assignment.fit is not None
+            assert isinstance(assignment, Assignment)
+            assert assignment.fit
             if not (source := await insist(lambda: read(table.fit_source, job.fit_id))):
                 return None
             fit = replace(assignment.fit, body=source[0], statements=source[1])
@@ -147,10 +153,10 @@ class Supervisor:
                     if may_yield and await database.read(queue.should_yield, job.owner, place) and not reply.done():
                         return Interruption.YIELDED
 
-    async def _record(self, attempt: Attempt, outcome: Outcome) -> Outcome:
+    async def _record(self, job: Row, attempt: Attempt, outcome: Outcome) -> Outcome:
         write = self._backend.database.write
-        if isinstance(outcome, Success):
-            if await insist(lambda: write(transitions.succeed, attempt, outcome)):
+        if isinstance(outcome, Success | Split | Instalment):
+            if await insist(lambda: write(self._keep, job.batch_id, attempt, outcome)):
                 return outcome
             await self._backend.delete_file(attempt.key)
             return None
@@ -162,6 +168,19 @@ class Supervisor:
         elif outcome:
             await insist(lambda: write(transitions.interrupt, attempt, outcome))
         return outcome
+
+    def _keep(
+        self, connection: sa.Connection, batch_id: str, attempt: Attempt, outcome: Success | Split | Instalment
+    ) -> bool:
+        """Say whether the attempt's file is wanted."""
+        if isinstance(outcome, Success):
+            return transitions.succeed(connection, attempt, outcome)
+        if isinstance(outcome, Split):
+            return batches.split(connection, attempt.job_id, attempt.number, outcome)
+        size = batches.size_with(connection, batch_id, outcome)
+        if failure := over_budget(self._backend.settings, size):
+            transitions.fail(connection, attempt, failure)
+        return batches.advance(connection, batch_id, attempt.job_id, attempt.number, outcome)
 
 
 async def _stop(slot: Child, reply: asyncio.Task[Outcome]) -> None:
@@ -177,6 +196,8 @@ def _account(owner: str, attempt: Attempt, outcome: Outcome, seconds: float) -> 
         case Success():
             name = "succeeded"
             metrics.UNCONVERGED.inc(not outcome.converged)
+        case Split() | Instalment():
+            name = "advanced"
         case Failure():
             name, details = "failed", {"code": outcome.code, "exception": outcome.trace}
             level = logging.ERROR if outcome.trace else logging.WARNING

@@ -14,6 +14,7 @@ Row = sa.Row[*tuple[Any, ...]]
 UNFINISHED = ("queued", "running")
 
 metadata = sa.MetaData()
+_IS_PORTION = sa.text("batch_id IS NOT NULL")
 
 jobs = sa.Table(
     "jobs",
@@ -44,10 +45,28 @@ jobs = sa.Table(
     sa.Column("result", sa.LargeBinary),
     sa.Column("express", sa.Boolean),  # Whether the latest attempt is in the express lane.
     sa.Column("output_bytes", sa.BigInteger),  # The size of the draws, as foreseen when the job was checked.
+    sa.Column("group_count", sa.Integer),  # Of a batch that has been split. It then runs only through its portions.
+    sa.Column("group_column", sa.JSON),
+    sa.Column("batch_id", sa.Text),  # Of a portion, which has the groups from `next_group` up to `end_group` left.
+    sa.Column("next_group", sa.Integer),
+    sa.Column("end_group", sa.Integer),
+    sa.Index("jobs_by_batch", "batch_id", sqlite_where=_IS_PORTION, postgresql_where=_IS_PORTION),
     sa.Index("jobs_by_cost", "status", "owner", "cost", "created_at"),
     sa.Index("jobs_by_owner", "owner", "created_at", "id"),
     sa.Index("jobs_by_status", "status", "owner", "created_at", "id"),
     sa.Index("jobs_by_idempotency_key", "owner", "idempotency_key", unique=True),
+)
+
+batch_groups = sa.Table(
+    "batch_groups",
+    metadata,
+    sa.Column("job_id", sa.Text, primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("label", sa.LargeBinary, nullable=False),  # UTF-8, which may hold NUL.
+    sa.Column("file", sa.Text),  # These three are null until the group has run.
+    sa.Column("verdict", sa.JSON),
+    sa.Column("summary", sa.LargeBinary),
+    sa.Index("groups_by_label", "job_id", "label"),
 )
 
 # Everyone who has submitted a job, and the number of their latest turn in each lane.
@@ -110,11 +129,15 @@ discarded_files = sa.Table(
     sa.Column("discarded_at", sa.BigInteger, nullable=False),
 )
 
+IS_SUBMITTED = jobs.c.batch_id.is_(None)
+"""As against a portion, which no client sees."""
+HOLDS_SLOT = (jobs.c.status == "running") & jobs.c.group_count.is_(None)
+
 # The statements on a small job's path are built once: building one costs more than running it.
-_OWNED = sa.select(jobs).where(jobs.c.owner == sa.bindparam("owner"))
+_OWNED = sa.select(jobs).where(jobs.c.owner == sa.bindparam("owner"), IS_SUBMITTED)
 _BY_ID = _OWNED.where(jobs.c.id == sa.bindparam("id"))
 _BY_KEY = _OWNED.where(jobs.c.idempotency_key == sa.bindparam("key"))
-_WITHOUT_RESULT = sa.select(*(column for column in jobs.c if column is not jobs.c.result))
+_WITHOUT_RESULT = sa.select(*(column for column in jobs.c if column is not jobs.c.result)).where(IS_SUBMITTED)
 _COUNT = sa.select(sa.func.count()).where(jobs.c.status == sa.bindparam("status"))
 _BODY = (
     sa.select(request_parts.c.content)
@@ -136,11 +159,12 @@ def find_by_key(connection: sa.Connection, owner: str, idempotency_key: str) -> 
 
 
 def count(connection: sa.Connection, status: str) -> int:
+    """Portions are counted too, so that an index gives the answer."""
     return connection.execute(_COUNT, {"status": status}).scalar_one()
 
 
 def count_by_owner(connection: sa.Connection, status: str) -> Counter[str]:
-    query = sa.select(jobs.c.owner, sa.func.count()).where(jobs.c.status == status).group_by(jobs.c.owner)
+    query = sa.select(jobs.c.owner, sa.func.count()).where(jobs.c.status == status, IS_SUBMITTED).group_by(jobs.c.owner)
     return Counter(dict(connection.execute(query).tuples().all()))
 
 

@@ -1,4 +1,4 @@
-"""Every change to a job, but for the claim, which is in `queue`.
+"""Every change to a job, but for the claim, which is in `queue`, and the steps of a batch, which are in `batches`.
 
     queued <-> running -> succeeded | failed
        +---------+------> cancelled
@@ -15,10 +15,21 @@ import orjson
 import sqlalchemy as sa
 
 from drawbridge.app.jobs import table
+from drawbridge.app.jobs.batches import records as batches
 from drawbridge.app.jobs.database import clock
-from drawbridge.app.jobs.messages import Assignment, Body, Failure, FitLocation, Success
+from drawbridge.app.jobs.messages import Assignment, Body, Failure, FitLocation, Portion, Success
 from drawbridge.app.jobs.storage import draws_key
-from drawbridge.app.jobs.table import UNFINISHED, Row, discarded_files, jobs, now, request_parts, table_uses
+from drawbridge.app.jobs.table import (
+    HOLDS_SLOT,
+    IS_SUBMITTED,
+    UNFINISHED,
+    Row,
+    discarded_files,
+    jobs,
+    now,
+    request_parts,
+    table_uses,
+)
 
 MAX_CRASHES = 3
 MAX_LOSSES = 10
@@ -52,11 +63,10 @@ class Attempt:
 
 _IS_JOB = jobs.c.id == sa.bindparam("job_id")
 _IS_ATTEMPT = _IS_JOB & (jobs.c.attempt == sa.bindparam("number"))
-_IS_RUNNING = jobs.c.status == "running"
 
 _INSERT = jobs.insert().returning(jobs)
 _INSERT_PART = request_parts.insert()
-_UPDATE_RUNNING = jobs.update().where(_IS_ATTEMPT, _IS_RUNNING)
+_UPDATE_RUNNING = jobs.update().where(_IS_ATTEMPT, HOLDS_SLOT)
 _INSERT_OWNER = sa.text("INSERT INTO owners VALUES (:owner, 0, 0) ON CONFLICT DO NOTHING")
 _REPORT = _UPDATE_RUNNING.values(heartbeat_at=clock())
 _SUCCEED = _UPDATE_RUNNING.values(status="succeeded", stored_bytes=jobs.c.stored_bytes + sa.bindparam("added_bytes"))
@@ -81,8 +91,10 @@ def hold(connection: sa.Connection, job_id: str) -> bool:
     return connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == job_id).with_for_update(read=True)) is not None
 
 
-def assignment(connection: sa.Connection, job: Row) -> Assignment | None:
+def assignment(connection: sa.Connection, job: Row) -> Assignment | Portion | None:
     """What a slot needs for a claimed job, or None if the job or its fit has been deleted since."""
+    if job.batch_id:
+        return batches.portion(connection, job)
     fit = _locate(connection, job.fit_id) if job.fit_id else None
     body = table.body(connection, job.id)
     if not body or (job.fit_id and not fit):
@@ -111,8 +123,38 @@ def succeed(connection: sa.Connection, attempt: Attempt, success: Success) -> bo
 
 
 def fail(connection: sa.Connection, attempt: Attempt, failure: Failure) -> None:
-    if connection.execute(_UPDATE_RUNNING, attempt.guard() | _failed(failure)).rowcount:
+    """A portion's failure is its batch's, unless one of its groups may be the cause."""
+    job = connection.execute(sa.select(jobs).where(_IS_ATTEMPT, HOLDS_SLOT).with_for_update(), attempt.guard()).first()
+    if job is None:
+        return
+    if not job.batch_id:
+        connection.execute(_UPDATE_RUNNING, attempt.guard() | _failed(failure))
+    elif failure.code not in ("worker_crashed", "time_limit"):
+        fail_batch(connection, job.batch_id, failure)
+    elif job.crashes:  # So it ran one group only.
+        batches.skip_group(connection, job, failure.message)
+    else:
+        connection.execute(_UPDATE_RUNNING.values(status="queued", crashes=1), attempt.guard())
+    discard(connection, attempt.key)
+
+
+def fail_batch(connection: sa.Connection, batch_id: str, failure: Failure) -> None:
+    _end(connection, (jobs.c.id == batch_id) & (jobs.c.status == "running"), _failed(failure))
+
+
+def _end(connection: sa.Connection, which: sa.ColumnElement[bool], values: dict[str, Any]) -> list[Attempt]:
+    """End unfinished jobs with no result, and drop whatever they have stored."""
+    ending = jobs.update().where(which).values(stored_bytes=jobs.c.request_bytes, **values)
+    ended = [Attempt(*row) for row in connection.execute(ending.returning(jobs.c.id, jobs.c.attempt))]
+    for attempt in ended:
+        _drop_files(connection, attempt)
+    return ended
+
+
+def _drop_files(connection: sa.Connection, attempt: Attempt) -> None:
+    if attempt.number:
         discard(connection, attempt.key)
+        batches.drop(connection, attempt.job_id)
 
 
 def interrupt(connection: sa.Connection, attempt: Attempt, cause: Interruption) -> None:
@@ -135,7 +177,7 @@ def interrupt(connection: sa.Connection, attempt: Attempt, cause: Interruption) 
 
 def rescue(connection: sa.Connection, silence: int | None) -> None:
     """Queue again the running jobs that have shown no life for that many microseconds, or with None, all of them."""
-    lost = sa.select(jobs.c.id, jobs.c.attempt).where(_IS_RUNNING)
+    lost = sa.select(jobs.c.id, jobs.c.attempt).where(HOLDS_SLOT)
     if silence is not None:
         lost = lost.where(sa.func.coalesce(jobs.c.heartbeat_at, 0) < clock() - silence)
     for job_id, number in connection.execute(lost.with_for_update(skip_locked=True)).all():
@@ -143,10 +185,8 @@ def rescue(connection: sa.Connection, silence: int | None) -> None:
 
 
 def cancel(connection: sa.Connection, owner: str, job_id: str) -> None:
-    unfinished = jobs.update().where(jobs.c.owner == owner, jobs.c.id == job_id, jobs.c.status.in_(UNFINISHED))
-    number = connection.scalar(unfinished.values(status="cancelled", finished_at=now()).returning(jobs.c.attempt))
-    if number:
-        discard(connection, draws_key(job_id, number))
+    is_job = (jobs.c.owner == owner) & (jobs.c.id == job_id) & IS_SUBMITTED
+    _end(connection, is_job & jobs.c.status.in_(UNFINISHED), {"status": "cancelled", "finished_at": now()})
 
 
 def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed: bool = False) -> list[Attempt]:
@@ -154,7 +194,7 @@ def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed:
 
     Returns the last attempt of each job that this ended, the deleted one first.
     """
-    is_job = (jobs.c.owner == owner) & (jobs.c.id == job_id)
+    is_job = (jobs.c.owner == owner) & (jobs.c.id == job_id) & IS_SUBMITTED
     number = connection.scalar(sa.select(jobs.c.attempt).where(is_job).with_for_update())
     if number is None or (unless_needed and table.is_needed(connection, owner, job_id)):
         return []
@@ -162,12 +202,8 @@ def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed:
     connection.execute(request_parts.delete().where(request_parts.c.job_id == job_id))
     connection.execute(table_uses.delete().where(table_uses.c.job_id == job_id))
     failure = Failure("fit_deleted", f"The fit, job {job_id}, was deleted before this prediction finished.")
-    failing = jobs.update().where(table.needs_fit(owner, job_id)).values(_failed(failure))
-    failed = connection.execute(failing.returning(jobs.c.id, jobs.c.attempt))
-    ended = [Attempt(job_id, number), *(Attempt(*row) for row in failed)]
-    for attempt in ended:
-        discard(connection, attempt.key)
-    return ended
+    _drop_files(connection, deleted := Attempt(job_id, number))
+    return [deleted, *_end(connection, table.needs_fit(owner, job_id), _failed(failure))]
 
 
 def forget_discarded(connection: sa.Connection, keys: list[str], before: int) -> None:
@@ -177,11 +213,14 @@ def forget_discarded(connection: sa.Connection, keys: list[str], before: int) ->
 
 def _locate(connection: sa.Connection, fit_id: str) -> FitLocation | None:
     fit = connection.execute(
-        sa.select(jobs.c.attempt, jobs.c.converged, jobs.c.result).where(jobs.c.id == fit_id)
+        sa.select(jobs.c.attempt, jobs.c.converged, jobs.c.result, jobs.c.group_column).where(jobs.c.id == fit_id)
     ).first()
     if fit is None:
         return None
-    return FitLocation(draws_key(fit_id, fit.attempt), None, fit.converged, orjson.loads(fit.result)["warnings"])
+    key = draws_key(fit_id, fit.attempt)
+    if fit.group_column:
+        return FitLocation(key, None, fit.converged, [], by=fit.group_column, groups=batches.files(connection, fit_id))
+    return FitLocation(key, None, fit.converged, orjson.loads(fit.result)["warnings"])
 
 
 def _failed(failure: Failure) -> dict[str, Any]:

@@ -1,8 +1,13 @@
 """The jobs of a backend, over HTTP, on two cores that the server shares with its clients."""
 
 import io
+import json
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
 
+import httpx
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
@@ -12,6 +17,8 @@ from benchmarks.report import figure, ratio, section
 from drawbridge.app.tables.formats import MEDIA_TYPES
 
 TABLE_ROWS = 2_000_000
+GROUPS = 1500
+CLIENTS = 8
 
 
 def sales(rows_of_each: np.ndarray) -> pa.Table:
@@ -24,7 +31,7 @@ def sales(rows_of_each: np.ndarray) -> pa.Table:
     return pa.table({"seller": np.char.add("s", seller.astype(str)), "day": day, "price": price, "units": units})
 
 
-def tables(_: range) -> str:
+def uploads(_: range) -> str:
     table, rows = sales(np.full(TABLE_ROWS // 100, 100)), []
     formats = {"csv": (csv.write_csv, csv.read_csv), "parquet": (parquet.write_table, parquet.read_table)}
     with engine.pinned(2), engine.server(workers=2) as client:
@@ -40,4 +47,39 @@ def tables(_: range) -> str:
             alone = time.perf_counter() - started
             rows.append([name, figure(len(content) / 1e6), figure(seconds[-1]), ratio(seconds[-1], alone)])
     note = f"{TABLE_ROWS:,} rows of 4 columns, from the first byte sent to the answer."
-    return section("Tables", note, ["Format", "MB", "Seconds", "Against pyarrow's read alone"], rows)
+    return section("Uploads", note, ["Format", "MB", "Seconds", "Against pyarrow's read alone"], rows)
+
+
+def upload(client: httpx.Client, table: pa.Table) -> str:
+    parquet.write_table(table, file := io.BytesIO())
+    response = client.post("/v1/tables", content=file.getvalue(), headers={"Content-Type": MEDIA_TYPES["parquet"]})
+    return str(response.raise_for_status().json()["id"])
+
+
+def demand(**target: object) -> dict[str, object]:
+    params = {"formula": "units ~ price", "likelihood": "poisson"}
+    return {"target": {"family": "regression", "params": params, **target}, "seed": 1}
+
+
+def batches(_: range) -> str:
+    lengths = np.random.default_rng(1).integers(30, 121, GROUPS)
+    table, starts = sales(lengths), np.cumsum(lengths) - lengths
+    groups = (
+        table.slice(start, length).select(["price", "units"]) for start, length in zip(starts, lengths, strict=True)
+    )
+    bodies = [json.dumps(demand(data=group.to_pydict())).encode() for group in islice(groups, GROUPS // 5)]
+    with engine.pinned(2), engine.server(workers=2) as client, ThreadPoolExecutor(CLIENTS) as pool:
+        seconds, result = engine.post(
+            client, json.dumps(demand(table=upload(client, table)) | {"by": "seller"}).encode()
+        )
+        started = time.perf_counter()
+        list(pool.map(partial(engine.post, client), bodies))
+        as_jobs = len(bodies) / (time.perf_counter() - started)
+    note = f"{GROUPS:,} Poisson regressions of 30 to 120 rows with default settings, on a new server."
+    row = [
+        figure(GROUPS / seconds),
+        f"{result['groups']['converged']:,}",
+        figure(as_jobs),
+        ratio(GROUPS / seconds, as_jobs),
+    ]
+    return section("Batches", note, ["Fits per second", "Converged", "As separate jobs", "Ratio"], [row])

@@ -33,7 +33,7 @@ async def get_samples(
     same columns. NetCDF is a file for ArviZ, which also holds the sampler's statistics and the observed data.
     """
     job = await service.get(owner, job_id)
-    selection = Selection.of(await service.draws(job), options.variables, options.thin)
+    selection = Selection.of(await service.draws(job, options.group), options.variables, options.thin)
     chosen = FORMATS[options.format]
     return await download(
         request, job.id, lambda: chosen.write(selection), chosen.media_type, job.id + chosen.suffixes[0]

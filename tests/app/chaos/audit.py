@@ -2,11 +2,12 @@
 
 from bisect import bisect
 from contextlib import suppress
+from functools import partial
 
 import psutil
 
 from drawbridge.app.jobs.table import now
-from tests.app.chaos.clients import KEYS, READS, insist
+from tests.app.chaos.clients import KEYS, insist, reads
 from tests.app.harness import eventually, is_gone
 
 MOST_OVERTAKEN = 4
@@ -17,7 +18,8 @@ def audit(trial):
     service = trial.service
     listed = {job["id"]: (owner, job["status"]) for owner in KEYS for job in _jobs(trial, owner)}
     for job_id, (owner, kind) in trial.kept.items():
-        trial.judge(insist(lambda owner=owner, job_id=job_id: trial.read(owner, job_id, READS[0])), kind, READS[0])
+        route = reads(kind)[0]
+        trial.judge(insist(partial(trial.read, owner, job_id, route)), kind, route)
     with suppress(AssertionError):
         eventually(lambda: not _stray_files(service, listed), 70)  # Two rounds of housekeeping.
     overtaken = _overtaken(trial, listed)
@@ -43,6 +45,7 @@ def _stray_files(service, listed):
     """An upload that was killed leaves a file that is noted for deletion the next day."""
     attempts = service.query("SELECT id, attempt FROM jobs")
     wanted = {f"{job_id}.{attempt}.draws" for job_id, attempt in attempts if job_id in listed}
+    wanted |= {file for (file,) in service.query("SELECT file FROM batch_groups")}
     noted = {key for (key,) in service.query(f"SELECT key FROM discarded_files WHERE discarded_at > {now()}")}
     return set(service.files()) - wanted - noted
 

@@ -17,10 +17,16 @@ KINDS = [SMALL | {"seed": seed} for seed in range(10)] + [walk(2e6, seed=seed) f
 TABLE = "shop;y\n" + "".join(f"{row % 3:02};{row * 7 % 11},5\n" for row in range(30))
 FROM_TABLE = {"family": "custom", "model": "x ~ normal(0, 9); y ~ normal(x, 3)", "table": TABLE}
 KINDS += [{"target": FROM_TABLE, "seed": seed} for seed in range(3)]
+KINDS += [{"target": FROM_TABLE, "by": "shop", "seed": seed} for seed in range(2)]
+BATCH_READS = ("/summary", "/samples?group=00", "/samples?group=02&format=arrow")
 READS = ("/samples", "/samples?format=arrow&thin=7", "/summary?format=csv", "/plots/element?name=x", "?include=samples")
 BACKLOG = 20
 """Jobs that each of Alice's clients submits before it waits for any."""
 SHARE_DELETED = SHARE_DAMAGED = 0.1
+
+
+def reads(kind):
+    return BATCH_READS if "by" in KINDS[kind] else READS
 
 
 class Trial:
@@ -37,7 +43,7 @@ class Trial:
         for kind in range(len(KINDS)):
             job_id = service.finish(_submit(self, "alice", kind - len(KINDS)))["id"]
             self.kept[job_id] = "alice", kind
-            self.expected.append({route: _numbers(self.read("alice", job_id, route)) for route in READS})
+            self.expected.append({route: _numbers(self.read("alice", job_id, route)) for route in reads(kind)})
 
     def call(self, owner, method, path, headers=None, **options):
         return self.service.client.request(method, path, headers=bearer(KEYS[owner]) | (headers or {}), **options)
@@ -110,7 +116,7 @@ def _collect(trial, owner, number, job_id):
     eventually(lambda: insist(lambda: trial.read(owner, job_id, "?wait=5")).json()["finished_at"], 600)
     trial.finished.append(job_id)
     trial.kept[job_id] = owner, kind
-    trial.judge(insist(lambda: trial.read(owner, job_id, READS[0])), kind, READS[0])
+    trial.judge(insist(lambda: trial.read(owner, job_id, reads(kind)[0])), kind, reads(kind)[0])
     fate = rng.random()
     if fate < SHARE_DELETED:
         _delete_while_reading(trial, owner, job_id, kind, rng)
@@ -129,11 +135,11 @@ def _delete_while_reading(trial, owner, job_id, kind, rng):
         trial.note(f"racing read {response.status_code}")
 
     with ThreadPoolExecutor(len(READS)) as threads:
-        reads = threads.map(read, READS)
+        racing = threads.map(read, reads(kind))
         time.sleep(rng.uniform(0, 0.05))
         insist(lambda: trial.call(owner, "DELETE", f"/v1/jobs/{job_id}"))
         del trial.kept[job_id]
-        list(reads)
+        list(racing)
 
 
 def _damage_and_restore(trial, owner, job_id, kind, rng):
@@ -146,7 +152,7 @@ def _damage_and_restore(trial, owner, job_id, kind, rng):
         if len(trial.service.files(job_id)) > 1:  # An earlier attempt's file awaits housekeeping.
             return
         whole = trial.service.damage(job_id, damaged)
-    for route in READS:
+    for route in reads(kind):
         response = insist(lambda route=route: trial.read(owner, job_id, route))
         trial.judge(response, kind, route, allowed=[410])
         trial.note(f"damaged read {response.status_code}")

@@ -1,3 +1,4 @@
+import json
 from functools import partial
 
 import pytest
@@ -7,8 +8,10 @@ from alembic.migration import MigrationContext
 
 from drawbridge.app.errors import CannotStart
 from drawbridge.app.jobs import queue, table, transitions
+from drawbridge.app.jobs.batches import records as batches
+from drawbridge.app.jobs.batches.outcomes import GroupOutcome, Verdict
 from drawbridge.app.jobs.database import migrate
-from drawbridge.app.jobs.messages import Failure, FitLocation, Success
+from drawbridge.app.jobs.messages import Failure, FitLocation, Instalment, Split, Success
 from drawbridge.app.jobs.transitions import Attempt, Interruption
 
 FIRST = Attempt("job", 1)
@@ -119,6 +122,26 @@ def test_retention_waits_for_a_fits_predictions(connection, predictions):
         assert transitions.delete(connection, "me", "job", unless_needed=True) == []
         transitions.cancel(connection, "me", unfinished)
     assert transitions.delete(connection, "me", "job", unless_needed=True) == [FIRST]
+
+
+def test_a_group_that_keeps_crashing_its_slot_fails_alone(connection, monkeypatch):
+    monkeypatch.setattr(batches, "MAX_PORTIONS", 1)
+    for _ in range(2):  # Each write may be repeated after a lost reply.
+        assert batches.split(connection, "job", 1, Split("g", ["a", "b", "c"], 10))
+    transitions.rescue(connection, None)
+    while portion := claim(connection):
+        attempt, labels = Attempt(portion.id, portion.attempt), transitions.assignment(connection, portion).labels
+        if "b" in labels.values():
+            transitions.interrupt(connection, attempt, Interruption.CRASHED)
+            continue
+        done = Instalment([GroupOutcome(position, Verdict(converged=True), b"[]") for position in labels], 100)
+        for _ in range(2):
+            assert batches.advance(connection, "job", portion.id, portion.attempt, done)
+        assert not batches.advance(connection, "job", portion.id, portion.attempt - 1, done)
+    assert json.loads(job(connection).result)["groups"] == {"total": 3, "converged": 2, "failed": 1}
+    assert "died 3 times" in batches.files(connection, "job")["b"]
+    transitions.delete(connection, "me", "job")
+    assert batches.files(connection, "job") == {}
 
 
 def test_retention_by_age_spares_unfinished_and_recent_jobs(connection):

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from drawbridge.app.client import Client
-from drawbridge.app.exports.summary import WRITERS
+from drawbridge.app.exports.summary import COLUMNS, WRITERS
 from drawbridge.app.jobs.summaries import MAX_INLINE_ROWS
 from tests.app.harness import ENDLESS, problem
 
@@ -35,8 +35,8 @@ def test_each_format_has_the_results_rows(service):
 
 def test_a_row_with_dates_fits_a_table():
     row = {"name": "change", "q50": 86400.0, "dates": {"q50": "1970-01-02"}}
-    assert pa.ipc.open_stream(b"".join(WRITERS["arrow"]([[row]]))).read_all()["q50"].to_pylist() == [86400]
-    assert b"{" not in b"".join(WRITERS["csv"]([[row]]))
+    assert pa.ipc.open_stream(b"".join(WRITERS["arrow"]([[row]], COLUMNS))).read_all()["q50"].to_pylist() == [86400]
+    assert b"{" not in b"".join(WRITERS["csv"]([[row]], COLUMNS))
 
 
 def test_a_huge_models_document_is_short_and_its_summary_whole(service):
