@@ -123,13 +123,15 @@ class Child:
 
 
 class Pool:
-    """Keeps `size` children warm, and replaces any that dies."""
+    """Keeps `size` children warm, and replaces any that dies. With `on_demand`, none starts until one is wanted."""
 
-    def __init__(self, program: str, size: int, settings: Settings) -> None:
+    def __init__(self, program: str, size: int, settings: Settings, on_demand: bool = False) -> None:
         self._program, self.size, self._settings = program, size, settings
         self._warm: set[Child] = set()
         self._idle: asyncio.LifoQueue[Child] = asyncio.LifoQueue()  # The last one used has the warmest caches.
-        self.started = asyncio.Event()
+        self.started, self.wanted = asyncio.Event(), asyncio.Event()
+        if not on_demand:
+            self.wanted.set()
 
     async def __aenter__(self) -> Self:
         self._keepers = [asyncio.create_task(self._keep(first=index == 0)) for index in range(self.size)]
@@ -147,6 +149,7 @@ class Pool:
 
     async def acquire(self) -> Child:
         """Wait for an idle child, which the caller must `release`."""
+        self.wanted.set()
         while not (child := await self._idle.get()).alive:
             pass
         return child
@@ -156,6 +159,7 @@ class Pool:
             self._idle.put_nowait(child)
 
     async def _keep(self, first: bool) -> None:
+        await self.wanted.wait()
         if not first:
             await self.started.wait()  # The first may have kernels to compile, which the rest then find on disk.
         while True:

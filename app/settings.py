@@ -65,6 +65,8 @@ class Settings(BaseSettings):
     max_running_per_owner: PositiveInt | None = None
     max_stored_mb_per_owner: PositiveFloat | None = None
 
+    scorers: PositiveInt = 2
+    score_cache_mb: PositiveFloat = 200
     express_seconds: PositiveFloat = 2
     drain_seconds: NonNegativeFloat = 5
     retain_days: PositiveFloat | None = None

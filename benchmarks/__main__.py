@@ -36,6 +36,7 @@ SOLO_SUITES = {
     "diagnostics": parts.diagnostics,
     "small_jobs": service.small_jobs,
     "batches": backend.batches,
+    "scoring": backend.scoring,
     "uploads": backend.uploads,
     "two_cores": growth.two_cores,
     "scaling": growth.scaling,

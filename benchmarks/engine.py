@@ -103,15 +103,20 @@ def _connection(port: int | None, thread: int) -> HTTPConnection:
     return HTTPConnection("127.0.0.1", port)
 
 
-def post(client: httpx.Client, body: bytes) -> tuple[float, dict[str, Any]]:
-    """The seconds from sending a job to holding its result, and that result.
+def call(client: httpx.Client, path: str, body: bytes) -> tuple[float, dict[str, Any]]:
+    """The seconds from sending a body to holding the answer, and that answer.
 
-    It goes through http.client, since httpx would take a millisecond a job from the cores that the server shares.
+    It goes through http.client, since httpx would take a millisecond a call from the cores that the server shares.
     """
     connection, started = _connection(client.base_url.port, threading.get_ident()), time.perf_counter()
-    connection.request("POST", f"/v1/jobs?wait={WAIT_SECONDS}", body, {"Content-Type": "application/json"})
-    job = json.load(connection.getresponse())
-    seconds = time.perf_counter() - started
+    connection.request("POST", path, body, {"Content-Type": "application/json"})
+    answer = json.load(connection.getresponse())
+    return time.perf_counter() - started, answer
+
+
+def post(client: httpx.Client, body: bytes) -> tuple[float, dict[str, Any]]:
+    """The seconds from sending a job to holding its result, and that result."""
+    seconds, job = call(client, "/v1/jobs?wait=600", body)
     if job["status"] != "succeeded":
         raise RuntimeError(f"The job did not succeed: {job}")
     return seconds, job["result"]

@@ -13,6 +13,7 @@ from drawbridge.app.api.observation import Observation
 from drawbridge.app.api.prefix import Prefixed
 from drawbridge.app.api.problems import answer_errors, documented
 from drawbridge.app.api.routes import GUARDED, operations
+from drawbridge.app.jobs.fit_service import FitService
 from drawbridge.app.jobs.service import JobService
 from drawbridge.app.web.site import add_page
 
@@ -20,7 +21,7 @@ _DESCRIPTION = """Markov chain Monte Carlo over HTTP. Submit a target, and get d
 Branch on `result.converged`: when it is false, `result.warnings` says why and what to do."""
 
 
-def create_application(service: JobService, keys: Keys) -> FastAPI:
+def create_application(service: JobService, fits: FitService, keys: Keys) -> FastAPI:
     prefix = service.settings.root_path
     application: FastAPI = FastAPIOffline(
         title="Drawbridge",
@@ -33,6 +34,7 @@ def create_application(service: JobService, keys: Keys) -> FastAPI:
         responses=documented(403),
     )
     application.state.service, application.state.keys = service, keys
+    application.state.fits = fits
     application.state.bodies = Bodies(service.settings)
 
     for router in GUARDED:

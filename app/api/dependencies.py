@@ -7,8 +7,10 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from drawbridge.app.api.access import Keys
 from drawbridge.app.api.bodies import Bodies
+from drawbridge.app.jobs.fit_service import FitService
 from drawbridge.app.jobs.service import JobService
 
+JobReference = Annotated[str, Path(alias="id", description="The job's id, or `@` and its name.")]
 _BEARER = HTTPBearer(auto_error=False, scheme_name="apiKey", description="Needed only if the server has keys.")
 
 
@@ -34,6 +36,15 @@ async def _service(request: Request) -> JobService:
     return service
 
 
+async def _fits(request: Request) -> FitService:
+    fits: FitService = request.app.state.fits
+    return fits
+
+
+async def _job_id(request: Request, reference: JobReference) -> str:
+    return await (await _service(request)).resolve(request.state.owner, reference)
+
+
 async def _bodies(request: Request) -> Bodies:
     bodies: Bodies = request.app.state.bodies
     return bodies
@@ -43,4 +54,5 @@ Owner = Annotated[str, Depends(authenticate)]
 MetricsReader = Annotated[str | None, Depends(_metrics_reader)]
 Service = Annotated[JobService, Depends(_service)]
 Uploads = Annotated[Bodies, Depends(_bodies)]
-JobId = Annotated[str, Path(alias="id", description="The job's id.")]
+Fits = Annotated[FitService, Depends(_fits)]
+JobId = Annotated[str, Depends(_job_id)]

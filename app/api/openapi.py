@@ -15,29 +15,32 @@ from drawbridge.app.api.problems import MEDIA_TYPE
 from drawbridge.samplers.prediction.request import PredictionRequest
 from drawbridge.schemas.families import typed_job
 from drawbridge.schemas.jobs import GroupColumns, InlineSamples
+from drawbridge.schemas.scores import Naming
 
 _REFERENCE = "#/components/schemas/{model}"
 _TAGS = {
     "Jobs": "Submit a job, wait for it, and read its result. A prediction is a job over an earlier fit.",
     "Draws": "The draws of a job that has succeeded, whole or reduced for plotting.",
     "Tables": "Upload a CSV or Parquet file once, and fit any number of models to it.",
+    "Names": "A name stands for a fit, so that a refit can replace the one that a service reads.",
     "Families": "What a job's `target.family` can name.",
     "Operations": "Probes and metrics.",
 }
 _LINKS = {
     name: {"operationId": name, "parameters": {"id": "$response.body#/id"}}
-    for name in ("get_job", "watch_job", "get_summary", "get_samples", "predict", "cancel_job", "delete_job")
+    for name in ("get_job", "watch_job", "get_summary", "get_samples", "predict", "score", "cancel_job", "delete_job")
 }
 
 
 def _body(model: str, examples: dict[str, Any], required: bool) -> dict[str, Any]:
-    content = {"schema": {"$ref": _REFERENCE.format(model=model)}, "examples": examples}
+    content = {"schema": {"$ref": _REFERENCE.format(model=model)}} | ({"examples": examples} if examples else {})
     return {"requestBody": {"required": required, "content": {"application/json": content}}}
 
 
 # For the routes that hand their body to a checker process unparsed.
 JOB_BODY = _body("Job", examples.JOBS, required=True)
 PREDICTION_BODY = _body("PredictionRequest", examples.PREDICTIONS, required=False)
+NAMING_BODY = _body("Naming", {}, required=True)
 
 
 def publish(application: FastAPI) -> None:
@@ -57,7 +60,7 @@ def complete(generated: dict[str, Any]) -> dict[str, Any]:
     schemas["SummaryRow"]["properties"] |= GroupColumns.model_json_schema()["properties"]
     name = schemas["SummaryRow"]["properties"]["name"]
     name["anyOf"] = [{"type": name.pop("type")}, {"type": "null"}]  # As in the row of a group that failed.
-    for model in (typed_job(), PredictionRequest):
+    for model in (typed_job(), PredictionRequest, Naming):
         schema = model.model_json_schema(ref_template=_REFERENCE)
         schemas |= schema.pop("$defs", {}) | {model.__name__: schema}
     for schema in schemas.values():

@@ -6,8 +6,11 @@ import socket
 from drawbridge.app.api.access import load_keys
 from drawbridge.app.api.application import create_application
 from drawbridge.app.api.connections import Server
+from drawbridge.app.jobs import names
 from drawbridge.app.jobs.backend import open_backend
+from drawbridge.app.jobs.fit_service import FitService
 from drawbridge.app.jobs.intake import Intake
+from drawbridge.app.jobs.messages import SCORER_PROGRAM
 from drawbridge.app.jobs.runner import open_runner
 from drawbridge.app.jobs.service import JobService
 from drawbridge.app.logs import log
@@ -20,9 +23,12 @@ async def serve(settings: Settings, listener: socket.socket, checkers: Pool, slo
     address, port = listener.getsockname()[:2]
     async with open_backend(settings) as backend:
         keys = load_keys(settings, address)
-        async with open_runner(backend, slots) as runner:
+        scorers = Pool(SCORER_PROGRAM, settings.scorers, settings, not await backend.database.read(names.exist))
+        async with open_runner(backend, slots) as runner, scorers:
             service = JobService(backend, runner, Intake(checkers))
-            server = Server(create_application(service, keys), settings)
+            server = Server(
+                create_application(service, FitService(service, Intake(scorers, per_owner=None)), keys), settings
+            )
             collect_less()
             serving = asyncio.create_task(server.serve([listener]))
             serving.add_done_callback(lambda _: stop.set())

@@ -93,6 +93,21 @@ class Client:
         """Simulate from a fit's draws, on the request's `data` and with its `derive`. Returns as `run` does."""
         return self._finish(self._post(_path(job_id, "/predict"), request or {}, wait=_PROGRESS_SECONDS))
 
+    def score(self, job_id: str, request: Mapping[str, Any] | None = None) -> Document:
+        """Predict a few rows in one call, with nothing stored: `converged`, `warnings` and `summary`."""
+        return self._post(_path(job_id, "/score"), request or {})
+
+    def name(self, name: str, job_id: str) -> Document:
+        """Let `@name` stand for a fit wherever its id would, in place of any other."""
+        return self._call("PUT", f"/v1/names/{quote(name, safe='')}", json={"job": job_id})
+
+    def names(self) -> dict[str, str]:
+        """Each name, and its fit's id."""
+        return {each["name"]: each["job"] for each in self._call("GET", "/v1/names")["names"]}
+
+    def delete_name(self, name: str) -> None:
+        self._send("DELETE", f"/v1/names/{quote(name, safe='')}").close()
+
     def submit(self, job: Mapping[str, Any] | bytes, wait: float = 0) -> Document:
         """Queue a job, given as JSON text or as a dictionary. That may hold NumPy arrays and pandas columns."""
         return self._post("/v1/jobs", job, wait=wait)

@@ -41,17 +41,22 @@ type Reply = Checked | Converted | bytes | Exception | Failure
 
 def prepare(settings: Settings, _: Panel) -> Callable[[Check | Conversion | CustomRequest], Reply]:
     check_job(parse_job({"target": {"family": "custom", "model": "x ~ normal(0, 1)"}}))  # Builds the parser.
-    return partial(_answer, settings, open_storage(settings))
+    return partial(as_reply, settings, partial(_answer, settings, open_storage(settings)))
 
 
 def _answer(settings: Settings, storage: Storage, request: Check | Conversion | CustomRequest) -> Reply:
+    if isinstance(request, Conversion):
+        with storage.create(request.key) as file:
+            return convert(request.upload, file)
+    if isinstance(request, CustomRequest):
+        return predictions.write_custom(storage, request, settings.max_body_mb)
+    return _check(settings, storage, request)
+
+
+def as_reply[Request](settings: Settings, answer: Callable[[Request], Reply], request: Request) -> Reply:
+    """The answer, or the exception for the server to raise."""
     try:
-        if isinstance(request, Conversion):
-            with storage.create(request.key) as file:
-                return convert(request.upload, file)
-        if isinstance(request, CustomRequest):
-            return predictions.write_custom(storage, request, settings.max_body_mb)
-        return _check(settings, storage, request)
+        return answer(request)
     except InvalidJob as refusal:
         return InvalidJob(*refusal.problems)  # A copy, since the traceback holds the data.
     except (
@@ -78,17 +83,14 @@ def _answer(settings: Settings, storage: Storage, request: Check | Conversion | 
 def _check(settings: Settings, storage: Storage, request: Check) -> Checked:
     document = parse_body(request.body)
     parsed = parse_prediction(document) if request.fit else parse_job(document, is_served=True)
-    if tables := data_of(parsed)[0].table:
-        if request.tables is None:
-            raise TablesNeeded(*tables)
-        require_tables(parsed, request.tables)
+    require_tables(parsed, request.tables)
     with reading_tables(parsed, storage.open_draws) as columns:
         checked = (
             _check_fit(request, parsed, columns)
             if isinstance(parsed, Job)
             else predictions.check(storage, request, parsed, columns)
         )
-    checked = replace(checked, tables=tuple(tables or ()))
+    checked = replace(checked, tables=tuple(data_of(parsed)[0].table or ()))
     if excess := _excess(settings, checked.output_bytes, sum(map(len, request.body))):
         pointer = "/draws" if request.fit else "/sampler/draws"
         raise InvalidJob(Problem(pointer, f"{excess}. Ask for fewer draws, or keep fewer variables."))

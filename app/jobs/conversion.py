@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from drawbridge.app.errors import DamagedDraws, DamagedTable, DrawsMissing
 from drawbridge.app.jobs.draws_file import DrawsReader, DrawsWriter
-from drawbridge.app.jobs.messages import Converted, Upload, table_key
+from drawbridge.app.jobs.messages import Converted, TablesNeeded, Upload, table_key
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.tables.formats import refuse
 from drawbridge.samplers.errors import InvalidJob, Problem, json_pointer
@@ -60,9 +60,12 @@ def data_of(request: Request) -> tuple[Any, str]:
     return (request.target, "/target") if isinstance(request, Job) else (request, "")
 
 
-def require_tables(request: Request, held: Collection[str]) -> None:
+def require_tables(request: Request, held: Collection[str] | None) -> None:
+    """`held` are those of the named tables that the owner has, or None if the server has yet to look them up."""
     holder, place = data_of(request)
-    for position, table_id in enumerate(holder.table):
+    for position, table_id in enumerate(holder.table or ()):
+        if held is None:
+            raise TablesNeeded(*holder.table)
         if table_id not in held:
             refuse(f"There is no table '{table_id}'. It may have been deleted.", f"{place}/table")
         if table_id in holder.table[:position]:

@@ -52,7 +52,7 @@ async def _apply_retention(backend: Backend) -> None:
 
 
 async def _evict(backend: Backend, chosen: list[Stored]) -> None:
-    for item in chosen:
+    for item in (each for each in chosen if not each.is_spared):
         delete = backend.delete_table if item.is_table else backend.delete_job
         if await delete(item.owner, item.id, unless_needed=True):
             metrics.OWNER_EVICTIONS.labels(metrics.owner_label(item.owner)).inc()

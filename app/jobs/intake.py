@@ -1,4 +1,4 @@
-"""Has a job checked, or a table converted, in a checker process."""
+"""Has a job checked, or a table converted, in a checker process. Another `Intake` has rows scored in a scorer."""
 
 import asyncio
 import logging
@@ -31,9 +31,9 @@ Reply = Checked | Converted | bytes | Exception | Failure
 
 
 class Intake:
-    def __init__(self, checkers: Pool) -> None:
+    def __init__(self, checkers: Pool, per_owner: int | None = CHECKERS_PER_OWNER) -> None:
         self._checkers = checkers
-        self._any_body = FairGate(checkers.size, CHECKERS_PER_OWNER)
+        self._any_body = FairGate(checkers.size, per_owner)
         self._large_body = FairGate(1)  # Bounds the memory, and leaves a checker free for small bodies.
         self._large_table = FairGate(1)  # Apart from those, since one may take minutes.
 
@@ -41,12 +41,15 @@ class Intake:
     def ready(self) -> bool:
         return self._checkers.ready > 0
 
-    async def check(self, owner: str, request: Check) -> Checked:
+    def wake(self) -> None:
+        """Start the processes, if they start on demand."""
+        self._checkers.wanted.set()
+
+    async def check(self, owner: str, request: Check) -> Any:
         """Raises `InvalidJob`, or what reading a prediction's fit raised."""
         large = self._large_body.enter(owner) if request.body_bytes > PART_BYTES else nullcontext()
         async with large:
-            checked: Checked = await self._answer(owner, request)
-        return checked
+            return await self._answer(owner, request)
 
     async def convert(self, owner: str, request: Conversion) -> Converted:
         """Raises `InvalidJob`, `TableTooLarge`, or what writing the table raised."""
@@ -87,7 +90,7 @@ class Intake:
             if aborts == 2:
                 detail = "Checking this request takes more memory than the server allows. Send less data."
                 return InvalidJob(Problem("", detail))
-        detail = "The processes that check jobs are restarting. Try again shortly."
+        detail = "The processes that answer this request are restarting. Try again shortly."
         return Refused(HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "2"})
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from drawbridge.app.jobs.batches.outcomes import GroupOutcome
 
 CHECKER_PROGRAM = "drawbridge.app.jobs.checker"
+SCORER_PROGRAM = "drawbridge.app.jobs.scorer"
 SLOT_PROGRAM = "drawbridge.app.jobs.attempt"
 CHECKERS_PER_OWNER = 2
 """A server with keys has one checker more, so that one owner's slow checks never hold up another's."""
@@ -79,10 +80,15 @@ class Converted:
 
 
 @dataclass(frozen=True)
-class _Fit:
+class FitLocation:
+    """What a prediction needs to know of its fit."""
+
     key: str
     """Where its draws are."""
     body: Body | None
+    converged: bool
+    warnings: list[dict[str, Any]]
+    """As in the fit's result. Like `statements`, they are needed only with `body`."""
     statements: list[str] = field(default_factory=list, kw_only=True)
     """The fit's `result.model`. It comes with `body`, so call `request` first."""
     by: str | None = field(default=None, kw_only=True)
@@ -98,8 +104,8 @@ class _Fit:
 
 
 @dataclass(frozen=True)
-class FitOutline(_Fit):
-    """What checking a prediction needs to know of its fit."""
+class FitOutline(FitLocation):
+    """With its id, which a check reports and by which a scorer keeps it."""
 
     id: str
 
@@ -128,6 +134,10 @@ class Check:
         return min(steps * (columns + (sum(map(len, self.body)) + self._table_bytes) // 8), 2**62)
 
 
+class Score(Check):
+    """Asks a scorer for the prediction itself, as JSON."""
+
+
 @dataclass(frozen=True)
 class CustomRequest:
     """Asks for a fit as a job of the family `custom`. The answer is that job, as JSON."""
@@ -152,15 +162,6 @@ class Checked:
     fingerprint: str | None = None
     """A hash that ignores the body's spacing and key order, if asked for."""
     tables: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class FitLocation(_Fit):
-    """What running a prediction needs to know of its fit."""
-
-    converged: bool
-    warnings: list[dict[str, Any]]
-    """As in the fit's result."""
 
 
 @dataclass(frozen=True)

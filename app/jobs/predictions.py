@@ -10,6 +10,7 @@ from drawbridge.app.jobs.messages import Check, Checked, CustomRequest, FitLocat
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage
 from drawbridge.app.memory import MB
+from drawbridge.samplers.draws import StoredDraws
 from drawbridge.samplers.families.recipe import RECIPE_PART
 from drawbridge.samplers.families.rows import refuse
 from drawbridge.samplers.job import parse_job
@@ -53,12 +54,16 @@ def write_custom(storage: Storage, request: CustomRequest, limit_mb: float) -> b
 
 
 def open_group(storage: Storage, groups: Mapping[str, GroupFile | str], label: str) -> StoredFit:
+    return StoredFit(storage.open_group(group_file(groups, label)))
+
+
+def group_file(groups: Mapping[str, GroupFile | str], label: str) -> GroupFile:
     """Raises `InvalidJob` for a label that has no fit."""
     if label not in groups:
         refuse("/data", "The batch has no group with this label.")
     if isinstance(group := groups[label], str):
         refuse("/data", f"Its fit failed. {group}")
-    return StoredFit(storage.open_group(group))
+    return group
 
 
 def plan_group(fit: StoredFit, request: PredictionRequest, rows: Sequence[int]) -> PredictionPlan:
@@ -77,7 +82,7 @@ def plan_group(fit: StoredFit, request: PredictionRequest, rows: Sequence[int]) 
 
 
 def plan_largest_group(
-    storage: Storage, request: PredictionRequest, fit: FitOutline | FitLocation, grouping: Grouping
+    storage: Storage, request: PredictionRequest, fit: FitLocation, grouping: Grouping
 ) -> tuple[tuple[PredictionPlan, str], list[str]]:
     """The plan and label of a group that can be predicted, and the columns that it needs."""
     if (groups := fit.groups) is None:
@@ -104,12 +109,13 @@ def _plan_batch(
     return check_prediction(open_group(storage, fit.groups, label), request), len(fit.groups)
 
 
-def _open(storage: Storage, fit: FitOutline | FitLocation) -> StoredFit:
+def _open(storage: Storage, fit: FitLocation) -> StoredFit:
+    return stored_fit(storage.open_draws(fit.key), fit)
+
+
+def stored_fit(draws: StoredDraws, fit: FitLocation) -> StoredFit:
     """Only a fit that was stored without a recipe needs its request."""
-    draws = storage.open_draws(fit.key)
-    if draws.has_part(RECIPE_PART):
+    if draws.read_part(RECIPE_PART, 0, 0) is not None:
         return StoredFit(draws)
     job = parse_job(parse_body(fit.request()))
-    if isinstance(fit, FitOutline):  # A check has no use for the verdict.
-        return migrated(draws, job, fit.statements, False, [])
     return migrated(draws, job, fit.statements, fit.converged, [Notice(**each) for each in fit.warnings])

@@ -2,13 +2,15 @@
 
 import asyncio
 import itertools
+import re
 import secrets
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import aclosing, nullcontext, suppress
+from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
+from typing import Any
 
 import orjson
 import sqlalchemy as sa
@@ -25,18 +27,13 @@ from drawbridge.app.jobs.intake import Intake
 from drawbridge.app.jobs.messages import (
     ID,
     ID_BYTES,
-    PART_BYTES,
     Body,
     Check,
     Checked,
-    CustomRequest,
-    FitOutline,
-    FitRequestNeeded,
     GroupsNeeded,
     TablesNeeded,
 )
 from drawbridge.app.jobs.runner import Runner
-from drawbridge.app.jobs.shares import FairGate
 from drawbridge.app.jobs.storage import draws_key
 from drawbridge.app.jobs.summaries import Rows
 from drawbridge.app.jobs.table import UNFINISHED, Row
@@ -44,7 +41,9 @@ from drawbridge.app.jobs.table_service import TableService
 from drawbridge.app.logs import log
 from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.job import MAX_SEED
+from drawbridge.schemas.scores import NAME_PATTERN
 
+_NAME = re.compile(NAME_PATTERN)
 _POLL_SECONDS = 1
 _GROUPS_AT_ONCE = 100
 
@@ -54,15 +53,19 @@ class JobService:
         self.backend, self.runner, self.intake = backend, runner, intake
         self.settings, self.tables = backend.settings, TableService(backend, intake)
         self._database = backend.database
-        self._one_large_fit = FairGate(1)  # Or many small requests could fill memory with their fit's data.
         self.stopping = self._released = False
 
     async def check(self, owner: str, request: Check) -> Checked:
         """Raises `InvalidJob`."""
+        checked: Checked = await self.ask(self.intake, owner, request)
+        return checked
+
+    async def ask(self, children: Intake, owner: str, request: Check) -> Any:
+        """A child has no database, so it is asked again with whatever it says that it needs from there."""
         read = self._database.read
         while True:
             try:
-                return await self.intake.check(owner, request)
+                return await children.check(owner, request)
             except TablesNeeded as needed:
                 found = await read(stored_tables.find, owner, list(filter(ID.fullmatch, needed.args)))
                 request = replace(request, tables={each.id: each.rows for each in found})
@@ -70,38 +73,8 @@ class JobService:
                 assert request.fit
                 groups = await read(batches.files, request.fit.id, needed.args)
                 if not (groups or needed.args):
-                    raise _no_such_job() from None
+                    raise no_such_job() from None
                 request = replace(request, fit=replace(request.fit, groups=groups))
-
-    async def check_prediction(self, owner: str, fit_id: str, body: Body, fingerprint: bool) -> Checked:
-        """Raises `InvalidJob`."""
-        fit, outline = await self._outline(owner, fit_id)
-        with suppress(FitRequestNeeded):
-            return await self.check(owner, Check(body, outline, fingerprint=fingerprint))
-        async with self._one_large_fit.enter(owner) if fit.request_bytes > PART_BYTES else nullcontext():
-            return await self.check(owner, Check(body, await self._with_request(outline), fingerprint=fingerprint))
-
-    async def as_custom(self, owner: str, fit_id: str) -> bytes:
-        """A fit as a job of the family `custom`, in JSON. Raises `InvalidJob`."""
-        fit, outline = await self._outline(owner, fit_id)
-        if fit.group_count:
-            raise Refused(HTTPStatus.CONFLICT, "A batch has a model for each group. Fit one group's rows alone.")
-        async with self._one_large_fit.enter(owner):  # Its data may be large whatever its request was.
-            return await self.intake.write_custom(owner, CustomRequest(await self._with_request(outline), fit.seed))
-
-    async def _outline(self, owner: str, fit_id: str) -> tuple[Row, FitOutline]:
-        fit = await self.get(owner, fit_id)
-        if fit.fit_id:
-            raise Refused(HTTPStatus.CONFLICT, f"This job is a prediction. Use its fit, job {fit.fit_id}.")
-        require_succeeded(fit)
-        if not (fit.group_count or (await self.draws(fit)).draws):
-            raise Refused(HTTPStatus.CONFLICT, "The fit met its deadline before its first draw. Give it more time.")
-        return fit, FitOutline(draws_key(fit.id, fit.attempt), None, fit.id, by=fit.group_column)
-
-    async def _with_request(self, outline: FitOutline) -> FitOutline:
-        if not (source := await self._database.read(table.fit_source, outline.id)):
-            raise _no_such_job()
-        return replace(outline, body=source[0], statements=source[1])
 
     async def submit(self, owner: str, body: Body, checked: Checked, idempotency_key: str | None) -> Row:
         """Store and queue a job, or find the one that was submitted before with this key."""
@@ -119,8 +92,19 @@ class JobService:
     async def get(self, owner: str, job_id: str) -> Row:
         job = await self._database.read(table.find, owner, _well_formed(job_id))
         if job is None:
-            raise _no_such_job()
+            raise no_such_job()
         return job
+
+    async def overview(self, owner: str, reference: str) -> Row:
+        """A job without its result, by its id or by `@` and its name."""
+        is_possible = ID.fullmatch(reference) or (reference.startswith("@") and _NAME.fullmatch(reference[1:]))
+        if not (is_possible and (job := await self._database.read(table.find_overview, owner, reference))):
+            raise no_such_job(reference)
+        return job
+
+    async def resolve(self, owner: str, reference: str) -> str:
+        """The id that `@` and a name stand for. Anything else is taken to be an id."""
+        return str((await self.overview(owner, reference)).id) if reference.startswith("@") else reference
 
     async def follow(
         self, owner: str, job_id: str, seconds: float, period: float, known: Row | None = None
@@ -168,7 +152,7 @@ class JobService:
     async def request(self, job: Row) -> AsyncIterator[bytes]:
         """The body that was submitted, one part at a time."""
         if (first := await self._database.read(table.body_part, job.id, 0)) is None:
-            raise _no_such_job()
+            raise no_such_job()
         return self._request_parts(job, first)
 
     async def draws(self, job: Row, group: str | None = None) -> DrawsReader:
@@ -194,7 +178,7 @@ class JobService:
             count = min(_GROUPS_AT_ONCE, job.group_count - first)
             reading = self._database.read(batches.summaries, job.id, first, count)
             if len(found := asyncio.run_coroutine_threadsafe(reading, loop).result()) < count:
-                raise _no_such_job()
+                raise no_such_job()
             yield [row for summary in found for row in orjson.loads(summary)]
 
     async def cancel(self, owner: str, job_id: str) -> Row:
@@ -204,7 +188,7 @@ class JobService:
 
     async def delete(self, owner: str, job_id: str) -> None:
         if not await self.backend.delete_job(owner, _well_formed(job_id)):
-            raise _no_such_job()
+            raise no_such_job()
 
     async def drain(self) -> None:
         """Finish or hand back the running jobs, then answer everyone who still waits."""
@@ -224,7 +208,7 @@ class JobService:
         if key is not None and (earlier := table.find_by_key(connection, owner, key)):
             return earlier
         if checked.fit_id and not transitions.hold(connection, checked.fit_id):
-            raise _no_such_job()
+            raise no_such_job()
         require_room(connection, self.backend, owner, checked.output_bytes + sum(map(len, body)))
         job_id = secrets.token_hex(ID_BYTES)
         if checked.tables and not stored_tables.use(connection, owner, job_id, checked.tables):
@@ -252,9 +236,11 @@ def require_succeeded(job: Row) -> None:
 
 def _well_formed(job_id: str) -> str:
     if not ID.fullmatch(job_id):
-        raise _no_such_job()
+        raise no_such_job()
     return job_id
 
 
-def _no_such_job() -> Refused:
+def no_such_job(reference: str = "") -> Refused:
+    if reference.startswith("@"):
+        return Refused(HTTPStatus.NOT_FOUND, f"There is no name '{reference[1:201]}'. Its fit may have been deleted.")
     return Refused(HTTPStatus.NOT_FOUND, "There is no job with this id. It may have been deleted.")

@@ -121,7 +121,7 @@ class Supervisor:
             assert assignment.fit
             if not (source := await insist(lambda: read(table.fit_source, job.fit_id))):
                 return None
-            fit = replace(assignment.fit, body=source[0], statements=source[1])
+            fit = replace(assignment.fit, body=source[0], statements=source[1]["model"])
             outcome: Success | Failure = await slot.call(replace(assignment, fit=fit))
         except ChildDied:
             return Interruption.CRASHED

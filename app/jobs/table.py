@@ -121,6 +121,16 @@ table_uses = sa.Table(
     sa.Index("uses_by_job", "job_id"),
 )
 
+names = sa.Table(
+    "names",
+    metadata,
+    sa.Column("owner", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("job_id", sa.Text, nullable=False),
+    sa.Column("updated_at", sa.BigInteger, nullable=False),
+    sa.Index("names_by_job", "job_id"),
+)
+
 # A file is deleted only when named here, never for being unknown, so a lost or mistaken database destroys no draws.
 discarded_files = sa.Table(
     "discarded_files",
@@ -138,6 +148,10 @@ _OWNED = sa.select(jobs).where(jobs.c.owner == sa.bindparam("owner"), IS_SUBMITT
 _BY_ID = _OWNED.where(jobs.c.id == sa.bindparam("id"))
 _BY_KEY = _OWNED.where(jobs.c.idempotency_key == sa.bindparam("key"))
 _WITHOUT_RESULT = sa.select(*(column for column in jobs.c if column is not jobs.c.result)).where(IS_SUBMITTED)
+_NAMED = sa.select(names.c.job_id).where(names.c.owner == sa.bindparam("owner"), names.c.name == sa.bindparam("name"))
+_OVERVIEW_BY_NAME = _WITHOUT_RESULT.where(jobs.c.id == _NAMED.scalar_subquery())
+_OVERVIEW_BY_ID = _WITHOUT_RESULT.where(jobs.c.owner == sa.bindparam("owner"), jobs.c.id == sa.bindparam("name"))
+_IS_SPARED = sa.exists().where(names.c.job_id == jobs.c.id)
 _COUNT = sa.select(sa.func.count()).where(jobs.c.status == sa.bindparam("status"))
 _BODY = (
     sa.select(request_parts.c.content)
@@ -152,6 +166,12 @@ def now() -> int:
 
 def find(connection: sa.Connection, owner: str, job_id: str) -> Row | None:
     return connection.execute(_BY_ID, {"owner": owner, "id": job_id}).first()
+
+
+def find_overview(connection: sa.Connection, owner: str, reference: str) -> Row | None:
+    """By its id, or by `@` and its name."""
+    query = _OVERVIEW_BY_NAME if reference.startswith("@") else _OVERVIEW_BY_ID
+    return connection.execute(query, {"owner": owner, "name": reference.removeprefix("@")}).first()
 
 
 def find_by_key(connection: sa.Connection, owner: str, idempotency_key: str) -> Row | None:
@@ -190,11 +210,11 @@ def body(connection: sa.Connection, job_id: str) -> Body:
     return list(connection.scalars(_BODY, {"id": job_id}))
 
 
-def fit_source(connection: sa.Connection, fit_id: str) -> tuple[Body, list[str]] | None:
-    """A fit's request and the statements that ran, or None if it has been deleted."""
+def fit_source(connection: sa.Connection, fit_id: str) -> tuple[Body, dict[str, Any]] | None:
+    """A fit's request and its result, or None if it has been deleted."""
     request = body(connection, fit_id)
     result = connection.scalar(sa.select(jobs.c.result).where(jobs.c.id == fit_id))
-    return (request, orjson.loads(result)["model"]) if result else None
+    return (request, orjson.loads(result)) if result else None
 
 
 def body_part(connection: sa.Connection, job_id: str, position: int) -> bytes | None:
@@ -211,8 +231,9 @@ def needs_fit(owner: str, fit_id: str) -> sa.ColumnElement[bool]:
 
 
 def is_needed(connection: sa.Connection, owner: str, fit_id: str) -> bool:
-    """Whether a prediction has yet to read the job's draws."""
-    return bool(connection.scalar(sa.select(sa.exists().where(needs_fit(owner, fit_id)))))
+    """Whether retention must leave the job: it is spared, or a prediction has yet to read its draws."""
+    needing = needs_fit(owner, fit_id) | ((jobs.c.id == fit_id) & _IS_SPARED)
+    return connection.execute(sa.select(jobs.c.id).where(needing).limit(1)).first() is not None
 
 
 def page(
@@ -229,9 +250,13 @@ def page(
 
 def finished(connection: sa.Connection, before: int | None) -> list[Stored]:
     """What retention may take, oldest first: jobs by when they ended, and tables by when they were last used."""
-    in_jobs = sa.select(jobs.c.owner, jobs.c.id, jobs.c.stored_bytes, sa.false(), jobs.c.finished_at.label("at"))
+    in_jobs = sa.select(
+        jobs.c.owner, jobs.c.id, jobs.c.stored_bytes, sa.false(), _IS_SPARED, jobs.c.finished_at.label("at")
+    )
     c, before = stored_tables.c, 2**62 if before is None else before
-    in_tables = sa.select(c.owner, c.id, c.stored_bytes, sa.true(), c.used_at).where(~c.is_deleted, c.used_at < before)
+    in_tables = sa.select(c.owner, c.id, c.stored_bytes, sa.true(), sa.false(), c.used_at).where(
+        ~c.is_deleted, c.used_at < before
+    )
     query = sa.union_all(in_jobs.where(jobs.c.finished_at < before), in_tables).order_by("at")
     return [Stored(*row[:-1]) for row in connection.execute(query)]
 

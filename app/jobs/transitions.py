@@ -190,7 +190,7 @@ def cancel(connection: sa.Connection, owner: str, job_id: str) -> None:
 
 
 def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed: bool = False) -> list[Attempt]:
-    """Delete a job and fail its unfinished predictions, or with `unless_needed`, spare it if it has any.
+    """Delete a job and fail its unfinished predictions, or with `unless_needed`, spare it if retention must.
 
     Returns the last attempt of each job that this ended, the deleted one first.
     """
@@ -200,7 +200,8 @@ def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed:
         return []
     connection.execute(jobs.delete().where(is_job))
     connection.execute(request_parts.delete().where(request_parts.c.job_id == job_id))
-    connection.execute(table_uses.delete().where(table_uses.c.job_id == job_id))
+    for dependent in (table_uses, table.names):
+        connection.execute(dependent.delete().where(dependent.c.job_id == job_id))
     failure = Failure("fit_deleted", f"The fit, job {job_id}, was deleted before this prediction finished.")
     _drop_files(connection, deleted := Attempt(job_id, number))
     return [deleted, *_end(connection, table.needs_fit(owner, job_id), _failed(failure))]

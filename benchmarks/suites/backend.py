@@ -18,6 +18,7 @@ from drawbridge.app.tables.formats import MEDIA_TYPES
 
 TABLE_ROWS = 2_000_000
 GROUPS = 1500
+SCORES = 400
 CLIENTS = 8
 
 
@@ -83,3 +84,37 @@ def batches(_: range) -> str:
         ratio(GROUPS / seconds, as_jobs),
     ]
     return section("Batches", note, ["Fits per second", "Converged", "As separate jobs", "Ratio"], [row])
+
+
+def scoring(_: range) -> str:
+    rng, rows = np.random.default_rng(1), []
+    bodies = [json.dumps({"data": {"price": price}}).encode() for price in rng.normal(size=SCORES)]
+    endless = {
+        "target": {"family": "normal", "params": {"mean": 0, "sd": 1}},
+        "sampler": {"draws": 10**4, "thin": 10**6},
+    }
+    with engine.pinned(2), engine.server(workers=2) as client, ThreadPoolExecutor(CLIENTS) as pool:
+
+        def measure(case: str, fit_id: str) -> list[str]:
+            def timed(route: str, body: bytes) -> float:
+                seconds, answer = engine.call(client, f"/v1/jobs/{fit_id}/{route}", body)
+                assert answer["converged"], answer
+                return 1e3 * seconds
+
+            list(pool.map(partial(timed, "score"), bodies))  # Every scorer starts, and loads the fit.
+            median = np.median([timed("score", body) for body in bodies])
+            started = time.perf_counter()
+            list(pool.map(partial(timed, "score"), bodies))
+            rate = SCORES / (time.perf_counter() - started)
+            as_job = np.median([timed("predict?wait=60", body) for body in bodies[:20]])
+            return [case, figure(median), figure(rate), ratio(as_job, median)]
+
+        for count in (100, 200_000):
+            job = json.dumps(demand(table=upload(client, sales(np.array([count]))))).encode()
+            fit_id = engine.call(client, "/v1/jobs?wait=600", job)[1]["id"]
+            rows.append(measure(f"{count:,} training rows", fit_id))
+        for _slot in range(2):
+            client.post("/v1/jobs", json=endless).raise_for_status()
+        rows.append(measure("The same, with every slot busy", fit_id))
+    note = f"One new row of a Poisson regression with 4,000 draws. The rate is with {CLIENTS} clients."
+    return section("Scoring", note, ["Fit", "Median ms", "Scores per second", "Against /predict"], rows)

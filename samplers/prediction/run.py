@@ -93,5 +93,8 @@ def _stored_points(plan: PredictionPlan, chain: int) -> Iterator[Floats]:
     columns = np.array([column for name in plan.inputs for column in ranges[name]], np.int64)
     chosen, first = np.arange(plan.draws) * stored.draws // plan.draws, 0
     for block in stored.read_blocks(chain):
-        yield block[np.ix_(chosen[(chosen >= first) & (chosen < first + len(block))] - first, columns)]
+        if plan.draws == stored.draws:
+            yield block[:, columns]
+        else:
+            yield block[np.ix_(chosen[(chosen >= first) & (chosen < first + len(block))] - first, columns)]
         first += len(block)

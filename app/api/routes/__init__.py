@@ -5,6 +5,7 @@ from drawbridge.app.api.routes import (
     events,
     families,
     jobs,
+    names,
     plots,
     predictions,
     samples,
@@ -15,6 +16,6 @@ from drawbridge.app.api.routes import (
 
 GUARDED = tuple(
     each.router
-    for each in (jobs, predictions, comparison, summary, samples, plots, events, validation, tables, families)
+    for each in (jobs, predictions, comparison, summary, samples, plots, events, validation, tables, names, families)
 )
 """The routes that need a key."""

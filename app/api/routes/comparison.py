@@ -31,6 +31,9 @@ _LEAST_STANDARD_ERRORS = 2
 @router.get("/v1/compare", responses=documented(404, 409, 422, 503))
 async def compare_fits(service: Service, owner: Owner, options: Annotated[ComparisonOptions, Query()]) -> Comparison:
     """Rank fits of the same observations by how well each would predict rows that it had not seen."""
+    options.jobs = list(dict.fromkeys([await service.resolve(owner, each) for each in options.jobs]))
+    if len(options.jobs) == 1:
+        raise _refusal(f"These all stand for job {options.jobs[0]}. Name two or more different fits.")
     jobs = {job.id: job for job in await service.overviews(owner, options.jobs)}
     pointwise = {job.id: await _read_pointwise(service, job) for job in jobs.values()}
     _require_same_observations(pointwise)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from drawbridge.app.api import submission
-from drawbridge.app.api.dependencies import JobId, Owner, Service, Uploads
+from drawbridge.app.api.dependencies import Fits, JobId, Owner, Service, Uploads
 from drawbridge.app.api.openapi import JOB_BODY
 from drawbridge.app.api.paging import cursor_after, start_of
 from drawbridge.app.api.problems import documented
@@ -58,9 +58,9 @@ async def get_job_request(service: Service, owner: Owner, job_id: JobId) -> Resp
 
 
 @router.get("/{id}/custom", response_model=dict[str, Any], responses=documented(404, 409, 410, 422, 503))
-async def get_job_as_custom(service: Service, owner: Owner, job_id: JobId) -> Response:
+async def get_job_as_custom(fits: Fits, owner: Owner, job_id: JobId) -> Response:
     """The same fit as a job of the family `custom`, with every column that its statements read, to run or to change."""
-    return Response(await service.as_custom(owner, job_id), media_type="application/json")
+    return Response(await fits.as_custom(owner, job_id), media_type="application/json")
 
 
 @router.post("/{id}/cancel", response_model=JobState, responses=documented(404))

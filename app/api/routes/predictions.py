@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from drawbridge.app.api import submission
-from drawbridge.app.api.dependencies import JobId, Owner, Service, Uploads
+from drawbridge.app.api.dependencies import Fits, JobId, JobReference, Owner, Service, Uploads
 from drawbridge.app.api.openapi import PREDICTION_BODY
 from drawbridge.app.api.problems import documented
 from drawbridge.schemas.jobs import JobState, WaitOptions
+from drawbridge.schemas.scores import Scores
 
 router = APIRouter(tags=["Jobs"])
 
@@ -22,6 +23,7 @@ router = APIRouter(tags=["Jobs"])
 async def predict(
     request: Request,
     service: Service,
+    fits: Fits,
     uploads: Uploads,
     owner: Owner,
     fit_id: JobId,
@@ -33,7 +35,19 @@ async def predict(
     With no `data`, or no body at all, it simulates the rows that were fitted.
     """
     async with uploads.receive(request, absent=b"{}") as body:
-        checked = await service.check_prediction(owner, fit_id, body, fingerprint=idempotency_key is not None)
+        checked = await fits.check_prediction(owner, fit_id, body, fingerprint=idempotency_key is not None)
         submission.require_inline_room(service, checked, options)
         job = await service.submit(owner, body, checked, idempotency_key)
     return await submission.submitted_response(service, job, options)
+
+
+@router.post(
+    "/v1/jobs/{id}/score",
+    response_model=Scores,
+    responses=documented(404, 408, 409, 410, 413, 415, 422, 429, 503),
+    openapi_extra=PREDICTION_BODY,
+)
+async def score(request: Request, fits: Fits, uploads: Uploads, owner: Owner, reference: JobReference) -> Response:
+    """Predict a few rows within this call, and store nothing. It does not wait for a slot."""
+    async with uploads.receive(request, absent=b"{}") as body:
+        return Response(await fits.score(owner, reference, body), media_type="application/json")

@@ -18,11 +18,19 @@ TABLE = "shop;y\n" + "".join(f"{row % 3:02};{row * 7 % 11},5\n" for row in range
 FROM_TABLE = {"family": "custom", "model": "x ~ normal(0, 9); y ~ normal(x, 3)", "table": TABLE}
 KINDS += [{"target": FROM_TABLE, "seed": seed} for seed in range(3)]
 KINDS += [{"target": FROM_TABLE, "by": "shop", "seed": seed} for seed in range(2)]
-BATCH_READS = ("/summary", "/samples?group=00", "/samples?group=02&format=arrow")
-READS = ("/samples", "/samples?format=arrow&thin=7", "/summary?format=csv", "/plots/element?name=x", "?include=samples")
+BATCH_READS = ("/summary", "/samples?group=00", "/samples?group=02&format=arrow", "/score")
+READS = (
+    "/samples",
+    "/samples?format=arrow&thin=7",
+    "/summary?format=csv",
+    "/plots/element?name=x",
+    "?include=samples",
+    "/score",
+)
+SCORED = {"data": {"shop": ["00", "02"], "y": [None, None]}, "seed": 1}
 BACKLOG = 20
 """Jobs that each of Alice's clients submits before it waits for any."""
-SHARE_DELETED = SHARE_DAMAGED = 0.1
+SHARE_NAMED = SHARE_DELETED = SHARE_DAMAGED = 0.1
 
 
 def reads(kind):
@@ -39,16 +47,22 @@ class Trial:
         self.seen, self.faults, self._counting = Counter(), Counter(), threading.Lock()
         self.kept = {}
         """The owner and kind of each job that should exist at the end."""
-        self.expected = []
+        self.batches, self.expected = set(), []
         for kind in range(len(KINDS)):
             job_id = service.finish(_submit(self, "alice", kind - len(KINDS)))["id"]
             self.kept[job_id] = "alice", kind
-            self.expected.append({route: _numbers(self.read("alice", job_id, route)) for route in reads(kind)})
+            self.expected.append(
+                {route: _numbers(self.read("alice", job_id, route).raise_for_status()) for route in reads(kind)}
+            )
 
     def call(self, owner, method, path, headers=None, **options):
         return self.service.client.request(method, path, headers=bearer(KEYS[owner]) | (headers or {}), **options)
 
     def read(self, owner, job_id, route):
+        if route == "/score":
+            return self.call(
+                owner, "POST", f"/v1/jobs/{job_id}/score", json=SCORED if job_id in self.batches else {"seed": 1}
+            )
         return self.call(owner, "GET", f"/v1/jobs/{job_id}{route}")
 
     def judge(self, response, kind, route, allowed=()):
@@ -108,6 +122,8 @@ def _submit(trial, owner, number):
     table_id = post("/v1/tables", {"Content-Type": "text/csv"}, content=job["target"]["table"])
     job_id = post("/v1/jobs", {}, json=job | {"target": job["target"] | {"table": table_id}})
     insist(lambda: trial.call(owner, "DELETE", f"/v1/tables/{table_id}"))  # Most often while the job is still queued.
+    if "by" in job:
+        trial.batches.add(job_id)
     return job_id
 
 
@@ -117,11 +133,22 @@ def _collect(trial, owner, number, job_id):
     trial.finished.append(job_id)
     trial.kept[job_id] = owner, kind
     trial.judge(insist(lambda: trial.read(owner, job_id, reads(kind)[0])), kind, reads(kind)[0])
+    if rng.random() < SHARE_NAMED:
+        _score_by_name(trial, owner, job_id, kind)
     fate = rng.random()
     if fate < SHARE_DELETED:
         _delete_while_reading(trial, owner, job_id, kind, rng)
     elif fate < SHARE_DELETED + SHARE_DAMAGED:
         _damage_and_restore(trial, owner, job_id, kind, rng)
+
+
+def _score_by_name(trial, owner, job_id, kind):
+    """Each client keeps repointing a name of its own."""
+    name = f"{'batch' if job_id in trial.batches else 'fit'}-{threading.get_ident()}"
+    insist(lambda: trial.call(owner, "PUT", f"/v1/names/{name}", json={"job": job_id})).raise_for_status()
+    if job_id in trial.batches:
+        trial.batches.add(f"@{name}")
+    trial.judge(insist(lambda: trial.read(owner, f"@{name}", "/score")), kind, "/score")
 
 
 def _delete_while_reading(trial, owner, job_id, kind, rng):

@@ -34,3 +34,8 @@ def test_the_rest_fits_no_eviction_is_needless_and_an_owner_within_its_share_los
     for job in evicted:
         assert kept + job.size > budget
         assert held[job.owner] > budget / len(held)
+
+
+def test_named_fits_count_against_their_owner_and_cost_no_one_else():
+    named, own, other = Stored("a", "named", 60, is_spared=True), Stored("a", "own", 5), Stored("b", "other", 20)
+    assert choose_evictions([other, named, own], 50) == [own]

@@ -39,5 +39,7 @@ def test_finished_jobs_are_intact_and_unfinished_ones_run(new_service, cluster, 
         assert (now["elpd_diff"], now["se_diff"]) == pytest.approx((then["elpd_diff"], then["se_diff"]))
 
     assert service.predict(fit["id"], PREDICTION, KEY).json()["id"] == prediction["id"]
+    scores = service.client.post(f"/v1/jobs/{fit['id']}/score", json=PREDICTION).json()
     anew = service.predict(fit["id"], PREDICTION, wait=60, include="samples").json()
     assert anew["result"]["samples"]["twice"] == pytest.approx(2 * np.array(fit["result"]["samples"]["gap"]))
+    assert scores == {key: anew["result"][key] for key in ("converged", "warnings", "summary")}

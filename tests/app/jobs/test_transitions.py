@@ -7,7 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from drawbridge.app.errors import CannotStart
-from drawbridge.app.jobs import queue, table, transitions
+from drawbridge.app.jobs import names, queue, table, transitions
 from drawbridge.app.jobs.batches import records as batches
 from drawbridge.app.jobs.batches.outcomes import GroupOutcome, Verdict
 from drawbridge.app.jobs.database import migrate
@@ -144,9 +144,19 @@ def test_a_group_that_keeps_crashing_its_slot_fails_alone(connection, monkeypatc
     assert batches.files(connection, "job") == {}
 
 
+def test_retention_spares_a_named_fit_and_deleting_it_removes_the_name(connection):
+    transitions.succeed(connection, FIRST, Success(b"{}", True, 10))
+    assert names.point(connection, "me", "best", "job")
+    assert table.finished(connection, None)[0].is_spared
+    assert not transitions.delete(connection, "me", "job", unless_needed=True)
+    assert transitions.delete(connection, "me", "job")
+    assert not names.every(connection, "me")
+    assert not names.point(connection, "me", "best", "job")
+
+
 def test_retention_by_age_spares_unfinished_and_recent_jobs(connection):
     assert table.finished(connection, None) == []
     transitions.cancel(connection, "me", "job")
     finished_at = job(connection).finished_at
     assert table.finished(connection, finished_at) == []
-    assert table.finished(connection, finished_at + 1) == [("me", "job", 2, False)]
+    assert table.finished(connection, finished_at + 1) == [("me", "job", 2, False, False)]
