@@ -15,7 +15,7 @@ from drawbridge.samplers.language.imputation import pick
 from drawbridge.samplers.language.model import Observation, Term
 
 LEAST_SAMPLE, MOST_SAMPLE, SAMPLED_SHARE = 1000, 10_000, 0.05
-"""The least shows the smallest misfit that matters in a measurement. Rare events need more, which a large job affords."""
+"""The least shows the smallest misfit that matters in a measurement. Rare events need more, as a large job affords."""
 RUN = 4
 """Rows are sampled in runs of neighbours, which show serial correlation."""
 EXTREMES = 10

@@ -15,6 +15,8 @@ from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.language.data import Column
 from drawbridge.samplers.language.model import Observation, Program
 
+_SMOOTH = 0.1
+"""The mean step between ranks, as a share of their range. Along an unrelated column it is a third."""
 _FIGURES: dict[Name, str] = {
     "curvature": "A curve explains {:.0%} of the variance that the model leaves.",
     "extra_zeros": "The share of zeros differs from the model's by {:+.0%} of the rows.",
@@ -93,18 +95,21 @@ def _row(position: int, observation: Observation, program: Program) -> str:
 
 
 def _against(found: Discrepancy, residuals: Residuals, observation: Observation, program: Program) -> str:
-    """The graph has no names, so a predictor is named after a column that orders the rows just as it does."""
+    """The graph has no names, so a predictor is named after the column along which it changes most smoothly."""
     if found.where is None:
         return "its predicted value"
-    predictor = residuals.predictors[found.where]
-    ranks = np.unique_inverse(predictor).inverse_indices
+    ranks = np.unique_inverse(residuals.predictors[found.where]).inverse_indices
+    roughness: dict[str, float] = {}
+    shuffled = np.random.default_rng(0).permutation(len(ranks))  # So that ties do not follow the table's order.
     for column in _columns(program):
         values = _numbers_or_codes(column)
-        if values is not None and values.shape == observation.value.shape:
-            own = np.unique_inverse(values.ravel()[residuals.positions[: len(predictor)]]).inverse_indices
-            if (own == ranks).all() or (own == ranks.max() - ranks).all():
+        if values is not None and values.shape == observation.value.shape and column.name != observation.name:
+            order = shuffled[np.argsort(values.ravel()[residuals.positions[shuffled]], kind="stable")]
+            roughness.setdefault(column.name, np.abs(np.diff(ranks[order])).sum() / ranks.max())
+            if roughness[column.name] <= 1:
                 return f"`{column.name}`"
-    return "one of its predictors"
+    name = min(roughness, key=roughness.__getitem__, default=None)
+    return f"`{name}`" if name and roughness[name] < _SMOOTH * len(ranks) else "one of its predictors"
 
 
 def _columns(program: Program) -> Iterator[Column]:
