@@ -4,7 +4,8 @@ Rows are padded to a multiple of four. At such lengths LLVM's own vector loops s
 on checks for aliasing.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numba
 from llvmlite import ir
@@ -15,10 +16,12 @@ Pointer = Any
 QUAD = 4
 _VECTOR = ir.VectorType(ir.DoubleType(), QUAD)
 _FUSED = ("contract",)
-inlined: Any = numba.njit(
-    forceinline=True, error_model="numpy", fastmath={*_FUSED}, no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
-"""Decorates a part of a routine. It is cached with the routine, and a constant argument is folded into it."""
+
+
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
+    """A part of a routine. It is cached with the routine, and a constant argument is folded into it."""
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(forceinline=True, fastmath={*_FUSED}, **options)(function))
 
 
 def _quad_at(builder: Any, pointer: Any, index: Any) -> Any:
