@@ -1,5 +1,6 @@
 """Runs Drawbridge: in this process, or as a server."""
 
+import io
 import json
 import os
 import socket
@@ -7,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from http.client import HTTPConnection
@@ -16,6 +17,8 @@ from typing import Any
 
 import httpx
 import psutil
+import pyarrow
+from pyarrow import parquet
 
 from drawbridge.samplers.draws import MemoryStore, column_ranges
 from drawbridge.samplers.fitting import fit_plan
@@ -101,6 +104,13 @@ def _wait_until_idle(server: psutil.Process) -> None:
 @lru_cache(64)
 def _connection(port: int | None, thread: int) -> HTTPConnection:
     return HTTPConnection("127.0.0.1", port)
+
+
+def store_table(client: httpx.Client, columns: Mapping[str, Any]) -> str:
+    """Upload them as Parquet, and return the table's id."""
+    parquet.write_table(pyarrow.table(dict(columns)), file := io.BytesIO())
+    headers = {"Content-Type": "application/vnd.apache.parquet"}
+    return str(client.post("/v1/tables", content=file.getvalue(), headers=headers).raise_for_status().json()["id"])
 
 
 def call(client: httpx.Client, path: str, body: bytes) -> tuple[float, dict[str, Any]]:

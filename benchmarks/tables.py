@@ -27,9 +27,9 @@ class Table:
     def peers(self) -> tuple[str, ...]:
         return ("lme4", "gpboost") if self.groups else ("glum",)
 
-    def target(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+    def target(self, table_id: str) -> dict[str, Any]:
         params = {"formula": self.formula, "likelihood": self.likelihood}
-        return {"family": "regression", "params": params, "data": columns}
+        return {"family": "regression", "params": params, "table": table_id}
 
 
 _FLIGHTS: Mapping[str, Callable[[Any], Any]] = {

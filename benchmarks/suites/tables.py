@@ -78,12 +78,13 @@ def real_tables(title: str, tables: Sequence[Table], peers: Sequence[str], seeds
         with engine.server(workers=1) as client:
             engine.post(client, small_job(seed))
             for each in comparisons:
-                job = {"target": each.table.target(each.columns), "seed": seed, "timeout": engine.WAIT_SECONDS - 10}
+                target = each.table.target(engine.store_table(client, each.columns))
+                job = {"target": target, "seed": seed, "timeout": engine.WAIT_SECONDS - 10}
                 each.runs.append(engine.post(client, json.dumps(job).encode()))
     note = (
-        "Seconds on one core. Drawbridge: from the POST of the table as JSON to the summary, with default settings. "
-        "A peer: its point estimate, from a data frame in memory. The gap is the largest from any peer's estimate to "
-        "the posterior mean, in posterior standard deviations."
+        "Seconds on one core. Drawbridge: from the POST of a job on a stored table to its summary, with default "
+        "settings. A peer: its point estimate, from a data frame in memory. The gap is the largest from any peer's "
+        "estimate to the posterior mean, in posterior standard deviations."
     )
     if all(slowdowns := [each.slowdown for each in comparisons]):
         note += f" The ratios' geometric mean is {ratio(geometric_mean(slowdowns), 1)}."
