@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from drawbridge.app.tables.formats import refuse
 from drawbridge.app.tables.table_file import TableFile, are_codes
 from drawbridge.samplers.families.rows import listed
-from drawbridge.samplers.language.data import Categorical, ExternalData
+from drawbridge.samplers.language.data import Categorical, EncodedText, ExternalData
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.samplers.language.values import sort_labels
 from drawbridge.samplers.limits import MAX_ARRAY_ELEMENTS
@@ -53,7 +52,7 @@ class Stack:
             encoded = column.combine_chunks().dictionary_encode()
             distinct = encoded.dictionary.to_pylist()
             codes = pc.fill_null(encoded.indices, len(distinct)).to_numpy()
-            cells = np.array([*distinct, None], object)[codes].tolist()  # Equal cells share one string.
+            cells = EncodedText([*distinct, *[None] * bool(column.null_count)], codes)
             levels = [level for file in self._files.values() for level in file.headings[name].levels or ()]
             if levels or are_codes(encoded.dictionary):
                 return Categorical(cells, dict.fromkeys([*levels, *sort_labels(distinct)]))

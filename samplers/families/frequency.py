@@ -25,9 +25,13 @@ def frequency_modifier(script: Script, rows: Rows) -> str:
 
 def mean_and_sd(values: Floats, frequencies: Floats) -> tuple[float, float]:
     """In any units. The standard deviation is 0 if the values differ by rounding alone."""
-    size = float(np.abs(values).max()) or 1.0
-    mean = float(np.average(values / size, weights=frequencies))
-    sd = float(np.sqrt(np.average((values / size - mean) ** 2, weights=frequencies)))
+    size = float(max(values.max(), -values.min())) or 1.0
+    deviations, total = values / size, frequencies.sum()
+    mean = float(deviations @ frequencies / total)
+    deviations -= mean
+    drift = float(deviations @ frequencies / total)  # What rounding left in a long sum.
+    deviations -= drift
+    mean, sd = mean + drift, float(np.sqrt(np.square(deviations, out=deviations) @ frequencies / total))
     return size * mean, size * sd if sd > 1e-14 else 0.0
 
 

@@ -1,5 +1,7 @@
 """The user's table as a ready-made model reads it: a few columns, of one length, as numbers or as categories."""
 
+import itertools
+import math
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
@@ -90,16 +92,16 @@ class _Field:
     def __init__(self, column: Column) -> None:
         self.column = column
         try:
-            cells = column.cells
+            shape = column.shape
         except GraphError as fault:
             refuse(column.pointer(()), f"{fault}.")
-        if cells.ndim > 1 and cells.size != len(cells):
-            detail = f"'{column.name}' has shape {list(cells.shape)}, but a column holds one value for each row."
+        self.length = math.prod(shape)
+        if len(shape) > 1 and self.length != shape[0]:
+            detail = f"'{column.name}' has shape {list(shape)}, but a column holds one value for each row."
             refuse(column.pointer(()), detail)
-        self.cells, self.is_single = cells.reshape(-1), cells.size == 1
-        self.types = set(map(type, self.cells))
+        self.is_single, self.types = self.length == 1, column.types
         if any(issubclass(kind, Mapping | list | tuple) for kind in self.types):
-            row = next(row for row, cell in enumerate(self.cells) if isinstance(cell, Mapping | list | tuple))
+            row = next(row for row, cell in enumerate(column.cells.flat) if isinstance(cell, Mapping | list | tuple))
             detail = f"'{column.name}' holds an object or an array at row {row}, where one value is needed."
             refuse(self.pointer(row), f'{detail} Send an array for each column, or rows (in pandas, orient="records").')
 
@@ -114,7 +116,8 @@ class _Field:
     @cached_property
     def categories(self) -> Categories:
         """With the code -1 for a null."""
-        labels = {cell: label_of(cell) for cell in dict.fromkeys(self.cells)}
+        cells, places = self.column.encoded
+        labels = {cell: label_of(cell) for cell in cells}
         if [cell for cell in labels if isinstance(cell, str)] == ["NA"] and len(labels) > 1:  # R's null among numbers.
             labels["NA"] = ""
         distinct = [label for label in set(labels.values()) if label]
@@ -125,8 +128,7 @@ class _Field:
         elif all(map(_is_number, levels)):
             levels = tuple(sorted(levels, key=float))
         position = {level: code for code, level in enumerate(levels)}
-        codes = {cell: position.get(label, -1) for cell, label in labels.items()}
-        return Categories(np.fromiter(map(codes.__getitem__, self.cells), np.int64, len(self.cells)), levels)
+        return Categories(np.array([position.get(label, -1) for label in labels.values()], np.int64)[places], levels)
 
 
 class Rows:
@@ -185,9 +187,7 @@ class Rows:
 
     def _length(self) -> int:
         outcome = None if self.are_new else next(iter(self._fields), None)
-        lengths = {
-            name: len(each.cells) for name, each in self._fields.items() if not each.is_single or name == outcome
-        }
+        lengths = {name: each.length for name, each in self._fields.items() if not each.is_single or name == outcome}
         if not self._fields:
             return max((len(column.raw) for column in self.table.values() if column.is_array), default=1)
         for name, length in lengths.items():
@@ -224,14 +224,14 @@ class Rows:
         column = self.table[name]
         if self.count == self._total or not column.is_array or len(column.raw) != self._total:
             return column
-        kept = Column(
-            name, column.cells[self.positions], lambda at: column.pointer((*self.positions[list(at[:1])], *at[1:]))
-        )
+        cells = column.cells if column.typed is None else column.typed
+        kept = Column(name, cells[self.positions], lambda at: column.pointer((*self.positions[list(at[:1])], *at[1:])))
         kept.levels = column.levels
         return kept
 
     def _kept(self, values: NDArray[Any]) -> NDArray[Any]:
-        return np.broadcast_to(values, self._total)[self.positions]
+        whole = np.broadcast_to(values, self._total)
+        return whole[self.positions] if self.are_incomplete else whole.copy()
 
     def refuse_row(self, name: str, row: int, detail: str) -> NoReturn:
         """`name` may be an expression of columns."""
@@ -343,8 +343,9 @@ class Rows:
     def categories(self, name: str) -> Categories:
         """With the levels that these rows hold, sorted."""
         codes, levels = self._fields[name].categories
-        present, codes = np.unique(self._kept(codes), return_inverse=True)
-        return Categories(codes, tuple(levels[code] for code in present))
+        codes = self._kept(codes)
+        is_present = np.bincount(codes) > 0
+        return Categories((np.cumsum(is_present) - 1)[codes], tuple(itertools.compress(levels, is_present)))
 
     def recode(self, name: str, found: Categories, levels: Labels, among: str = "The fit saw") -> Integers:
         """Each row's position in `levels`, which must hold them all."""

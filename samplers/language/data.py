@@ -1,15 +1,17 @@
 """The job's data, by column. A column is read only when the model uses it, as numbers or as labels."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drawbridge.samplers import limits
-from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.arrays import Floats, Integers, Shape
 from drawbridge.samplers.compiler.graph import GraphError, Node, constant, reserve
 from drawbridge.samplers.errors import InvalidJob, Problem, json_pointer
 from drawbridge.samplers.language.source import TYPESET, Fault, clean, excerpt
@@ -33,6 +35,14 @@ def _as_number(cell: Any) -> float:
         return _WORDS[word] if word in _WORDS else float(word)
 
 
+def _is_numeric(cell: Any) -> bool:
+    try:
+        _as_number(cell)
+    except _UNREADABLE:
+        return False
+    return True
+
+
 def as_label(cell: Any) -> str:
     if isinstance(cell, str):
         return clean(cell).strip()
@@ -41,12 +51,21 @@ def as_label(cell: Any) -> str:
     return str(int(cell))
 
 
+class EncodedText(list[str | None]):
+    """Cells of text whose distinct values are known already, as they are in a stored table."""
+
+    def __init__(self, distinct: Sequence[str | None], places: Integers) -> None:
+        super().__init__(np.array(distinct, object)[places].tolist())  # Equal cells share one string.
+        self.encoded = list(distinct), places
+
+
 class Categorical(list[str | None]):
     """Cells that are labels even if they look like numbers, with the order of their levels. JSON has no such thing."""
 
     def __init__(self, cells: Iterable[str | None], levels: Iterable[str]) -> None:
         super().__init__(cells)
         self.levels = tuple(levels)
+        self.encoded = cells.encoded if isinstance(cells, EncodedText) else None
 
 
 class ExternalData(Mapping[str, Any]):
@@ -81,6 +100,41 @@ class Column:
     @property
     def is_array(self) -> bool:
         return isinstance(self.raw, list | tuple) or np.ndim(self.raw) > 0
+
+    @property
+    def typed(self) -> NDArray[Any] | None:
+        """Its array, if it came as one of floats or integers. No cell of that need be looked at in Python."""
+        return self.raw if isinstance(self.raw, np.ndarray) and self.raw.dtype.kind in "fi" else None
+
+    @cached_property
+    def _given_encoding(self) -> tuple[list[Any], Integers] | None:
+        return self.raw.encoded if isinstance(self.raw, EncodedText | Categorical) else None
+
+    @cached_property
+    def shape(self) -> Shape:
+        if self.typed is not None:
+            reserve(self.typed.shape, folded=False)
+            return self.typed.shape
+        return (len(self.raw),) if self._given_encoding else self.cells.shape
+
+    @cached_property
+    def types(self) -> set[type]:
+        """Of its cells."""
+        if self.typed is not None:
+            return set(map(type, self.typed.flat[:1].tolist()))
+        return set(map(type, self._given_encoding[0] if self._given_encoding else self.cells.ravel()))
+
+    @cached_property
+    def encoded(self) -> tuple[list[Any], Integers]:
+        """Each distinct cell once, and every cell's place among those. Raises `TypeError` if one cannot be hashed."""
+        if self._given_encoding:
+            return self._given_encoding
+        if self.typed is not None:
+            distinct = np.unique(self.typed)
+            return distinct.tolist(), np.searchsorted(distinct, self.typed.ravel())
+        places = defaultdict[Any, int](count().__next__)
+        found = np.fromiter(map(places.__getitem__, self.cells.ravel()), np.int64, self.cells.size)
+        return list(places), found
 
     @cached_property
     def cells(self) -> NDArray[np.object_]:
@@ -126,7 +180,7 @@ class Column:
     def numbers(self) -> Node:
         """A constant, with NaN for each null."""
         try:
-            array = np.array(self.raw, dtype=np.float64)
+            array = np.asarray(self.raw, dtype=np.float64)
         except _UNREADABLE:
             array = self._mapped(_as_number, "numbers")
         reserve(array.shape, folded=False)
@@ -140,24 +194,27 @@ class Column:
     @cached_property
     def labels(self) -> Coded:
         try:
-            converted = {cell: as_label(cell) for cell in set(self.cells.flat)}
+            cells, places = self.encoded
+            converted = {cell: as_label(cell) for cell in cells}
         except _UNREADABLE:
             raise self._first_fault(as_label, "labels, which are strings or integers") from None
         if [cell for cell in converted if isinstance(cell, str)] == ["NA"] and len(converted) > 1:  # R's integer null.
             raise self._first_fault(int, "labels, which cannot be missing")
         distinct = sort_labels(list(converted.values()))
         codes = {label: code for code, label in enumerate(distinct)}
-        array = self._mapped({cell: codes[label] for cell, label in converted.items()}.__getitem__, "labels")
+        array = np.array([codes[label] for label in converted.values()], float)[places].reshape(self.shape)
         return Coded(Value.plain(constant(array)), distinct)
 
     @property
     def holds_booleans(self) -> bool:
-        first = self.cells.flat[0] if self.cells.size else None
+        first = self.cells.flat[0] if self.typed is None and self.cells.size else None
         return isinstance(first, bool) or (isinstance(first, str) and first.strip().lower() in ("true", "false"))
 
     @cached_property
     def holds_text(self) -> bool:
         """Whether it can be read only as labels, or is declared to hold them."""
+        if self._given_encoding and not all(map(_is_numeric, self._given_encoding[0])):
+            return True
         try:
             return self.levels is not None or self.numbers is None
         except Fault:

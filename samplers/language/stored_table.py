@@ -56,12 +56,9 @@ def _no_place(position: tuple[int, ...]) -> str:
 def store_column(column: Column, content: bytearray, keeps_labels: bool = False) -> StoredColumn:
     """Append a column's cells to `content`. `keeps_labels` is for one whose labels were set, and not read."""
     raw, start, distinct, extent = column.raw, len(content), None, None
-    is_numeric = isinstance(raw, np.ndarray) and raw.dtype == np.float64
+    is_numeric = column.typed is not None
     try:
-        cells = raw if is_numeric else raw if isinstance(raw, list) and not _is_nested(raw) else column.cells
-        shape = (len(cells),) if isinstance(cells, list) else cells.shape
-        flat = cells if isinstance(cells, list) else cells.ravel()
-        types: set[type] = {float} if is_numeric else set(map(type, flat))
+        shape, types = column.shape, column.types
         is_text = not types <= {int, float, _NULL} and column.holds_text
         numbers = np.empty(0) if is_text else np.asarray(column.numbers.value)
     except GraphError:  # A column that the model does not use may hold anything.
@@ -77,19 +74,14 @@ def store_column(column: Column, content: bytearray, keeps_labels: bool = False)
         kind = "numbers"
         content += numbers.astype("<f8", copy=False).tobytes()
     elif shape and types <= {str, _NULL} and is_text:
-        kind, codes = "codes", {cell: code for code, cell in enumerate(dict.fromkeys(flat))}
-        content += np.fromiter(map(codes.__getitem__, flat), "<i4", len(flat)).tobytes()
-        distinct = list(codes)
+        kind, (distinct, places) = "codes", column.encoded
+        content += places.astype("<i4").tobytes()
     else:
         kind = "json"
         content += json.dumps([raw] if column.is_boxed else raw, default=lambda each: each.tolist()).encode()
     labels = list(column.labels.distinct) if keeps_labels and "labels" in vars(column) else None
     levels = None if column.levels is None else list(column.levels)
     return StoredColumn(kind, shape, start, len(content), distinct, is_text, extent, labels, levels)
-
-
-def _is_nested(cells: list[Any]) -> bool:
-    return bool(cells) and isinstance(cells[0], list | tuple | np.ndarray)
 
 
 class LazyTable(Table):

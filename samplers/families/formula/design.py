@@ -12,7 +12,7 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.formula.bases import Numeric
 from drawbridge.samplers.families.formula.factors import FactorReader, short_name
 from drawbridge.samplers.families.formula.terms import Factor, Term, Terms
-from drawbridge.samplers.families.rows import Categories, refuse
+from drawbridge.samplers.families.rows import Categories, Mask, refuse
 from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.values import Labels
 
@@ -145,7 +145,7 @@ def _labels(value: Numeric | Categories, contrasted: bool) -> Labels | None:
     return value.labels if isinstance(value, Numeric) else value.levels[contrasted:]
 
 
-def _columns(value: Numeric | Categories, contrasted: bool) -> Floats:
+def _columns(value: Numeric | Categories, contrasted: bool) -> Floats | Mask:
     if isinstance(value, Numeric):
         return value.columns
-    return np.asarray(np.arange(contrasted, len(value.levels))[:, None] == value.codes, float).T
+    return np.equal.outer(np.arange(contrasted, len(value.levels)), value.codes).T

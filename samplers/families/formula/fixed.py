@@ -40,7 +40,10 @@ class FixedEffects:
 
     def declare(self, setting: Setting) -> list[Code]:
         template, scale, blocks = setting.template, setting.scale, self.design.blocks
-        extents = [extent_of(column, setting.weights, self.has_intercept, scale.is_coarse) for column in self.matrix.T]
+        extents = [
+            extent_of(column, setting.weights, moments, self.has_intercept, scale.is_coarse)
+            for column, moments in zip(self.matrix.T, self.geometry.moments, strict=True)
+        ]
         self.sizes, skews = np.array(extents).reshape(-1, 2).T
         spread = scale.spread if self.has_intercept else math.hypot(scale.centre, scale.spread)
         if names := self.design.block_names(np.flatnonzero(abs(np.log10(self.sizes / spread)) > 150).tolist()):

@@ -69,7 +69,12 @@ class GroupEffects:
         )
         self._centre(setting, slopes)
         spread = scale.spread if setting.side.terms.has_intercept else math.hypot(scale.centre, scale.spread)
-        sizes = [extent_of(each, setting.weights, self._has_intercept, scale.is_coarse).size for each in self.matrix.T]
+        sizes = [
+            extent_of(
+                each, setting.weights, mean_and_sd(each, setting.weights), self._has_intercept, scale.is_coarse
+            ).size
+            for each in self.matrix.T
+        ]
         for effect, size in zip(self._effects, [1.0] * self._has_intercept + sizes, strict=True):
             template.parameter(effect.sd, f"exponential(scale={figure(spread / size)})", POSITIVE)
         if self._is_correlated:

@@ -59,7 +59,7 @@ class DesignMatrix(_OfFormula):
     centred: dict[str, int | list[int]]
     """For each symbol, its column or columns, less their means."""
     looked_up: dict[str, list[int]]
-    """For each symbol, the indicator columns among which it gives the position, from 1."""
+    """For each symbol, the run of indicator columns among which it gives the position, from 1."""
 
     @property
     def symbols(self) -> list[str]:
@@ -75,9 +75,11 @@ class DesignMatrix(_OfFormula):
 
     def bind(self, script: Script, matrix: Floats) -> None:
         for symbol, columns in self.looked_up.items():
-            script.data(Symbol(symbol), matrix[:, columns] @ np.arange(1, len(columns) + 1))
+            script.data(Symbol(symbol), matrix[:, columns[0] : columns[-1] + 1] @ np.arange(1.0, len(columns) + 1))
         for symbol, chosen in self.centred.items():
-            script.data(Symbol(symbol), matrix[:, chosen] - np.array(self.means)[chosen])
+            copied = matrix.T.take(chosen, axis=0).T
+            copied -= np.array(self.means)[chosen]
+            script.data(Symbol(symbol), copied)
 
 
 def read_groups(by: Term, reader: FactorReader) -> Categories:
