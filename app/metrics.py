@@ -15,6 +15,7 @@ WORKERS_READY = Gauge("drawbridge_workers_ready", "Warm worker slots, or in a cl
 ATTEMPTS = Counter("drawbridge_attempts", "Attempts at a job, by how they ended.", ["outcome"])
 ATTEMPT_SECONDS = Histogram("drawbridge_attempt_seconds", "Run time of an attempt.", buckets=_SECONDS)
 QUEUE_SECONDS = Histogram("drawbridge_queue_seconds", "Time from submission to the first attempt.", buckets=_SECONDS)
+CALLBACKS = Counter("drawbridge_callbacks", "Tries at sending a callback.", ["outcome"])
 UNCONVERGED = Counter("drawbridge_unconverged_jobs", "Jobs that succeeded with converged: false.")
 FREE_DISK_BYTES = Gauge("drawbridge_free_disk_bytes", "Free space where draws are written.")
 

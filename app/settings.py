@@ -1,10 +1,12 @@
 """Every setting, each also the environment variable DRAWBRIDGE_<NAME>."""
 
+import base64
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     Field,
@@ -28,9 +30,14 @@ from drawbridge.samplers.validation import Keyword
 _PREFIX = "DRAWBRIDGE_"
 _READ_ELSEWHERE = ("CACHE_DIR", "URL", "API_KEY")
 """By the engine and by the client."""
-_SECRETS = ("api_keys", "metrics_keys", "database_url")
+_SECRETS = ("api_keys", "metrics_keys", "database_url", "callback_secrets")
 """Each can also be read from the file that DRAWBRIDGE_<NAME>_FILE names."""
 _POSTGRES_SCHEME = re.compile(r"postgres(ql)?(\+\w+)?://")
+_HOST = re.compile(r"([a-z0-9_.-]+|\[[0-9a-f:.]+\])(:[0-9]{1,5})?", re.IGNORECASE)
+_SIGNING_SECRET = re.compile(
+    r"(?:([\w.@-]+):)?(?:whsec_)?((?:[A-Za-z0-9+/]{4}){8,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)"
+)
+"""Standard Webhooks asks for at least 24 bytes."""
 
 
 class Settings(BaseSettings):
@@ -44,6 +51,8 @@ class Settings(BaseSettings):
     data_dir: Path = Path.home() / ".local" / "share" / "drawbridge"
     api_keys: SecretStr | None = None
     metrics_keys: SecretStr | None = None
+    callback_hosts: str = ""
+    callback_secrets: SecretStr | None = None
     root_path: str = Field(default="", pattern=r"^[A-Za-z0-9._~/-]*$")
     keep_alive_seconds: PositiveInt = 620  # A load balancer must be the one to close, and Google Cloud's waits 600.
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Keyword] = "info"
@@ -77,6 +86,18 @@ class Settings(BaseSettings):
         """The most that one job can store and still be kept."""
         return min(filter(None, (self.retain_mb, self.max_stored_mb_per_owner)), default=None)
 
+    @property
+    def allowed_callback_hosts(self) -> set[tuple[str | None, int | None]]:
+        """Each with its port, or None for any."""
+        return {(url.hostname, url.port) for url in (urlsplit(f"//{each}") for each in _entries(self.callback_hosts))}
+
+    def callback_keys(self, owner: str) -> list[bytes]:
+        """The owner's own, or else those that name no owner."""
+        entries = _entries(self.callback_secrets.get_secret_value() if self.callback_secrets else "")
+        found = [match.groups() for match in map(_SIGNING_SECRET.fullmatch, entries) if match]
+        keys = [key for name, key in found if name == owner] or [key for name, key in found if not name]
+        return list(map(base64.b64decode, keys))
+
     @field_validator("root_path")
     @classmethod
     def _as_prefix(cls, path: str) -> str:
@@ -104,7 +125,17 @@ class Settings(BaseSettings):
             raise ValueError("DRAWBRIDGE_DATABASE_URL needs DRAWBRIDGE_STORAGE_URL, a place for draws that all share")
         if self.workers == 0 and not self.database_url:
             raise ValueError("With no workers, jobs would never run. That suits only a cluster's API process")
+        if not all(map(_HOST.fullmatch, _entries(self.callback_hosts))):
+            raise ValueError("DRAWBRIDGE_CALLBACK_HOSTS lists `host` or `host:port`, with no scheme, path or wildcard")
+        secrets = _entries(self.callback_secrets.get_secret_value() if self.callback_secrets else "")
+        if (self.allowed_callback_hosts and not secrets) or not all(map(_SIGNING_SECRET.fullmatch, secrets)):
+            form = "`whsec_` and at least 24 bytes in base64, such as whsec_$(openssl rand -base64 32)"
+            raise ValueError(f"Callbacks need DRAWBRIDGE_CALLBACK_SECRETS, each of which is {form}")
         return self
+
+
+def _entries(listed: str) -> list[str]:
+    return listed.replace(",", " ").split()
 
 
 def read_secret(variable: str) -> str | None:

@@ -68,6 +68,7 @@ Data = Annotated[
         lambda value: isinstance(value, dict) or _is_list_of(dict, value),
     ),
 ]
+CallbackUrl = Annotated[str, Field(min_length=1, max_length=2000), Scalar]
 TableIds = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=MAX_TABLES), Listed]
 Init = Annotated[
     StartRule | dict[str, Any] | list[dict[str, Any]],
@@ -176,6 +177,8 @@ class Job(UserInput):
     """Seconds. At the deadline the job ends with the draws that it has and the warning `deadline`."""
     label: Annotated[str, Field(max_length=1000), Scalar] | None = None
     """Free text, returned with the job."""
+    callback_url: CallbackUrl | None = None
+    """Gets the job without its result, as a signed POST, when it ends. The server's operator must allow its host."""
 
 
 def parse_job(document: Any, *, is_served: bool = False) -> Job:
@@ -184,7 +187,7 @@ def parse_job(document: Any, *, is_served: bool = False) -> Job:
         job = Job.model_validate(document)
     except ValidationError as error:
         raise InvalidJob(*problems(error.errors(include_url=False), Job)) from None
-    for pointer, value in {"/target/table": job.target.table, "/by": job.by}.items():
+    for pointer, value in {"/target/table": job.target.table, "/by": job.by, "/callback_url": job.callback_url}.items():
         if value and not is_served:
             key = pointer.rpartition("/")[2]
             raise InvalidJob(Problem(pointer, f"'{key}' needs a server. Send the job to one, with Client or --url."))

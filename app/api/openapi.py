@@ -30,6 +30,15 @@ _LINKS = {
     name: {"operationId": name, "parameters": {"id": "$response.body#/id"}}
     for name in ("get_job", "watch_job", "get_summary", "get_samples", "predict", "score", "cancel_job", "delete_job")
 }
+_CALLBACK = {
+    "summary": "Sent to a job's `callback_url` when it ends, at least once, and signed as Standard Webhooks specifies.",
+    "parameters": [
+        {"name": f"webhook-{name}", "in": "header", "required": True, "schema": {"type": "string"}}
+        for name in ("id", "timestamp", "signature")
+    ],
+    "requestBody": {"content": {"application/json": {"schema": {"$ref": _REFERENCE.format(model="JobOverview")}}}},
+    "responses": {"2XX": {"description": "Delivered."}, "410": {"description": "Do not try again."}},
+}
 
 
 def _body(model: str, examples: dict[str, Any], required: bool) -> dict[str, Any]:
@@ -76,7 +85,10 @@ def complete(generated: dict[str, Any]) -> dict[str, Any]:
             operation["responses"] = dict(sorted(operation["responses"].items()))
             for status, response in operation["responses"].items():
                 _complete_response(status, response, schemas)
-    return document | {"tags": [{"name": name, "description": text} for name, text in _TAGS.items()]}
+    return document | {
+        "webhooks": {"jobEnded": {"post": _CALLBACK}},
+        "tags": [{"name": name, "description": text} for name, text in _TAGS.items()],
+    }
 
 
 def _complete_response(status: str, response: dict[str, Any], schemas: dict[str, Any]) -> None:

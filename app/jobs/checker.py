@@ -90,7 +90,7 @@ def _check(settings: Settings, storage: Storage, request: Check) -> Checked:
             if isinstance(parsed, Job)
             else predictions.check(storage, request, parsed, columns)
         )
-    checked = replace(checked, tables=tuple(data_of(parsed)[0].table or ()))
+    checked = replace(checked, tables=tuple(data_of(parsed)[0].table or ()), callback_url=parsed.callback_url)
     if excess := _excess(settings, checked.output_bytes, sum(map(len, request.body))):
         pointer = "/draws" if request.fit else "/sampler/draws"
         raise InvalidJob(Problem(pointer, f"{excess}. Ask for fewer draws, or keep fewer variables."))

@@ -35,6 +35,7 @@ class FitService:
         """Raises `InvalidJob`."""
         fit = await self._fit(owner, fit_id, with_draws=True)
         checked: Checked = await self._ask(self._jobs.intake, fit, Check(body, _outline(fit), fingerprint=fingerprint))
+        self._jobs.require_callable(owner, checked.callback_url)
         return checked
 
     async def score(self, owner: str, reference: str, body: Body) -> bytes:

@@ -162,6 +162,7 @@ class Checked:
     fingerprint: str | None = None
     """A hash that ignores the body's spacing and key order, if asked for."""
     tables: tuple[str, ...] = ()
+    callback_url: str | None = None
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ def write_custom(storage: Storage, request: CustomRequest, limit_mb: float) -> b
     target = custom_target(_open(storage, request.fit), limit_mb * MB)
     submitted = parse_body(request.fit.request())
     assert isinstance(submitted, dict)
+    submitted.pop("callback_url", None)  # Running the copy must not pass for the first job's end.
     return orjson.dumps(submitted | {"target": target, "seed": request.seed})
 
 

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 
 from drawbridge.app.jobs import transitions
 from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.jobs.callbacks import Courier
 from drawbridge.app.jobs.changes import wait_for_change
 from drawbridge.app.jobs.cluster import Membership
 from drawbridge.app.jobs.database import RETRY_SECONDS, insist
@@ -105,5 +106,6 @@ class Runner:
 @asynccontextmanager
 async def open_runner(backend: Backend, slots: Pool) -> AsyncIterator[Runner]:
     runner = Runner(backend, slots)
-    async with in_background(runner.run()):
+    courier = [Courier(backend).run()] if backend.settings.allowed_callback_hosts else []
+    async with in_background(runner.run(), *courier):
         yield runner

@@ -105,6 +105,8 @@ def prepare(settings: Settings, _: Panel) -> Callable[[Score], object]:
 def _score(storage: Storage, cache: FitCache, score: Score) -> bytes:
     request, fit = parse_prediction(parse_body(score.body)), score.fit
     assert fit
+    if request.callback_url:
+        refuse("/callback_url", "A score is answered within its call, and makes no job to call back about.")
     require_tables(request, score.tables)
     if sum((score.tables or {}).values()) > MAX_WORK // 4000:  # The usual count of draws.
         refuse("/table", f"The table is too long to score. {TOO_LARGE_ADVICE}")

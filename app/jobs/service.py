@@ -38,6 +38,7 @@ from drawbridge.app.jobs.storage import draws_key
 from drawbridge.app.jobs.summaries import Rows
 from drawbridge.app.jobs.table import UNFINISHED, Row
 from drawbridge.app.jobs.table_service import TableService
+from drawbridge.app.jobs.webhooks import objection
 from drawbridge.app.logs import log
 from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.job import MAX_SEED
@@ -58,7 +59,12 @@ class JobService:
     async def check(self, owner: str, request: Check) -> Checked:
         """Raises `InvalidJob`."""
         checked: Checked = await self.ask(self.intake, owner, request)
+        self.require_callable(owner, checked.callback_url)
         return checked
+
+    def require_callable(self, owner: str, callback_url: str | None) -> None:
+        if callback_url and (cause := objection(self.settings, owner, callback_url)):
+            raise InvalidJob(Problem("/callback_url", cause))
 
     async def ask(self, children: Intake, owner: str, request: Check) -> Any:
         """A child has no database, so it is asked again with whatever it says that it needs from there."""
@@ -216,6 +222,7 @@ class JobService:
         return transitions.insert(
             connection,
             body,
+            checked.callback_url,
             id=job_id,
             owner=owner,
             fit_id=checked.fit_id,

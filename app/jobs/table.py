@@ -131,6 +131,15 @@ names = sa.Table(
     sa.Index("names_by_job", "job_id"),
 )
 
+callbacks = sa.Table(
+    "callbacks",
+    metadata,
+    sa.Column("job_id", sa.Text, primary_key=True),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("tries", sa.Integer, nullable=False),
+    sa.Column("due_at", sa.BigInteger, nullable=False),  # Once the job has ended, and by the database's clock.
+)
+
 # A file is deleted only when named here, never for being unknown, so a lost or mistaken database destroys no draws.
 discarded_files = sa.Table(
     "discarded_files",
@@ -151,7 +160,7 @@ _WITHOUT_RESULT = sa.select(*(column for column in jobs.c if column is not jobs.
 _NAMED = sa.select(names.c.job_id).where(names.c.owner == sa.bindparam("owner"), names.c.name == sa.bindparam("name"))
 _OVERVIEW_BY_NAME = _WITHOUT_RESULT.where(jobs.c.id == _NAMED.scalar_subquery())
 _OVERVIEW_BY_ID = _WITHOUT_RESULT.where(jobs.c.owner == sa.bindparam("owner"), jobs.c.id == sa.bindparam("name"))
-_IS_SPARED = sa.exists().where(names.c.job_id == jobs.c.id)
+_IS_SPARED = sa.exists().where(names.c.job_id == jobs.c.id) | sa.exists().where(callbacks.c.job_id == jobs.c.id)
 _COUNT = sa.select(sa.func.count()).where(jobs.c.status == sa.bindparam("status"))
 _BODY = (
     sa.select(request_parts.c.content)

@@ -72,12 +72,14 @@ _REPORT = _UPDATE_RUNNING.values(heartbeat_at=clock())
 _SUCCEED = _UPDATE_RUNNING.values(status="succeeded", stored_bytes=jobs.c.stored_bytes + sa.bindparam("added_bytes"))
 
 
-def insert(connection: sa.Connection, body: Body, **columns: Any) -> Row:
+def insert(connection: sa.Connection, body: Body, callback_url: str | None = None, **columns: Any) -> Row:
     size = sum(map(len, body))
     columns |= {"status": "queued", "created_at": now(), "request_bytes": size, "stored_bytes": size}
     row = connection.execute(_INSERT, columns).one()
     for position, content in enumerate(body):
         connection.execute(_INSERT_PART, {"job_id": row.id, "position": position, "content": content})
+    if callback_url:
+        connection.execute(table.callbacks.insert(), {"job_id": row.id, "url": callback_url, "tries": 0, "due_at": 0})
     register_owner(connection, row.owner)
     return row
 
@@ -200,7 +202,7 @@ def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed:
         return []
     connection.execute(jobs.delete().where(is_job))
     connection.execute(request_parts.delete().where(request_parts.c.job_id == job_id))
-    for dependent in (table_uses, table.names):
+    for dependent in (table_uses, table.names, table.callbacks):
         connection.execute(dependent.delete().where(dependent.c.job_id == job_id))
     failure = Failure("fit_deleted", f"The fit, job {job_id}, was deleted before this prediction finished.")
     _drop_files(connection, deleted := Attempt(job_id, number))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationError
 
 from drawbridge.samplers.errors import InvalidJob
-from drawbridge.samplers.job import MAX_SEED, MAX_STEPS, Data, Statements, TableIds
+from drawbridge.samplers.job import MAX_SEED, MAX_STEPS, CallbackUrl, Data, Statements, TableIds
 from drawbridge.samplers.validation import Keyword, Listed, Number, Scalar, UserInput, problems, unbox
 
 MAX_SETTINGS = 100
@@ -55,6 +55,8 @@ class PredictionRequest(UserInput):
     """Seconds. At the deadline the job ends with the draws that it has and the warning `deadline`."""
     label: Annotated[str, Field(max_length=1000), Scalar] | None = None
     """Free text, returned with the job."""
+    callback_url: CallbackUrl | None = None
+    """As in a fit. A score takes none."""
 
     @property
     def averaged_columns(self) -> list[str]:

@@ -17,8 +17,11 @@ from tests.app.chaos.blows import wreak
 from tests.app.chaos.clients import KEYS, Trial, flood, trickle
 from tests.app.cluster import Cluster
 from tests.app.harness import Service, bearer
+from tests.app.receiver import Receiver
 
 FLOODING_CLIENTS = 4
+SHARE_REFUSED = 0.1
+"""Of callbacks."""
 
 
 def run(mode, jobs, seed, keep):
@@ -26,11 +29,13 @@ def run(mode, jobs, seed, keep):
         folder = keep / mode if keep else Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cluster = stack.enter_context(Cluster()) if mode == "cluster" else None
         keys = ",".join(f"{owner}:{key}" for owner, key in KEYS.items())
-        service = stack.enter_context(Service(folder, cluster, workers=1 if cluster else 2, api_keys=keys)).start()
+        receiver = stack.enter_context(Receiver(lambda _: 503 if random.random() < SHARE_REFUSED else 204))
+        settings = {"workers": 1 if cluster else 2, "api_keys": keys, **receiver.settings}
+        service = stack.enter_context(Service(folder, cluster, **settings)).start()
         service.client.headers.update(bearer(KEYS["alice"]))
         if cluster:
             service.add_worker()
-        trial, started = Trial(service, seed), time.monotonic()
+        trial, started = Trial(service, receiver, seed), time.monotonic()
 
         bobs, alices = range(jobs // 4), range(jobs // 4, jobs)
         with ThreadPoolExecutor(FLOODING_CLIENTS + 2) as threads:

@@ -22,11 +22,15 @@ def audit(trial):
         trial.judge(insist(partial(trial.read, owner, job_id, route)), kind, route)
     with suppress(AssertionError):
         eventually(lambda: not _stray_files(service, listed), 70)  # Two rounds of housekeeping.
+    with suppress(AssertionError):
+        eventually(lambda: not service.query("SELECT job_id FROM callbacks"), 70)
+    told = {call["job"]["id"] for call in trial.receiver.calls if call["status"] == 204}
     overtaken = _overtaken(trial, listed)
     trial.seen["most that overtook one of Bob's"] = max(overtaken)
     faults = {
         "lost": sum(listed.get(job_id) != (owner, "succeeded") for job_id, (owner, _) in trial.kept.items()),
         "duplicated or undeleted": len(listed.keys() - trial.kept.keys()),
+        "not called back": len(trial.kept.keys() - told),
         "wrong numbers": 0,
         "wrong statuses": 0,
         **trial.faults,

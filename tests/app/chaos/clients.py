@@ -40,8 +40,8 @@ def reads(kind):
 class Trial:
     """One run's shared state. Each kind of job first runs in peace, which gives the right answer to every read."""
 
-    def __init__(self, service, seed):
-        self.service, self.seed = service, seed
+    def __init__(self, service, receiver, seed):
+        self.service, self.receiver, self.seed = service, receiver, seed
         self.finished, self.done = [], threading.Event()
         self.storage_is_up = threading.Lock()
         self.seen, self.faults, self._counting = Counter(), Counter(), threading.Lock()
@@ -113,6 +113,7 @@ def trickle(trial, owner, numbers):
 
 def _submit(trial, owner, number):
     job, key = KINDS[number % len(KINDS)], {"Idempotency-Key": str(number)}
+    job = job | {"callback_url": trial.receiver.url}
 
     def post(path, headers, **body):
         return insist(lambda: trial.call(owner, "POST", path, key | headers, **body)).raise_for_status().json()["id"]
