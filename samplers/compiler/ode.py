@@ -1,5 +1,6 @@
 """The solution of a differential equation, as an operation. `routines.runge_kutta` has the method."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,7 +26,9 @@ from drawbridge.samplers.compiler.linear_algebra import Callback, Routine, Routi
 from drawbridge.samplers.compiler.loops import close_over
 
 _STEPS_PER_STOP = 10
-"""What each time and each known jump adds to the limit on steps, so that a longer series needs no other setting."""
+"""What each stop adds to the limit on steps. A stop is a time at which a step must end."""
+_MOST_TIMES_AS_STOPS = 200
+"""Steps end at the times, so that none leaps over what happens between them. Of more, the rest are interpolated."""
 _SOLVER = "solve_ode"
 _STAGES = 7
 _USUAL_STEPS = 60
@@ -40,6 +43,7 @@ class _System:
     state: Node
     captures: Sequence[Node]
     slope: Node
+    times: int
     stops: int
     switches: int
     most_steps: int
@@ -50,7 +54,7 @@ class _System:
 
     @property
     def sizes(self) -> list[int]:
-        return [self.state.size, self.switches, self.constants, self.stops]
+        return [self.state.size, self.switches, self.constants, self.times]
 
     @property
     def point(self) -> Shape:
@@ -65,8 +69,8 @@ class _System:
         return Callback([self.time, self.state, *self.captures], [self.slope], self.slope_calls)
 
     def cost(self, size: int, *others: int) -> int:
-        """A stage waits for the one before it, for about 10 ns."""
-        return self.slope_calls * (500 + 50 * size)
+        """A stage waits for the one before it, for about 10 ns. Interpolating an element takes about 2 ns."""
+        return self.slope_calls * (500 + 50 * size) + 100 * size * self.times
 
     @cached_property
     def solver(self) -> Routine:
@@ -77,8 +81,8 @@ class _System:
                 f"a state of {size:,} elements, kept for up to {steps:,} steps, "
                 f"is past the limit of {limits.MAX_ARRAY_ELEMENTS:,} elements"
             )
-        shapes = [(self.stops, *self.state.shape), tape, (), self.point, (_STAGES, size)]
-        sizes = [*self.sizes, steps]
+        shapes = [(self.times, *self.state.shape), tape, (), self.point, (_STAGES, size)]
+        sizes = [*self.sizes, self.stops, steps]
         return Routine(
             _SOLVER, self.integrate, lambda *_: shapes, lambda *_: sizes, self.cost, self.adjoints, [self.callback]
         )
@@ -90,12 +94,12 @@ class _System:
         pulled = [broadcast_to(combine(shares[each], each.shape), each.shape) for each in inputs]
         callbacks = [self.callback, Callback([self.time, *inputs, weights], pulled, self.slope_calls)]
         shapes = [self.state.shape, (), (self.switches,), (max(self.constants, 1),)]
-        shapes += [self.point, (_STAGES, self.state.size), (_STAGES, self.state.size + self.constants)]
+        shapes += [self.point, (_STAGES + 1, self.state.size), (_STAGES, self.state.size + self.constants)]
         return Routine("ode_adjoint", None, lambda *_: shapes, lambda *_: self.sizes, self.cost, None, callbacks)
 
     def adjoints(self, adjoint: Node, states: Node, *arguments: Node) -> list[Node | None]:
         given = (adjoint, self.solver(*arguments, output=1), *arguments[2:5])
-        return [*(self.adjoint_solver(*given, output=output) for output in range(4)), None, None]
+        return [*(self.adjoint_solver(*given, output=output) for output in range(4)), None, None, None]
 
     def integrate(self, *values: Floats) -> Floats:
         """The twin. NumPy would take a thousand times as long, so even an equation of data alone is compiled."""
@@ -127,21 +131,17 @@ def solve_ode(
     if not times.size:
         return filled((0, *state.shape), 0)
     known = np.concatenate([np.empty(0), *(each.value.ravel() for each in jumps if each.value is not None)])
-    stops = np.union1d(times, known[np.isfinite(known) & (known < times.max())])
+    distinct, positions = np.unique(times, return_inverse=True)
+    spaced = distinct[:: -math.ceil(len(distinct) / _MOST_TIMES_AS_STOPS)]
+    stops = np.union1d(spaced, known[np.isfinite(known) & (known < distinct[-1])])
     reserve(stops.shape, folded=True)
     switches = _packed([each for each in jumps if each.value is None])
     (closed,), captured = close_over([slope], [time, state])
-    system = _System(
-        time,
-        state,
-        list(captured.values()),
-        closed,
-        len(stops),
-        switches.size,
-        max_steps + _STEPS_PER_STOP * len(stops),
-    )
-    states = system.solver(start, t0, switches, _packed(list(captured)), constant(stops), constant(tolerance))
-    return states if np.array_equal(stops, times) else states[constant(np.searchsorted(stops, times))]
+    most_steps = max_steps + _STEPS_PER_STOP * len(stops)
+    system = _System(time, state, list(captured.values()), closed, len(distinct), len(stops), switches.size, most_steps)
+    settings = constant(distinct), constant(stops), constant(tolerance)
+    states = system.solver(start, t0, switches, _packed(list(captured)), *settings)
+    return states if np.array_equal(distinct, times) else states[constant(positions)]
 
 
 class Solution(NamedTuple):

@@ -98,7 +98,9 @@ class Flow:
             match expression := pending.pop():
                 case Name(name=name) if name not in names:
                     names.add(name)
-                    pending += [each.right for each in self.defined.get(name, ()) if each.kind == "="]
+                    derived = [each for each in self.defined.get(name, ()) if each.kind == "="]
+                    pending += [each.right for each in derived]
+                    pending += [each.steps for each in derived if each.steps and each.is_ode]
                 case Index() if not through_subscripts:
                     pending.append(expression.children[0])
                 case _ if not (isinstance(expression, Call) and expression.function == "len"):

@@ -100,7 +100,7 @@ class Averager:
         """Refuse a column whose effect on the response the stored draws would not show."""
         flow, family = self._fit.flow, self._fit.family
         own = [self._scope.outcomes[self._name]] if self._name in self._scope.outcomes else flow.defined[self._name]
-        read = set(names_in(*(each.right for each in flow.ancestors(own))))
+        read = set(names_in(*(part for each in flow.ancestors(own) for part in (each.right, each.steps))))
         if family:
             inputs = (each for each in family.inputs if not read.isdisjoint(each.symbols))
             read |= {find_column(self._fit.users, column) or "" for each in inputs for column in each.columns}

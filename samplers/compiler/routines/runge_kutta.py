@@ -35,6 +35,18 @@ _WEIGHTS = np.array(
     ]
 )
 _ERROR_WEIGHTS = np.array([71 / 57600, 0, -71 / 16695, 71 / 1920, -17253 / 339200, 22 / 525, -1 / 40])
+_INTERPOLANT = np.array(
+    [
+        [1, -8048581381 / 2820520608, 8663915743 / 2820520608, -12715105075 / 11282082432],
+        [0, 0, 0, 0],
+        [0, 131558114200 / 32700410799, -68118460800 / 10900136933, 87487479700 / 32700410799],
+        [0, -1754552775 / 470086768, 14199869525 / 1410260304, -10690763975 / 1880347072],
+        [0, 127303824393 / 49829197408, -318862633887 / 49829197408, 701980252875 / 199316789632],
+        [0, -282668133 / 205662961, 2019193451 / 616988883, -1453857185 / 822651844],
+        [0, 40617522 / 29380423, -110615467 / 29380423, 69997945 / 29380423],
+    ]
+)
+"""Each stage's weight within a step, by the powers 1 to 4 of the share of it that has passed (Shampine 1986)."""
 _SAFETY, _LEAST_FACTOR, _MOST_FACTOR = 0.9, 0.2, 10.0
 """How a step's length may change, as in SciPy's RK45."""
 _NEGLIGIBLE = 1e-12
@@ -107,11 +119,46 @@ def _next_switch(switches: Pointer, count: int, time: float, stop: float) -> tup
     return stop, found
 
 
+@jit
+def _interpolate(
+    states: Pointer, times: Pointer, inside: range, tape: Pointer, row: int, end: float, slopes: Pointer, size: int
+) -> None:
+    """The states at the times that lie inside one step."""
+    begin, length = tape[row], end - tape[row]
+    for i in range(size):
+        a = b = c = d = 0.0
+        for stage in range(_STAGES + 1):
+            change, own = length * slopes[stage * size + i], _INTERPOLANT[stage]
+            a, b, c, d = a + change * own[0], b + change * own[1], c + change * own[2], d + change * own[3]
+        state, rate = tape[row + _HEAD + i], 1 / length
+        for at in inside:
+            x = (times[at] - begin) * rate
+            states[at * size + i] = state + x * (a + x * (b + x * (c + x * d)))
+
+
+@jit
+def _pull_back_interpolation(
+    d_states: Pointer, times: Pointer, inside: range, begin: float, end: float, shares: Pointer, size: int
+) -> None:
+    """`shares` gets the adjoint of each stage's change over a whole step, and then that of the state at `begin`."""
+    for i in range(size):
+        total = a = b = c = d = 0.0
+        rate = 1 / (end - begin)
+        for at in inside:
+            x, weight = (times[at] - begin) * rate, d_states[at * size + i]
+            total, a, b, c, d = total + weight, a + weight * x, b + weight * x**2, c + weight * x**3, d + weight * x**4
+        for stage in range(_STAGES + 1):
+            own = _INTERPOLANT[stage]
+            shares[stage * size + i] = a * own[0] + b * own[1] + c * own[2] + d * own[3]
+        shares[(_STAGES + 1) * size + i] = total
+
+
 def solve_ode(
     start: Pointer,
     t0: Pointer,
     switches: Pointer,
     constants: Pointer,
+    times: Pointer,
     stops: Pointer,
     tolerance: Pointer,
     states: Pointer,
@@ -122,15 +169,16 @@ def solve_ode(
     size: int,
     switch_count: int,
     constant_count: int,
+    time_count: int,
     stop_count: int,
     most_steps: int,
     slope: int,
     workspace: Pointer,
     blas: int,
 ) -> None:
-    """A step ends at each stop and switch. The states at the stops that `most_steps` do not reach are NaN.
+    """A step ends at each stop and switch. The states at the times that `most_steps` do not reach are NaN.
 
-    `effort` is the number of steps up to the last stop that was reached, rejected ones included.
+    `effort` is the number of steps up to the last time that was reached, rejected ones included.
     """
     for at in range(constant_count):
         point[1 + size + at] = constants[at]
@@ -139,6 +187,11 @@ def solve_ode(
     for i in range(size):
         tape[row + _HEAD + i] = start[i]
         largest = max(largest, abs(start[i]))
+    done = 0
+    while done < time_count and times[done] <= t0[0]:
+        for i in range(size):
+            states[done * size + i] = start[i]
+        done += 1
     length = (stops[stop_count - 1] - t0[0]) / 1000  # A cautious guess, which a few steps correct.
 
     for stop in range(stop_count):
@@ -160,17 +213,26 @@ def solve_ode(
             factor = min(max(_SAFETY * error**-0.2, _LEAST_FACTOR), _MOST_FACTOR)
             # A step that was cut short by its goal says nothing against a longer one.
             length = max((end - time) * factor, length if factor > 1 else 0.0)
-            if error <= 1:
-                row, steps = row + _HEAD + _STAGES * size, steps + 1
-                tape[row], tape[row + 1] = end, switch if end == goal else -1
+            if not error <= 1:
+                continue
+            first = done
+            while done < time_count and times[done] < end:
+                done += 1
+            if done > first:
+                _interpolate(states, times, range(first, done), tape, row, end, slopes, size)
+            if done < time_count and times[done] == end:
                 for i in range(size):
-                    tape[row + _HEAD + i], slopes[i] = point[1 + i], slopes[_STAGES * size + i]
-                    largest = max(largest, abs(point[1 + i]))
-        is_reached = tape[row] >= stops[stop]
-        if is_reached:
-            tape[0], effort[0] = steps, attempts
-        for i in range(size):
-            states[stop * size + i] = tape[row + _HEAD + i] if is_reached else math.nan
+                    states[done * size + i] = point[1 + i]
+                done += 1
+            row, steps = row + _HEAD + _STAGES * size, steps + 1
+            tape[row], tape[row + 1] = end, switch if end == goal else -1
+            for i in range(size):
+                tape[row + _HEAD + i], slopes[i] = point[1 + i], slopes[_STAGES * size + i]
+                largest = max(largest, abs(point[1 + i]))
+            if done > first:
+                tape[0], effort[0] = steps, attempts
+    for at in range(done * size, time_count * size):
+        states[at] = math.nan
 
 
 @jit
@@ -197,18 +259,18 @@ def ode_adjoint(
     tape: Pointer,
     switches: Pointer,
     constants: Pointer,
-    stops: Pointer,
+    times: Pointer,
     d_start: Pointer,
     d_t0: Pointer,
     d_switches: Pointer,
     d_constants: Pointer,
     point: Pointer,
-    slopes: Pointer,
+    shares: Pointer,
     pulled: Pointer,
     size: int,
     switch_count: int,
     constant_count: int,
-    stop_count: int,
+    time_count: int,
     slope: int,
     pull_back: int,
     workspace: Pointer,
@@ -222,39 +284,54 @@ def ode_adjoint(
     for i in range(size):
         d_start[i] = 0.0
     d_t0[0] = 0.0
-    width, outputs, steps, stop = _HEAD + _STAGES * size, size + constant_count, int(tape[0]), stop_count - 1
-    while stop >= 0 and stops[stop] > tape[1 + steps * width]:
-        stop -= 1
+    width, outputs, steps, left = _HEAD + _STAGES * size, size + constant_count, int(tape[0]), time_count
+    while left and times[left - 1] > tape[1 + steps * width]:
+        left -= 1
 
     for step in range(steps - 1, -1, -1):
         row = 1 + step * width
         begin, end = tape[row], tape[row + width]
-        if stop >= 0 and stops[stop] == end:
+        if left and times[left - 1] == end:
+            left -= 1
             for i in range(size):
-                d_start[i] += d_states[stop * size + i]
-            stop -= 1
+                d_start[i] += d_states[left * size + i]
+        last = left
+        while left and times[left - 1] > begin:
+            left -= 1
+        has_inside = left < last
+        if has_inside:  # Only interpolation reads the slope at the step's end.
+            _pull_back_interpolation(d_states, times, range(left, last), begin, end, shares, size)
+            point[0] = _stage_time(begin, end, _STAGES)
+            for i in range(size):
+                point[1 + i] = tape[row + width + _HEAD + i]
+                point[1 + outputs + i] = (end - begin) * shares[_STAGES * size + i]
+            _call(pull_back, point, pulled, 0, workspace)
+            for i in range(size):
+                d_start[i] += pulled[i]
+            for at in range(constant_count):
+                d_constants[at] += pulled[size + at]
         for stage in range(_STAGES - 1, -1, -1):
             point[0] = _stage_time(begin, end, stage)
             for i in range(size):
                 point[1 + i] = tape[row + _HEAD + stage * size + i]
-                weight = _WEIGHTS[_STAGES, stage] * d_start[i]
+                weight = _WEIGHTS[_STAGES, stage] * d_start[i] + (shares[stage * size + i] if has_inside else 0.0)
                 for later in range(1, _STAGES):
                     weight += _WEIGHTS[later, stage] * pulled[later * outputs + i] if later > stage else 0.0
                 point[1 + outputs + i] = (end - begin) * weight
             _call(pull_back, point, pulled, stage * outputs, workspace)
         for i in range(size):
-            d_start[i] += _over_stages(pulled, outputs, i)
+            d_start[i] += _over_stages(pulled, outputs, i) + (shares[(_STAGES + 1) * size + i] if has_inside else 0.0)
         for at in range(constant_count):
             d_constants[at] += _over_stages(pulled, outputs, size + at)
 
         # A later start or switch puts the slope before it, which for the start is 0, in place of the slope after.
         if step == 0:
-            d_t0[0] = -_weighted_slope(d_start, point, slopes, size, slope, workspace)
+            d_t0[0] = -_weighted_slope(d_start, point, shares, size, slope, workspace)
         elif tape[row + 1] >= 0:
-            after = _weighted_slope(d_start, point, slopes, size, slope, workspace)
+            after = _weighted_slope(d_start, point, shares, size, slope, workspace)
             point[0] = _stage_time(tape[row - width], begin, _STAGES)
-            d_switches[int(tape[row + 1])] = _weighted_slope(d_start, point, slopes, size, slope, workspace) - after
+            d_switches[int(tape[row + 1])] = _weighted_slope(d_start, point, shares, size, slope, workspace) - after
 
-    for early in range(stop + 1):
+    for early in range(left):
         for i in range(size):
             d_start[i] += d_states[early * size + i]

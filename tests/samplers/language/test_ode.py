@@ -41,6 +41,16 @@ def test_the_default_accuracy_holds_in_any_units_and_for_a_tiny_element(unit, pe
     assert_allclose(solved(call, times=period * times, b=2 / period, g=0.5 / period).value, unit * exact, 5e-5)
 
 
+@pytest.mark.parametrize("count", [201, 1000, 100_000])
+def test_many_times_are_interpolated(count):
+    times = np.sort(np.random.default_rng(count).uniform(0, 30, count))
+    call = "[z[1], -w^2 * z[0] + (t > at)], start=s, t0=lag, tolerance=1e-10"
+    found = solved(call, times=times, w=1.3, at=7.7, s=[2.0, 0.0], lag=0.4)
+    forced = (1 - np.cos(1.3 * np.maximum(times - 7.7, 0))) / 1.3**2
+    assert_allclose(found.value[:, 0], 2 * np.cos(1.3 * np.maximum(times - 0.4, 0)) + forced, atol=1e-7)
+    found.assert_gradient(1e-7)
+
+
 def test_a_chain_that_starts_empty():
     matrix = np.eye(9, k=-1) - np.eye(9)
     found = solved("A @ z + k * eye(9)[0], start=zeros(9)", {"A": matrix.tolist()}, k=1.0)
@@ -171,6 +181,8 @@ def test_a_prediction_can_derive_an_equation_and_average_over_one():
     derived = fit.predict(derive="w = ode(-k * w, start=1) for t in [1, 2]", keep="w")
     assert_allclose(derived["w"], np.exp(-rate * [1, 2]), 1e-4)
     contrast = fit.predict({"ts": [1, 2]}, average={"set": {"dose": [1, 3]}})["contrast"]
+    slope = fit.predict({"ts": [2]}, average={"slope": "ts"})["slope"]
+    assert_allclose(slope, -4 * fit["k"] * np.exp(-2 * fit["k"]), 1e-3)
     assert_allclose(contrast[:, 0], 2 * np.exp(-rate * [1, 2]).mean(axis=1), 1e-4)
 
 
