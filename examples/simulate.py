@@ -171,7 +171,6 @@ def epidemic(rng: np.random.Generator) -> Example:
         "An SIR epidemic with a lockdown, from 90 days of reported cases",
         [
             "r0 ~ lognormal(log(2), 0.5)",
-            "days ~ lognormal(log(5), 0.1)",
             "seeded ~ lognormal(log(10), 1)",
             "reported ~ beta(40, 60)",
             "cut ~ beta(2, 2)",
@@ -181,7 +180,7 @@ def epidemic(rng: np.random.Generator) -> Example:
             "cases ~ negative_binomial(reported * (z[1:, 0] - z[:-1, 0]), shape)",
             "r_in_lockdown = r0 * (1 - cut)",
         ],
-        {"people": people, "lockdown": lockdown, "cases": rng.negative_binomial(30, 30 / (30 + expected))},
+        {"people": people, "days": days_infectious, "lockdown": lockdown, "cases": rng.negative_binomial(30, 30 / (30 + expected))},
         {"r0": r0, "seeded": seeded, "cut": cut, "r_in_lockdown": r0 * (1 - cut)},
     )
 
