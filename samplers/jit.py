@@ -2,7 +2,7 @@
 
 Numba's cache misses edits to a callee in another file. So each package of compiled functions gets a cache
 folder named by a hash of its sources and of the modules that it takes constants from, and compiled functions call only
-those of their own package.
+those of their own package. One inside `kernels` may call that too, and so its hash covers both.
 """
 
 import hashlib
@@ -21,9 +21,15 @@ _IMPORTS_A_CONSTANT = re.compile(rb"from drawbridge\.samplers\.([\w.]+) import (
 """Sorted imports list constants first."""
 
 
+def source_files(package: Path) -> list[Path]:
+    """All that the package's compiled code can depend on."""
+    folders = [package.parent, package] if package.parent.name == "kernels" else [package]
+    return [path for folder in folders for path in sorted(folder.glob("*.py"))]
+
+
 @cache
 def cache_folder(package: Path) -> Path:
-    sources = b"".join(path.read_bytes() for path in [Path(__file__), *sorted(package.glob("*.py"))])
+    sources = b"".join(path.read_bytes() for path in [Path(__file__), *source_files(package)])
     for module in sorted(set(_IMPORTS_A_CONSTANT.findall(sources))):
         sources += Path(__file__).parent.joinpath(*module.decode().split(".")).with_suffix(".py").read_bytes()
     return CACHE_ROOT / f"{package.name}-{hashlib.sha256(sources).hexdigest()[:16]}"

@@ -107,7 +107,7 @@ class VariableUpdate:
     variable: str
     update: str
     """`conjugate_normal`, `conjugate_gamma`, `conjugate_inverse_gamma`, `conjugate_beta`, `conjugate_dirichlet`,
-    `prior_draw`, `kalman_draw`, `enumeration`, `slice`, `proposal`, `random_walk` or `nuts`."""
+    `prior_draw`, `kalman_draw`, `block`, `enumeration`, `slice`, `proposal`, `random_walk` or `nuts`."""
     acceptance_rate: float | None
 
 

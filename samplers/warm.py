@@ -15,7 +15,8 @@ from drawbridge.samplers.compiler import routines
 from drawbridge.samplers.compiler.routines import entry_points
 from drawbridge.samplers.diagnostics import warm as diagnostics_warm
 from drawbridge.samplers.fit import sample
-from drawbridge.samplers.jit import cache_folder
+from drawbridge.samplers.jit import cache_folder, source_files
+from drawbridge.samplers.kernels import effects
 from drawbridge.samplers.kernels.routines import Routine
 
 _FIRST_JOB = {
@@ -34,8 +35,8 @@ def _markers() -> list[Path]:
     """Named by all that Numba's own entries depend on: the build, the processor, and each file's path and time."""
     processor = config.CPU_NAME or get_host_cpu_name(), config.CPU_FEATURES or get_host_cpu_features().flatten()
     markers = []
-    for folder in (Path(package.__path__[0]) for package in (kernels, diagnostics, routines)):
-        files = [(str(path), path.stat().st_mtime) for path in sorted(folder.glob("*.py"))]
+    for folder in (Path(package.__path__[0]) for package in (kernels, effects, diagnostics, routines)):
+        files = [(str(path), path.stat().st_mtime) for path in source_files(folder)]
         digest = hashlib.sha256(repr((sys.version, numba.__version__, processor, files)).encode()).hexdigest()
         markers.append(cache_folder(folder) / f"complete-{digest[:16]}")
     return markers
@@ -47,8 +48,8 @@ def is_compiled() -> bool:
 
 
 def warm_up() -> None:
-    for module in pkgutil.iter_modules(kernels.__path__):
-        importlib.import_module(f"{kernels.__name__}.{module.name}")
+    for module in pkgutil.walk_packages(kernels.__path__, f"{kernels.__name__}."):
+        importlib.import_module(module.name)
     for routine in Routine.defined:
         _ = routine.address
     diagnostics_warm.warm_up()

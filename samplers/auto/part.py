@@ -59,7 +59,7 @@ class Part:
         hops = survey.uneven_scans and (strategy.tempered or setup.settings.traits.is_automatic)
         may_recentre = not (strategy.tempered or (hops and survey.humps)) and len(survey.modes) < 2
         setup = replace(setup, may_recentre=may_recentre, retries=strategy.retries, tempered=tempered)
-        setup = replace(setup, proposal=survey.proposal)
+        setup = replace(setup, proposal=survey.proposal, pilot=survey.pilot)
         setup = with_depth(setup, IMPROPER_TREE_DEPTH) if survey.improper else setup
         may_jump = tempered or (posterior.discrete and setup.settings.traits.is_automatic)
         self._jumps = bool(may_jump and survey.is_complete and len(survey.modes) > 1)

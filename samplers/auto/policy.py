@@ -18,7 +18,7 @@ from drawbridge.samplers.diagnostics.verdict import (
 )
 from drawbridge.samplers.job import SamplerSettings
 from drawbridge.samplers.methods.nuts import TARGET_ACCEPT
-from drawbridge.samplers.methods.registry import GIBBS, INDEPENDENCE, NUTS, RANDOM_WALK, SAMPLERS, Strategy
+from drawbridge.samplers.methods.registry import EFFECTS, GIBBS, INDEPENDENCE, NUTS, RANDOM_WALK, SAMPLERS, Strategy
 from drawbridge.samplers.plan import FIRST_DRAWS
 from drawbridge.samplers.search.modes import count_peaks
 from drawbridge.samplers.search.survey import Survey
@@ -115,6 +115,13 @@ def _use_the_named_method(now: Situation) -> Retry | None:
     return Retry(Strategy(sampler) if sampler else _usual(now.survey, now.settings.traits.tempers))
 
 
+def _draw_effects_in_blocks(now: Situation) -> Retry | None:
+    reason = (
+        "The model is a regression with many normal group effects, so Gibbs drew those in blocks, with their scales."
+    )
+    return Retry(Strategy(EFFECTS), reason) if now.survey.pilot else None
+
+
 def _spend_little_on_a_symmetry(now: Situation) -> Retry | None:
     """Mirror images take long to weigh, and the weighing makes the answer no more useful."""
     if now.survey.symmetry and not (now.survey.is_complete and _tempering_is_quick(now)):
@@ -189,6 +196,7 @@ def _use_nuts_and_gibbs(now: Situation) -> Retry:
 
 OPENINGS: Sequence[Callable[[Situation], Retry | None]] = (
     _use_the_named_method,
+    _draw_effects_in_blocks,
     _spend_little_on_a_symmetry,
     _hop_along_coordinates,
     _jump_between_discrete_states,

@@ -24,7 +24,8 @@ from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import FIRST_DRAWS, Plan
 from drawbridge.samplers.posterior.rewrites import Formulation, formulate
 from drawbridge.samplers.result import Result, Seconds
-from drawbridge.samplers.search.survey import Survey, survey_posterior
+from drawbridge.samplers.search.effects.sweeps import Unsuited
+from drawbridge.samplers.search.survey import Survey, survey_effects, survey_posterior
 
 
 def sample_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> tuple[Result, float]:
@@ -60,15 +61,17 @@ def _survey_parts(
 ) -> tuple[Formulation, dict[Posterior, Survey]]:
     """The formulation to sample, with the survey of each of its parts.
 
-    That is its fallback if a filter proves inaccurate where the chains would start.
+    That is its fallback if a filter proves inaccurate where the chains would start, or its effects too costly.
     """
     posteriors = [Posterior(run.plan, model, compile_time) for model in formulation.parts]
     run.watch.report("starting", 0.0)
     try:
+        if effects := formulation.effects:
+            return formulation, {posteriors[0]: survey_effects(posteriors[0], effects, run.plan.job.sampler, run.spare)}
         surveys = {posterior: _survey(run, posterior) for posterior in posteriors}
         if not formulation.marginal or all(map(formulation.marginal.is_accurate, _starting_values(surveys))):
             return formulation, surveys
-    except SamplingFailed:  # The model as written can name the statement that is at fault.
+    except SamplingFailed, Unsuited:  # The model as written can name the statement that is at fault.
         if not formulation.fallback:
             raise
     assert formulation.fallback
@@ -112,6 +115,13 @@ def _outcomes(
             retries = {index: each for index, each in enumerate(decisions) if isinstance(each, Retry)}
             extensions = [each.draws for each in decisions if isinstance(each, Extend)]
             draws = 0 if GiveUp() in decisions else max(extensions, default=0)
+        if retries and formulation.effects and formulation.fallback:  # Any other sampler needs the search for modes.
+            reasons = [retries[0].reason]
+            for outcome, more in _outcomes(
+                run, *_survey_parts(run, formulation.fallback, posteriors[0].compile_time), store
+            ):
+                yield outcome, [*reasons, *more]
+            return
 
 
 def _survey(run: Run, posterior: Posterior) -> Survey:

@@ -16,6 +16,7 @@ from drawbridge.samplers.kernels.adaptation import History
 from drawbridge.samplers.kernels.sweep import Sweep
 from drawbridge.samplers.kernels.walker import Update, Walker
 from drawbridge.samplers.result import Notice, VariableUpdate
+from drawbridge.samplers.search.effects.pilot import Pilot
 from drawbridge.samplers.search.modes import Mode
 from drawbridge.samplers.search.proposal import Proposal
 
@@ -47,6 +48,8 @@ class Setup:
     """If the target has several and all are known: those that the walkers should jump between."""
     proposal: Proposal | None = None
     """One that follows the whole target closely, if the survey found one."""
+    pilot: Pilot | None = None
+    """Set if the survey found that group effects can be drawn in blocks."""
 
     @property
     def size(self) -> int:

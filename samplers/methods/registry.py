@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from drawbridge.samplers.job import Method
+from drawbridge.samplers.methods.effects import EffectsKernel
 from drawbridge.samplers.methods.gibbs import gibbs, over_whole_target
 from drawbridge.samplers.methods.independence import IndependenceKernel
 from drawbridge.samplers.methods.kernel import KernelMaker
@@ -30,6 +31,7 @@ SAMPLERS = {sampler.name: sampler for sampler in (NUTS, RANDOM_WALK, METROPOLIS_
 """Those that a job can name."""
 INDEPENDENCE = Sampler("metropolis_hastings", IndependenceKernel, needs_gradient=True, least_efficiency=0.05)
 """It ignores the gradient, but the density that has one is compiled already."""
+EFFECTS = Sampler("gibbs", EffectsKernel, needs_gradient=True, least_efficiency=0.01)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from drawbridge.samplers.compiler.graph import Node, constant, inputs_of, substi
 from drawbridge.samplers.compiler.indexing import broadcast_to
 from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.language.model import Model, Parameter, Term
+from drawbridge.samplers.posterior.effects.reading import Effects, read_effects
 from drawbridge.samplers.posterior.latent.marginal import Marginal, integrate_series
 from drawbridge.samplers.posterior.structure import can_be_drawn, structure_of
 
@@ -23,8 +24,10 @@ class Formulation:
     """The parameters that are in no part, and are drawn as each draw is stored."""
     marginal: Marginal | None = None
     """Set if latent Gaussian series were integrated out. They too are drawn as each draw is stored."""
+    effects: Effects | None = None
+    """Set if the one part is a regression whose group effects can be drawn in blocks."""
     fallback: Formulation | None = None
-    """With those series left in, for a posterior that lies where their filter is not accurate."""
+    """Without `marginal` or `effects`, for a posterior that proves not to suit them."""
 
     @property
     def integrated(self) -> Sequence[Parameter]:
@@ -82,6 +85,13 @@ def _split_independent_parts(formulation: Formulation) -> Formulation:
     return replace(formulation, parts=parts)
 
 
+def _standardise_effects(formulation: Formulation) -> Formulation:
+    if formulation.marginal or len(formulation.parts) > 1 or not (effects := read_effects(formulation.parts[0])):
+        return formulation
+    stored = substitute(formulation.stored, effects.values)
+    return replace(formulation, parts=[effects.model], stored=stored, effects=effects, fallback=formulation)
+
+
 def _components(model: Model) -> list[Model]:
     """The groups of parameters that no term joins, each with its terms. Arrays are kept whole."""
     groups = {parameter.node: {parameter.node} for parameter in model.parameters}
@@ -103,6 +113,7 @@ REWRITES: Sequence[Callable[[Formulation], Formulation]] = (
     _draw_predictive_last,
     _integrate_series_out,
     _split_independent_parts,
+    _standardise_effects,
 )
 
 

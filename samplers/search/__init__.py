@@ -5,5 +5,6 @@ exploration     the order of the search: climbs from a `scatter`, from the model
 modes           the peaks that climbs reach, each with an `approximation` that gives its `mass`
 discrete        the same for models with discrete parameters
 proposal        a fit to a lone mode that is close enough to propose from
+effects/        in place of all that, for a regression with many group effects: their blocks, and pilot runs
 stranded        restarts a chain that warm-up finds in a mode of negligible mass
 """

@@ -16,10 +16,13 @@ from drawbridge.samplers.chains.runner import Chain
 from drawbridge.samplers.errors import SamplingFailed
 from drawbridge.samplers.job import SamplerSettings
 from drawbridge.samplers.kernels.walker import Walker
+from drawbridge.samplers.posterior.effects.reading import Effects
 from drawbridge.samplers.posterior.generalised_linear import is_generalised_linear
 from drawbridge.samplers.posterior.structure import Structure
 from drawbridge.samplers.search.approximation import Approximation, approach_bulk, place
 from drawbridge.samplers.search.discrete import explore_states, few_states, needs_jumps, settle
+from drawbridge.samplers.search.effects.pilot import Pilot, run_pilot
+from drawbridge.samplers.search.effects.sweeps import Unsuited
 from drawbridge.samplers.search.exploration import CLIMBS, EVALUATIONS, START_VALUES, Explorer, Landscape
 from drawbridge.samplers.search.improper import open_coordinates
 from drawbridge.samplers.search.mass import is_negligible, rough_error
@@ -52,6 +55,8 @@ class Survey(Landscape):
     """Whether the chains start on both sides of the `symmetry`."""
     proposal: Proposal | None = None
     """One that follows the whole posterior closely. It is sought only where it could save time."""
+    pilot: Pilot | None = None
+    """Set if group effects can be drawn in blocks. Its runs have then taken the place of the climbs."""
 
     @cached_property
     def visible_modes(self) -> list[Mode]:
@@ -103,6 +108,20 @@ def survey_posterior(
     if len(survey.modes) == 1 and not (posterior.discrete or survey.humps or survey.improper or survey.symmetry):
         return replace(survey, proposal=propose(posterior, chain, walker, survey.modes[0].approximation))
     return survey
+
+
+def survey_effects(posterior: Posterior, effects: Effects, settings: SamplerSettings, chain: Chain) -> Survey:
+    """Raises `Unsuited`, as it does for settings that only NUTS would obey."""
+    if posterior.plan.starts or settings.init == "random" or settings.target_accept or settings.max_tree_depth:
+        raise Unsuited
+    pilot = run_pilot(posterior, effects, chain)
+    return Survey(
+        points=pilot.points[: settings.chains],
+        centring=np.zeros(posterior.input_size - posterior.coordinates),
+        gaussians=[pilot.gaussian] * settings.chains,
+        structure=posterior.structure,
+        pilot=pilot,
+    )
 
 
 def _needs_few_climbs(posterior: Posterior, walker: Walker) -> bool:

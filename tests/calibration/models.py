@@ -10,6 +10,11 @@ X = np.linspace(-1, 2, 8)
 LONG_X = np.linspace(-1, 1, 3000)
 """Enough rows for `auto` to use independent proposals. Only six of them bear on `rare`, which is therefore skewed."""
 GROUP = np.array([0, 0, 0, 0, 1, 1, 2, 3])
+RATER, ITEM = np.arange(480) % 120, np.random.default_rng(0).permutation(480) % 90
+"""Enough crossed levels for `auto` to draw them in blocks, and two blocks of them."""
+CROSSED = (
+    "s ~ half_normal(1); t ~ half_normal(1); m ~ student_t(4, 0, 1); u[120] ~ normal(0, s); v[90] ~ normal(0, t); "
+)
 CONTINUOUS = ("auto", "nuts", "random_walk", "metropolis_hastings", "gibbs", "tempering")
 DISCRETE = ("auto", "metropolis_hastings", "gibbs", "tempering")
 
@@ -35,6 +40,11 @@ def column(value):
 def draw_hierarchy(rng):
     mu, tau = rng.normal(0, 2), abs(rng.normal())
     return {"mu": mu, "tau": tau, "a": rng.normal(mu, tau, 4)}
+
+
+def draw_crossed(rng):
+    s, t = np.abs(rng.normal(size=2))
+    return {"s": s, "t": t, "m": rng.standard_t(4), "u": rng.normal(0, s, 120), "v": rng.normal(0, t, 90)}
 
 
 def draw_classes(rng):
@@ -76,6 +86,14 @@ MODELS = {
         ("auto", "nuts", "gibbs", "tempering"),
         {},
         {"group": GROUP.tolist()},
+    ),
+    "crossed effects": Model(
+        CROSSED + "noise ~ gamma(4, 4); y ~ normal(m + u[rater] + v[item], noise)",
+        lambda rng: draw_crossed(rng) | {"noise": rng.gamma(4, 1 / 4)},
+        lambda s, t, m, u, v, noise: stats.norm(column(m) + u[..., RATER] + v[..., ITEM], column(noise)),
+        ("auto",),
+        {},
+        {"rater": RATER.tolist(), "item": ITEM.tolist()},
     ),
     "latent walk": Model(
         "q ~ half_normal(1); s ~ half_normal(1); z[8] ~ normal(0, 1); y ~ normal(q * cumsum(z), s)",
