@@ -180,7 +180,12 @@ def epidemic(rng: np.random.Generator) -> Example:
             "cases ~ negative_binomial(reported * (z[1:, 0] - z[:-1, 0]), shape)",
             "r_in_lockdown = r0 * (1 - cut)",
         ],
-        {"people": people, "days": days_infectious, "lockdown": lockdown, "cases": rng.negative_binomial(30, 30 / (30 + expected))},
+        {
+            "people": people,
+            "days": days_infectious,
+            "lockdown": lockdown,
+            "cases": rng.negative_binomial(30, 30 / (30 + expected)),
+        },
         {"r0": r0, "seeded": seeded, "cut": cut, "r_in_lockdown": r0 * (1 - cut)},
     )
 

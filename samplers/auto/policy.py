@@ -136,7 +136,11 @@ def _hop_along_coordinates(now: Situation) -> Retry | None:
     if (
         not humps
         or survey.improper
-        or (len(survey.modes) > 1 and survey.is_complete and len({each.scan.coordinate for each in humps}) == 1)
+        or (
+            len(survey.modes) > 1
+            and survey.is_complete
+            and len({each.scan.coordinate for each in humps}) <= len(survey.modes)
+        )
     ):
         return None
     if survey.structure.can_be_drawn or any(each.has_spike for each in humps):

@@ -1,7 +1,8 @@
 """The search for modes in the continuous coordinates, from its cheapest steps to those that only evidence calls for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 
@@ -9,11 +10,11 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.chains import budget
 from drawbridge.samplers.chains.gaussian import Gaussian
 from drawbridge.samplers.chains.posterior import Posterior
-from drawbridge.samplers.chains.runner import Chain
+from drawbridge.samplers.chains.runner import Chain, evaluate_at
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.approximation import place
 from drawbridge.samplers.search.modes import MAX_MODES, USABLE_MISFIT, Mode, Peaks, with_other_widths
-from drawbridge.samplers.search.scans import FIRST_GRID, Humps, Scan, humps_of, scan
+from drawbridge.samplers.search.scans import Humps, Scan, humps_of, scan
 from drawbridge.samplers.search.scatter import Scatter
 from drawbridge.samplers.search.seeds import Switchboard, likelihood_peak
 
@@ -22,10 +23,7 @@ CLIMBS, EVALUATIONS = 64, 2000
 THOROUGH = 8
 """How many times more climbs are made when the first find several modes, each with as much more patience."""
 BASES = 8
-"""A rough density is scanned from so many points, since the others' values at one can hide the best peak.
-
-They are other peaks, and the best with the sign of one smooth coordinate changed, such as that of an amplitude.
-"""
+"""A rough density is scanned from so many points, since the others' values at one can hide the best peak."""
 START_VALUES = 1 << 21
 """The most numbers that a set of starts may hold: 16 MB."""
 
@@ -55,7 +53,7 @@ class Explorer:
         self._posterior, self._chain, self._walker, self._scatter = posterior, chain, walker, scatter
         self._switchboard = Switchboard(posterior) if posterior.structure.irregular_terms and walker.size else None
         self._allowance = max(EVALUATIONS, budget.evaluations_within(budget.GLANCE, walker))
-        self._grid_sizes = dict.fromkeys(np.flatnonzero(posterior.irregular).tolist(), FIRST_GRID)
+        self._irregular = np.flatnonzero(posterior.irregular).tolist()
 
     def explore(self, starts: Floats, is_thorough: bool, evaluations: int = EVALUATIONS) -> Landscape:
         """With the walker's discrete values. `is_thorough` allows many more climbs, if these find several modes."""
@@ -75,8 +73,8 @@ class Explorer:
         singletons = sum(len(mode.starts) == 1 for mode in modes)
         humps = [found for each in scans if (found := humps_of(each))]
         unresolved = [each.coordinate for each in scans if not each.is_resolved]
-        if len(scans) < len(self._grid_sizes) and any(each.shows for each in humps):
-            unresolved += sorted(self._grid_sizes.keys() - {each.coordinate for each in scans})
+        if len(scans) < len(self._irregular) and any(each.shows for each in humps):
+            unresolved += sorted(set(self._irregular) - {each.coordinate for each in scans})
         elif is_thorough and not humps and _is_lucky(modes, peaks):
             unresolved += range(walker.size)
         return Landscape(
@@ -98,7 +96,7 @@ class Explorer:
         peaks.climb(starts, EVALUATIONS)
         if (peak := peaks.best()) is None:
             return None
-        for coordinate in self._grid_sizes:
+        for coordinate in self._irregular:
             if np.diff(self._scatter.knots[coordinate]).min() < peak.scale[coordinate]:
                 return None
         peaks.climb(likelihood_peak(self._posterior, walker, peak)[None], EVALUATIONS)
@@ -129,8 +127,8 @@ class Explorer:
         walker, base = self._walker, peaks.best()
         last = walker.stream.evaluations + budget.evaluations_within(budget.RUN / 20, walker)
         best_scans: list[Scan] = []
-        flipped: set[int] = set()
-        for turn in range(BASES if self._grid_sizes and base else 0):
+        other_bases: Iterator[Gaussian] | None = None
+        for _ in range(BASES if self._irregular and base else 0):
             best = peaks.best()
             assert base is not None
             assert best is not None
@@ -141,17 +139,20 @@ class Explorer:
             if walker.stream.evaluations > last:
                 break
             if base is not None and np.array_equal(base.centre, best.centre):
-                if not any(each.is_rough for each in scans):
+                if not (rough := [each for each in scans if each.is_rough]):
                     break
-                smooth = [each.coordinate for each in scans if not each.is_rough and each.coordinate not in flipped]
-                if smooth and turn - len(flipped) >= len(flipped):
-                    flipped.add(smooth[0])
-                    base = replace(
-                        best, centre=np.where(np.arange(walker.size) == smooth[0], -best.centre, best.centre)
-                    )
-                else:
-                    base = peaks.any(self._chain.generator)
+                other_bases = other_bases or self._other_bases(peaks, best, rough[0])
+                base = next(other_bases)
         return best_scans
+
+    def _other_bases(self, peaks: Peaks, best: Gaussian, rough: Scan) -> Iterator[Gaussian]:
+        """In turn: the best with the sign changed of a coordinate that the rough one pulls on hard, and any peak."""
+        axes = np.arange(self._walker.size)
+        points = np.where(axes == rough.coordinate, rough.peaks()[:, None], best.centre)
+        pulls = np.abs(evaluate_at(self._walker, points)[1][:, : len(axes)]).max(axis=0) * best.scale
+        for coordinate in cycle(np.argsort(-np.where(axes == rough.coordinate, 0, pulls), kind="stable")):
+            yield replace(best, centre=np.where(axes == coordinate, -best.centre, best.centre))
+            yield peaks.any(self._chain.generator)
 
     def _scan_from(self, base: Gaussian, anchors: Floats) -> tuple[list[Scan], Floats]:
         """Each irregular coordinate in turn, as far as the budget goes, and the points that are worth a climb.
@@ -162,11 +163,10 @@ class Explorer:
         scans, starts, highest = [], [], base.centre.copy()
         place(walker, base.centre)
         first, allowed = walker.stream.evaluations, self._allowance
-        for coordinate in random.permutation(list(self._grid_sizes)).tolist():
-            knots, size = self._scatter.knots[coordinate], self._grid_sizes[coordinate]
-            found = scan(walker, coordinate, base.scale[coordinate], knots, anchors[:, coordinate], random, size)
+        for coordinate in random.permutation(self._irregular).tolist():
+            knots = self._scatter.knots[coordinate]
+            found = scan(walker, coordinate, base.scale[coordinate], knots, anchors[:, coordinate], random)
             scans.append(found)
-            self._grid_sizes[coordinate] = found.grid_size
             for value in found.peaks():
                 if abs(value - base.centre[coordinate]) > base.scale[coordinate]:
                     starts.append(np.where(np.arange(walker.size) == coordinate, value, base.centre))

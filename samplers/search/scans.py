@@ -10,10 +10,10 @@ from drawbridge.samplers.chains.budget import SEARCH, evaluations_within
 from drawbridge.samplers.kernels.probes import Line, evaluate_line
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.mass import is_negligible, shows
-from drawbridge.samplers.search.modes import valley_depths
+from drawbridge.samplers.search.modes import SHALLOW, valley_depths
 
-FIRST_GRID, POINTS_PER_PEAK = 48, 8
-"""A grid over the prior is made finer until it has this many points for each peak on it, and so steps over none."""
+FIRST_GRID, POINTS_PER_PEAK = 48, 6
+"""A grid over the prior is made finer wherever its peaks are fewer points apart. If it steps over some, that is 3."""
 FOLLOWED_PEAKS = 6
 """So many of the highest are looked at closely, and climbed from."""
 LEAST_VALLEY = 1.5
@@ -32,13 +32,10 @@ class Scan:
     points: Floats
     """Ascending."""
     heights: Floats
-    grid_size: int
+    is_rough: bool
+    """Whether it has so many peaks that most of the grid had to be made finer."""
     is_resolved: bool
     """False if the finest grid that could be afforded may still have stepped over peaks."""
-
-    @property
-    def is_rough(self) -> bool:
-        return self.grid_size > FIRST_GRID
 
     @property
     def edges(self) -> Floats:
@@ -94,6 +91,14 @@ def _peaks(heights: Floats) -> Integers:
     return 1 + np.flatnonzero((middle - 1e-12 * np.abs(middle) - 1e-9 > heights[:-2]) & (middle >= heights[2:]))
 
 
+def _crowded_cells(heights: Floats) -> Integers:
+    """The gaps between points that lie near two close peaks. Ripples that are too low to hide anything do not count."""
+    peaks = _peaks(heights)
+    peaks = peaks[heights[peaks] - np.minimum(heights[peaks - 1], heights[peaks + 1]) > SHALLOW]
+    near = peaks[:-1][np.diff(peaks) < POINTS_PER_PEAK, None] + np.arange(-POINTS_PER_PEAK, 2 * POINTS_PER_PEAK)
+    return np.unique(near[(near >= 0) & (near < len(heights) - 1)])
+
+
 def _highest_peaks(heights: Floats) -> Integers:
     peaks = _peaks(heights)
     return peaks[np.argsort(-heights[peaks], kind="stable")[:FOLLOWED_PEAKS]]
@@ -106,21 +111,12 @@ def scan(
     knots: Floats,
     anchors: Floats,
     random: np.random.Generator,
-    size: int,
 ) -> Scan:
-    """From where the walker stands. The grid has at least `size` points, as many between each two `knots`.
+    """From where the walker stands. The first grid has as many points between each two `knots`.
 
     `anchors` are further points at which a peak may lie.
     """
     centre, most = walker.position[coordinate], evaluations_within(SEARCH, walker)
-    while True:
-        levels = (np.arange(size) + random.random(size) / 2) * ((len(knots) - 1) / size)  # Uneven, against aliasing.
-        grid = np.interp(levels, np.arange(len(knots)), knots)
-        on_grid = _heights(walker, coordinate, grid)
-        is_resolved = POINTS_PER_PEAK * len(_peaks(on_grid)) <= size
-        if is_resolved or 4 * size > most:
-            break
-        size *= 4
 
     def with_more(points: Floats, heights: Floats, more: Floats) -> tuple[Floats, Floats]:
         points, heights = np.append(points, more), np.append(heights, _heights(walker, coordinate, more))
@@ -129,6 +125,11 @@ def scan(
         is_distinct = np.append(True, np.diff(points) > 4 * np.spacing(np.abs(points[1:])))
         return points[is_distinct], heights[is_distinct]
 
+    levels = (np.arange(FIRST_GRID) + random.random(FIRST_GRID) / 2) / FIRST_GRID  # Uneven, against aliasing.
+    grid, on_grid = with_more(np.empty(0), np.empty(0), np.interp(levels, np.linspace(0, 1, len(knots)), knots))
+    while len(cells := _crowded_cells(on_grid)) and len(grid) + 3 * len(cells) < most:
+        shares = (np.arange(1, 4) + random.uniform(-0.2, 0.2, (len(cells), 3))) / 4
+        grid, on_grid = with_more(grid, on_grid, (grid[cells, None] + shares * np.diff(grid)[cells, None]).ravel())
     ladder = np.concatenate(([centre], centre + scale * _OUTWARD, centre - scale * _OUTWARD, anchors))
     points, heights = with_more(grid, on_grid, ladder[np.isfinite(ladder)])
     others = [  # The walker's own peak is known, unless `scale` does not describe it.
@@ -139,7 +140,7 @@ def scan(
     if others:
         closer = [points[peak] + (points[peak + side] - points[peak]) * _INWARD for peak in others for side in (-1, 1)]
         points, heights = with_more(points, heights, np.concatenate(closer))
-    return Scan(coordinate, points, heights, size, is_resolved)
+    return Scan(coordinate, points, heights, len(grid) > 4 * FIRST_GRID, not len(cells))
 
 
 def humps_of(found: Scan) -> Humps | None:

@@ -50,14 +50,17 @@ class Scatter:
 
     @cached_property
     def knots(self) -> Floats:
-        """For each continuous coordinate, evenly spaced quantiles of its prior, with one more beyond each end."""
+        """For each continuous coordinate, evenly spaced quantiles of its prior, and two more beyond each end.
+
+        Those double the range, and so leave out no more than a hundred-thousandth of a prior with light tails.
+        """
         size = self._walker.size
         draws = evaluate_at(self._walker, np.empty((max(KNOTS, min(PRIOR_DRAWS, 2**21 // size)), 0)), self._prior)[1]
         # Between two bounds, a coordinate with no prior to draw from spans all but a hundredth of the way by 5.
         draws = np.nan_to_num(draws[:, :size]) * np.where(self._posterior.flat & self._posterior.bounded, 2.5, 1.0)
         knots = np.sort(draws, axis=0)[np.linspace(0, len(draws) - 1, KNOTS).round().astype(int)]
         margin = (knots[-1] - knots[0]) / 4
-        return np.vstack((knots[0] - margin, knots, knots[-1] + margin)).T
+        return np.vstack((knots[0] - [2 * margin, margin], knots, knots[-1] + [margin, 2 * margin])).T
 
     def _candidates(self, count: int, attempt: int) -> Floats:
         size, random = self._walker.size, self._generator

@@ -60,7 +60,7 @@ class Switchboard:
             totals = {block.parameter.prior: block.log_prior for block in space.blocks}
             likelihood = posterior.model.likelihood
             totals |= zip(likelihood, space.lower([term_total(term) for term in likelihood]), strict=True)
-            terms = [totals.pop(term) for term in chosen]
+            terms = rewrite([totals.pop(term) for term in chosen], {}, _as_branches)
             order = topological(terms)
             moving = dependents(order, space.inputs[: len(space.inputs) - len(posterior.discrete)])
             order = [node for node in order if node in moving]
@@ -100,18 +100,24 @@ class Switchboard:
                 yield mode.gaussian, bool(-1e-6 <= np.median(excess) < math.log(4))
 
     def seeds(self, chain: Chain, model: Walker, start: Gaussian) -> Iterator[Floats]:
-        """The whole terms and residuals first, then single rows in turn."""
+        """The whole terms first, then all the residuals together, each of them, and single rows in turn."""
         for weights in np.eye(self._weights.size)[:-1]:
             yield _ascend(self._walker(chain, model, {self._weights: weights}), start)
-        rows = [(node, np.ones(node.size)) for node in self._row_weights]
+        wholes = {node: np.ones(node.size) for node in self._row_weights}
+        sets = [wholes] * (len(wholes) > 1) + [{node: weights} for node, weights in wholes.items()]
         for row in chain.generator.permutation(ROWS):
-            rows += [(node, np.eye(node.size)[row]) for node in self._row_weights if row < node.size > 1]
-        for node, weights in rows:
-            walker = self._walker(chain, model, {node: weights})
+            sets += [{node: np.eye(node.size)[row]} for node in wholes if row < node.size > 1]
+        for weights_of in sets:
+            walker = self._walker(chain, model, weights_of)
             place(walker, start.centre)
             if -math.inf < walker.log_density < 0:
-                walker.position[self._spans[node]] *= _STEEP / -walker.log_density
+                for node in weights_of:
+                    walker.position[self._spans[node]] *= _STEEP / -walker.log_density
                 yield _ascend(walker, start)
+
+
+def _as_branches(node: Node) -> Node:
+    return ew.logaddexp(0, node.arguments[0]) if node.operation is ew.softplus else node
 
 
 def _branch_points(order: Sequence[Node]) -> dict[Node, tuple[int, ...]]:

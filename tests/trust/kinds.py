@@ -205,8 +205,27 @@ def unknown_frequency(random):
     waves = np.sin(2 * np.pi * grid[:, None] * x)
     precision = 1 / 4 + np.square(waves).sum(axis=1) / 0.49
     density = 0.5 * (waves @ y / 0.49) ** 2 / precision - 0.5 * np.log(precision)
-    model = ["{b} ~ normal(0, 2)", "{y} ~ normal({b} * sin(2 * pi * u * {x}), 0.7)"]
-    return Target(("uniform({0}, {0} + {1})", 0, 2), model, *quantiles(grid, density), {"x": x, "y": y})
+    data, model = {"x": x, "y": y}, ["{b} ~ normal(0, 2)", "{y} ~ normal({b} * sin(2 * pi * u * {x}), 0.7)"]
+    if random.random() < 0.5:
+        return Target(("uniform({0}, {0} + {1})", 0, 2), model, *quantiles(grid, density), data)
+    kept = grid > 0.02  # With a flat prior on the period, nearly all the peaks lie in a corner of it.
+    model += ["{s} ~ uniform(0.5, 50)", "u = 1 / {s}"]
+    return Target((), model, *quantiles(grid[kept], density[kept] - 2 * np.log(grid[kept])), data)
+
+
+def bump_on_a_plain(random):
+    """It is narrow in every direction, and far from the prior's middle."""
+    centre, width, share = random.uniform(-5, 5, random.integers(2, 5)).round(2), between(random, 1e-3, 0.1), 0.4
+    volume = (2 * np.pi * width**2) ** (len(centre) / 2) * stats.norm.pdf(centre, 0, np.hypot(3, width)).prod()
+    squares = " + ".join(f"({{v}}[{index}] - {each}) ^ 2" for index, each in enumerate(centre))
+    exponent = f"({random.choice([squares, 'sum(({v} - {x}) ^ 2)'])}) / {-2 * width**2}"
+    height = share / (1 - share) / volume
+    term = random.choice([f"log(1 + {height} * exp({exponent}))", f"softplus(log({height}) + {exponent})"])
+    model = [f"{{v}}[{len(centre)}] ~ normal(0, 3)", f"target += {term}", "u = {v}[0] - {x}[0]"]
+    grid = grid_around((0, width), (-centre[0], 3))
+    bump = stats.norm.pdf(grid, -centre[0] * width**2 / (9 + width**2), 3 * width / np.hypot(3, width))
+    density = share * bump + (1 - share) * stats.norm.pdf(grid, -centre[0], 3)
+    return Target((), model, *quantiles(grid, np.log(density + 1e-300)), {"x": centre})
 
 
 def huge_counts(random):
@@ -263,5 +282,5 @@ def no_mean(random):
 KINDS = (
     *(spike_on_a_slab, needle, far_peak, clustered_data, lost_sign, many_lost_signs, modes_in_many_dimensions),
     *(indicator, variable_selection, two_change_points, far_bin, inverse_logit, unknown_frequency, huge_counts),
-    *(funnel, curved_ridge, real_wall, no_mean),
+    *(funnel, curved_ridge, real_wall, no_mean, bump_on_a_plain),
 )

@@ -77,7 +77,7 @@ def run_trial(seed):
         fit = sample(job)
     except SamplingFailed as failure:
         return Trial(seed, kind.__name__, False, None, [str(failure)], 0.0)
-    result, row = fit.result, next(row for row in fit.result.summary if row.name == "judged")
+    result, row = fit.result, next((row for row in fit.result.summary if row.name == "judged"), None)
     fault = fault_of(target, fit.samples["judged"], row) if result.converged else None
     codes = [warning.code for warning in result.warnings]
     return Trial(seed, kind.__name__, result.converged, fault, codes, sum(vars(result.seconds).values()))
