@@ -14,6 +14,7 @@ DOUBTS = {
     "poor_fit": "the model does not fit the data",
     "prior_decides": "the data say too little, so the default assumptions decide part of it",
     "separation": "the data put no limit on the size of some effects",
+    "several_changes": "the model allows for only one change",
     "small_variant": "some variants have too little data",
     "assumed_spread": "totals do not show how much users differ, so that is assumed",
     "no_buyers": "nobody bought anything, so the amounts are assumed",

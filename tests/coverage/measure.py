@@ -16,6 +16,7 @@ FALSE_ALARM = 0.01
 """A regime fails if its count would be this unlikely at those limits."""
 DOUBTS = {
     "small_variant",
+    "several_changes",
     "poor_fit",
     "prior_conflict",
     "prior_decides",

@@ -31,21 +31,22 @@ _METRICS: dict[str, tuple[Callable[[Experiment], Metric], tuple[str, ...]]] = {
 }
 
 
-def _likelier_control(test: Experiment) -> str:
-    """By its name or, where variants repeat and so come in no chosen order, the first in sorted order."""
+def _sorted_first(test: Experiment) -> str:
+    """Where variants repeat they come in no chosen order, and the first in sorted order is the likelier control."""
     levels = test.variants.levels
-    default = test.rows.categories(test.variant).levels[0] if test.rows.count > len(levels) else levels[0]
-    return next((level for level in levels if level.casefold() in _CONTROL_NAMES), default)
+    return test.rows.categories(test.variant).levels[0] if test.rows.count > len(levels) else levels[0]
 
 
 def _decide(test: Experiment, control: str | None, goal: str) -> int:
     """Returns the control's position."""
     levels = test.variants.levels
+    if control is None:
+        control = next((level for name in _CONTROL_NAMES for level in levels if level.casefold() == name), None)
     label = levels[0] if control is None else label_of(control)
     if label not in levels:
         advice = f"{suggestion(label, levels)} The variants are {listed(levels)}."
         refuse("/target/params/control", f"'{excerpt(label)}' is not a variant.{advice}")
-    if control is None and (likelier := _likelier_control(test)) != label:
+    if control is None and (likelier := _sorted_first(test)) != label:
         message = (
             f"'lift' and 'difference' are measured from '{excerpt(label)}', because it is in the first row. "
             f"If the control is '{excerpt(likelier)}', set params.control."
@@ -107,7 +108,7 @@ AB_TEST = Family(
             default="conversion",
             choices=tuple(_METRICS),
         ),
-        Param("control", "label", "The variant that `lift` is relative to. By default, the first that is listed."),
+        Param("control", "label", "The variant that `lift` is relative to. By default `control`, or the first."),
         Param("goal", "choice", "Which way is better.", default="higher", choices=("higher", "lower")),
         Param(
             "noise",

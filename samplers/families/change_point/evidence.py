@@ -1,4 +1,4 @@
-"""The chance that a series changed level, weighed against no change and against a steady trend.
+"""The chance that a series changed level, weighed against no change, a steady trend, and two changes.
 
 The series is read as a normal linear model whose noise is partly independent and partly autoregressive. The level, the
 shift, the trend and the size of the noise integrate in closed form, and all else is summed over a grid.
@@ -15,6 +15,9 @@ from drawbridge.samplers.families.change_point.series import Series
 
 _TREND_CHANCE = 0.2
 """Before the data. That of a change is one half, spread evenly over the times."""
+_SECOND_CHANGE_ODDS = 0.1
+_EXCURSION_ODDS = 0.05
+"""Against one change, and against none. A level that lasts for one time alone is an excursion, and no change."""
 _SIZES = np.array([1.0, 3.0, 10.0, 100.0])
 _SIZE_CHANCES = np.array([0.35, 0.35, 0.2, 0.1])
 """A shift or a trend is normal, with a standard deviation of so many times the noise: a tail much like a Cauchy's."""
@@ -31,23 +34,40 @@ _ROUNDING = 1e-12
 
 class Chances(NamedTuple):
     change: float
+    """Of at least one."""
+    trend: float = 0.0
+    second_change: float = 0.0
+
+
+class _Evidence(NamedTuple):
+    """Logarithms, with the prior chances."""
+
+    neither: float
+    change: float
     trend: float
+    both: float
+    excursion: float
+    two_changes: float
 
 
 def weigh(series: Series, likelihood: str, is_independent: bool) -> Chances:
     """`is_independent` takes the noise to be so, and the levels to be flat."""
     series = Series(*(each[series.sizes > 0] for each in (series.elapsed, series.totals, series.sizes)))
     if len(series.sizes) < 3:
-        return Chances(0.5, 0.0)
+        return Chances(0.5)
     if likelihood != "normal" and is_independent:
-        return Chances(_chance(_log_odds_of_events(series, likelihood)), 0.0)
-    (neither, change), (trend, both) = _log_evidence(series, likelihood, is_independent)
+        return Chances(_chance(_log_odds_of_events(series, likelihood)))
+    found = _log_evidence(series, likelihood, is_independent)
     if is_independent:
-        return Chances(_chance(change - neither), 0.0)
-    log_odds = np.logaddexp(change, both) - np.logaddexp(neither, trend)
+        return Chances(_chance(found.change - found.neither))
+    total = np.logaddexp.reduce
+    log_odds = total([found.change, found.both, found.two_changes]) - total(
+        [found.neither, found.trend, found.excursion]
+    )
     if likelihood != "normal":  # A few rare events are far from normal, so they must also show it as counts.
         log_odds = min(log_odds, _log_odds_of_events(series, likelihood))
-    return Chances(_chance(log_odds), _chance(np.logaddexp(trend, both) - np.logaddexp(neither, change)))
+    shares = _Evidence(*np.exp(np.array(found) - total(found)).tolist())
+    return Chances(_chance(log_odds), shares.trend + shares.both, min(shares.two_changes, _chance(log_odds)))
 
 
 def _chance(log_odds: float) -> float:
@@ -61,8 +81,7 @@ def _block_starts(count: int) -> Integers:
     return np.unique(np.concatenate([even, ends, count - ends]))
 
 
-def _log_evidence(series: Series, likelihood: str, is_independent: bool) -> Floats:
-    """With the prior chances, by whether there is a trend and then by whether there is a change."""
+def _log_evidence(series: Series, likelihood: str, is_independent: bool) -> _Evidence:
     starts = _block_starts(len(series.sizes))
     widths = np.diff(starts, append=len(series.sizes))
     sizes = np.add.reduceat(series.sizes, starts)
@@ -77,7 +96,7 @@ def _log_evidence(series: Series, likelihood: str, is_independent: bool) -> Floa
     time_chances = (widths[1:] + widths[:-1]) / (widths[1:] + widths[:-1]).sum()
     covariances = _covariances(starts + widths / 2, widths, sizes, is_independent)
     terms = [np.log(chance) + _given_noise(each, columns, time_chances) for chance, each in covariances]
-    return np.asarray(np.logaddexp.reduce(terms))
+    return _Evidence(*np.logaddexp.reduce(terms))
 
 
 def _covariances(
@@ -96,14 +115,14 @@ def _covariances(
 
 
 def _given_noise(covariance: Floats, columns: Floats, time_chances: Floats) -> Floats:
-    """`columns` are a constant, the trend, the values, and a step at each time."""
+    """`columns` are a constant, the trend, the values, and a step at each time. Returns the fields of `_Evidence`."""
     factor = np.linalg.cholesky(covariance)
     whitened = np.linalg.solve(factor, columns)
     constant, rest = whitened[:, 0], whitened[:, 1:]
     rest = rest - np.outer(constant, constant @ rest / (constant @ constant))
     base = -np.log(factor.diagonal()).sum() - np.log(constant @ constant) / 2
     trend, values, steps, half_count = rest[:, 0], rest[:, 1], rest[:, 2:], (len(rest) - 1) / 2
-    floor = _ROUNDING * (values @ values or 1)
+    floor = _ROUNDING * (float(values @ values) or 1)
 
     # A coefficient with the prior variance g takes (x'y)^2 / (x'x + 1 / g) off the squares, and costs sqrt(1 + g x'x).
     variances = np.append(0, _SIZES**2)[:, None]  # Of the trend, which is first left out.
@@ -120,7 +139,34 @@ def _given_noise(covariance: Floats, columns: Floats, time_chances: Floats) -> F
     unchanged = -half_count * np.log(np.maximum(squares[:, 0], floor))
     trend_chances = np.append(1 - _TREND_CHANCE, _TREND_CHANCE * _SIZE_CHANCES)[:, None]
     by_trend = base + np.column_stack([unchanged, changed]) - np.log(inflation) / 2 + np.log(trend_chances)
-    return np.array([by_trend[0], np.logaddexp.reduce(by_trend[1:])])
+    others = [
+        np.log(_EXCURSION_ODDS) + _excursion(steps[:, :-1] - steps[:, 1:], values, floor),
+        np.log(_SECOND_CHANGE_ODDS) + _two_steps(steps, values, floor, time_chances),
+    ]
+    return np.concatenate([by_trend[0], np.logaddexp.reduce(by_trend[1:]), base + np.log(1 - _TREND_CHANCE) + others])
+
+
+def _excursion(spikes: Floats, values: Floats, floor: float) -> float:
+    variances, lengths = _SIZES[:, None] ** 2, (spikes**2).sum(axis=0)
+    remaining = np.maximum(values @ values - (values @ spikes) ** 2 / (lengths + 1 / variances), floor)
+    logs = -np.log1p(variances * lengths) / 2 - (len(values) - 1) / 2 * np.log(remaining)
+    return _log_average(logs, np.full(len(lengths), 1 / len(lengths)))
+
+
+def _log_average(logs: Floats, chances: Floats) -> float:
+    """Over sizes, and over places that have those chances."""
+    return float(logs.max() + np.log(_SIZE_CHANCES @ np.exp(logs - logs.max()) @ chances)) if len(chances) else -np.inf
+
+
+def _two_steps(steps: Floats, values: Floats, floor: float, time_chances: Floats) -> float:
+    """At times that are not neighbours. The algebra is that of one step, with a 2 by 2 inverse."""
+    first, second = np.triu_indices(len(time_chances), 2)
+    gram, products, variances = steps.T @ steps, values @ steps, _SIZES[:, None] ** 2
+    a, b, c = gram[first, first] + 1 / variances, gram[first, second], gram[second, second] + 1 / variances
+    p, q, determinants = products[first], products[second], a * c - b * b
+    remaining = np.maximum(values @ values - (c * p * p - 2 * b * p * q + a * q * q) / determinants, floor)
+    logs = -np.log(variances**2 * determinants) / 2 - (len(values) - 1) / 2 * np.log(remaining)
+    return _log_average(logs, 2 * time_chances[first] * time_chances[second])
 
 
 def _log_odds_of_events(series: Series, likelihood: str) -> float:

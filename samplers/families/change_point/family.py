@@ -75,6 +75,12 @@ def _report(template: Template, timeline: Timeline, chances: Chances) -> None:
         f"change_point = {template.data(Symbol('times'), timeline.times)}[index]",
         "shift = where(changed, after - before, 0)",
     )
+    if chances.second_change > 0.5:
+        message = (
+            "Two changes explain the series better than one, so `before`, `after` and `shift` blend several levels. "
+            "Split the series at `change_point`, and fit each part."
+        )
+        template.warn("several_changes", message)
     if timeline.dates:
         template.dated.add("change_point")
     if count <= _MOST_LISTED_TIMES:
@@ -90,6 +96,9 @@ def _find(subject: str, time_name: str, unit: str, timeline: Timeline, chances: 
     size, odds = estimate(after - before), chance(np.array(chances.change))
     size = f"a shift{' in percentage points' * bool(unit)} of {size}"
     trend = f"a steady {'rise' if np.median(fit['trend']) > 0 else 'fall'}" if chances.trend > 0.5 else ""
+    if chances.second_change > 0.5:
+        text = f"{subject} seems to have changed level more than once, and the estimates are of just one change."
+        return Finding(f"{text} That came {when}.", ())
     if chances.change >= _CLEAR:
         start, end = (number(float(np.median(each)), (after - before).std()) + unit for each in (before, after))
         levels = f"on top of {trend}" if trend else f"from {start} to {end}"
@@ -124,6 +133,8 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     template.add(f"index ~ discrete_uniform(1, {len(timeline.times) - 1})")
     template.hidden.add(_LEVEL.name)
     template.assign(_LEVEL, _level(noise, _POSITION, _ELAPSED if has_trend else None))
+    if noise.is_exact(has_trend):  # With no noise, its correlation would have no limit.
+        is_independent, template.unchecked[outcome.name] = True, "it has no noise"
     if is_independent:
         frequency = frequency_column(template, rows)
         template.distribute(outcome, noise.independent(_LEVEL, size).modified(frequency=frequency))

@@ -43,7 +43,7 @@ class Noise:
         """A level may rest on the last few points, so its prior reaches them however long the series is."""
         scale = mean_and_sd(self.values, self.rows.frequencies)[1] or scale_of(self.values)
         width = WIDTH * (float(np.ptp(self.values)) / 2 or scale)
-        self.template.noise("sigma", scale, self._is_exact(has_trend))
+        self.template.noise("sigma", scale, self.is_exact(has_trend))
         self._declare(f"normal({figure(self.series.mean, scale)}, {figure(width)})", ANY, has_trend * 2 * width)
 
     def _declare(self, prior: str, allowed: Range, trend_width: float) -> None:
@@ -57,7 +57,7 @@ class Noise:
         distances = (self.values - self.series.means[self.timeline.positions]) / scale_of(self.values)
         return np.where(np.abs(distances) < 1e-9, 0, distances)
 
-    def _is_exact(self, has_trend: bool) -> bool:
+    def is_exact(self, has_trend: bool) -> bool:
         slopes = np.diff(self.series.means) / np.diff(self.series.elapsed) / scale_of(self.values)
         jumps = np.count_nonzero(np.abs(slopes - has_trend * np.median(slopes)) > 1e-8)
         return bool(jumps < 2 and not self._within().any())
@@ -97,6 +97,9 @@ class _Counts(Noise):
 
     def read(self, name: str, size_name: str | None) -> tuple[Floats, Floats]:
         return self.rows.events(name), self.rows.exposures(size_name)
+
+    def is_exact(self, has_trend: bool) -> bool:
+        return False
 
     def declare_levels(self, has_trend: bool) -> None:
         centre = math.log((self.series.totals.sum() + 0.5) / self.series.sizes.sum())
@@ -144,12 +147,16 @@ class _Shares(_Counts):
         return call.binomial(size, level)
 
     def correlated(self, level: Code, last_level: Code, last: Code, carried: Code, size: Code) -> Code:
-        self._declare_spread(_PRECISION, self.series.sizes.max())
         shrunk = call.minimum(level / last_level, (1 - level) / (1 - last_level))
         share = self.template.define("series.share", level + carried * shrunk * (last - last_level), hidden=True)
+        if self.series.sizes.max() <= 1:  # One trial cannot show extra spread.
+            return self.independent(share, size)
+        self._declare_spread(_PRECISION, self.series.sizes.max())
         return call.beta_binomial(size, _PRECISION * share, _PRECISION * (1 - share))
 
     def marginal(self, level: Code, size: Code) -> Code:
+        if self.series.sizes.max() <= 1:
+            return self.independent(level, size)
         carried = AUTOCORRELATION**2 / call.maximum(size - 1, 1)
         precision = call.maximum((1 - AUTOCORRELATION**2) / (1 / (1 + _PRECISION) + carried) - 1, 0.01)
         return call.beta_binomial(size, precision * level, precision * (1 - level))

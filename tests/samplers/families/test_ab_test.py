@@ -149,7 +149,7 @@ def test_nulls_that_may_stand_for_zeros_are_refused(metric, cells):
 @pytest.mark.parametrize(
     ("variant", "params", "warns"),
     [
-        (["new", "Control"], {}, True),
+        (["new", "Control"] * 2, {}, False),
         (["B", "A", "B", "A"], {}, True),
         (["B", "A", "B", "A"], {"control": "B"}, False),
         (["B", "A"], {}, False),
@@ -159,3 +159,8 @@ def test_nulls_that_may_stand_for_zeros_are_refused(metric, cells):
 def test_a_control_that_came_first_by_chance_is_pointed_out(variant, params, warns):
     data = {"variant": variant, "trials": 10, "successes": [3] * len(variant)}
     assert warnings_of(data, **params) == ["doubtful_control"] * warns
+
+
+def test_a_variant_named_as_the_control_is_the_control():
+    plan = checked("ab_test", {"variant": ["new", "holdout", "Control"], "trials": 10, "successes": [3, 4, 5]})
+    assert plan.model.program.table["control"].labels.distinct == ("Control",)

@@ -7,7 +7,7 @@ from scipy.special import gammaln, softmax
 
 from drawbridge.samplers.families.change_point.evidence import weigh
 from drawbridge.samplers.families.change_point.series import Series
-from tests.fits import Fitted, refusal
+from tests.fits import Fitted, checked, refusal
 
 RNG = np.random.default_rng(1)
 IS_LATE = np.arange(60) >= 25
@@ -118,6 +118,21 @@ def correlated(rng, count, correlation):
 def test_a_change_is_told_from_noise_and_trends(likelihood, simulate, changes):
     rng = np.random.default_rng(2)
     assert sum((chances_of(simulate(rng), likelihood).change > 0.95) != changes for _ in range(10)) <= 1
+
+
+def test_a_second_change_is_pointed_out_and_one_wild_value_is_none():
+    time, rng = np.arange(90), np.random.default_rng(3)
+    for levels in (4 * (abs(time - 45) < 15), 5 * (time // 30)):
+        assert [each.code for each in checked("change_point", {"value": rng.normal(levels)}).notices] == [
+            "several_changes"
+        ]
+    assert chances_of(rng.normal(40 * (time == 20))).change < 0.1
+
+
+def test_a_step_with_no_noise_is_found():
+    fit = Fitted("change_point", {"value": 5.0 * IS_LATE})
+    assert fit.codes == ["perfect_fit"]
+    assert fit.result.answer.startswith("'value' changed at row 25, from")
 
 
 def test_times_must_have_one_order():
