@@ -66,7 +66,7 @@ def refuse_unread_count(rows: Rows, how: str, is_yes_or_no: bool = False) -> Non
 
 
 def _is_named_like_a_count(name: str) -> bool:
-    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)}
+    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", name)}
     return bool(words - _FILLER_WORDS) and words <= _COUNTING_WORDS | _COUNTED_WORDS | _FILLER_WORDS
 
 
