@@ -122,7 +122,8 @@ WORKLOADS = {workload.name: workload for workload in [
     Workload("lotka_volterra", "structured", "theta z_init sigma", data.lynx_hare, """
         theta[4] ~ normal([1, 0.05, 1, 0.05], [0.5, 0.05, 0.5, 0.05], lower=0)
         z_init[2] ~ lognormal(log(10), 1); sigma[2] ~ lognormal(-1, 1)
-        z = ode([(theta[0] - theta[1] * z[1]) * z[0], (theta[3] * z[0] - theta[2]) * z[1]], start=z_init) for t in ts
+        z = ode([(theta[0] - theta[1] * z[1]) * z[0], (theta[3] * z[0] - theta[2]) * z[1]],
+                start=z_init, tolerance=1e-5) for t in ts
         y_init ~ lognormal(log(z_init), sigma); y ~ lognormal(log(z), sigma)"""),
 
     Workload("pumps", "gibbs", "alpha beta theta", data.pumps, """

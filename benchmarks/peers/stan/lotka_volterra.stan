@@ -7,6 +7,7 @@ data { int N; array[N] real ts; vector[2] y_init; array[N] vector[2] y; }
 parameters { vector<lower=0>[4] theta; vector<lower=0>[2] z_init; vector<lower=0>[2] sigma; }
 model {
   // The tolerances and the limit of posteriordb's model, which are looser than Stan's defaults.
+  // The workload has the same relative tolerance.
   array[N] vector[2] z = ode_rk45_tol(slope, z_init, 0, ts, 1e-5, 1e-3, 500, theta);
   theta ~ normal([1, 0.05, 1, 0.05], [0.5, 0.05, 0.5, 0.05]);
   sigma ~ lognormal(-1, 1);
