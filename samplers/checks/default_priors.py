@@ -34,6 +34,8 @@ MOST_SHARE = 0.5
 TAIL = 0.025
 """An estimate with less of its prior's mass beyond it is outside that prior's 95% interval."""
 _NEARLY_FLAT, _SLIGHTLY = 1e6, 0.01
+_NOISE = 0.06
+"""Two standard errors of a share, for each unit of a score's spread, from 1,000 effective draws."""
 _NEGLIGIBLE = 0.1
 """The spread of a score, which bounds the share of any estimate's spread that its prior sets."""
 
@@ -129,11 +131,11 @@ def prior_decides(fit: RunEstimates, found: Mapping[str, Influence], about: Sequ
 def _decided(fit: RunEstimates, found: Mapping[str, Influence], wanted: str, score: Floats) -> Iterator[str]:
     name = wanted if wanted in fit.plan.model.names else _vector_of(wanted, fit.plan.model)
     elements = fit.element_names(name)
-    if name in found:  # Its own score has none of the noise of the others'.
-        is_decided = found[name].is_decided
-    else:
-        values = fit[name].reshape(len(score), -1)
-        is_decided = _share(values, score[:, None]) > MOST_SHARE
+    # Several priors may share in one estimate. Their sum is noisier than a parameter's own, so it must clear a margin.
+    values = fit[name].reshape(len(score), -1)
+    is_decided = _share(values, score[:, None]) > MOST_SHARE + _NOISE * score.std()
+    if name in found:
+        is_decided |= found[name].is_decided
     yield from (each for each, decided in zip(elements, is_decided, strict=True) if decided and wanted in (name, each))
 
 

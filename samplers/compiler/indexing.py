@@ -291,3 +291,16 @@ def stack(nodes: Sequence[Node]) -> Node:
         return constant(values)
     parts = [Part(node, shape, (Stride(row), *aligned(shape, shape))) for row, node in enumerate(nodes)]
     return assemble((len(nodes), *shape), parts)
+
+
+def stacked_columns(matrix: Node) -> list[Node]:
+    """The vectors of `transpose([a, b, ...])`. The list is empty if the matrix was made in another way."""
+    rows = swap_axes(matrix) if matrix.ndim == 2 else matrix
+    if rows.ndim != 2 or not isinstance(rows.operation, Assemble):
+        return []
+    columns = [filled(rows.shape[1:], 0)] * rows.shape[0]
+    for value, _, (row, _) in rows.operation.parts(rows.arguments):
+        if not isinstance(row, Stride) or value.shape != rows.shape[1:]:
+            return []
+        columns[row.start] = value
+    return columns if stack(columns) is rows else []

@@ -2,28 +2,33 @@
 
 import math
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from drawbridge.samplers.compiler.elementwise import (
+    add,
+    detach,
+    equal,
     exp,
     floor,
     inv_logit,
     log,
     log1mexp,
     log1p,
+    maximum,
     softplus,
     weighted,
     where,
 )
 from drawbridge.samplers.compiler.graph import GraphError, Node, constant, filled, reserve
-from drawbridge.samplers.compiler.indexing import concatenate, pick
+from drawbridge.samplers.compiler.indexing import concatenate, pick, stacked_columns
 from drawbridge.samplers.compiler.intervals import interval
 from drawbridge.samplers.compiler.linear_algebra import cumsum
 from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.compiler.reductions import logsumexp, reduce_sum, softmax
 from drawbridge.samplers.compiler.simplify import inside
-from drawbridge.samplers.compiler.special import log_gamma, log_rising_excess
+from drawbridge.samplers.compiler.special import log_gamma, log_normal_cdf, log_rising_excess, normal_cdf
 from drawbridge.samplers.compiler.tails import log_beta_lower, log_gamma_lower, log_gamma_upper
 from drawbridge.samplers.distributions.distribution import Argument, Distribution, tail_from
 from drawbridge.samplers.distributions.domains import (
@@ -76,6 +81,8 @@ class Bernoulli(Distribution):
     def log_density(self, x: Node) -> Node:
         if (logit := inside(self.p, inv_logit)) is not None:
             return -softplus((1 - 2 * x) * logit)
+        if (probit := inside(self.p, normal_cdf)) is not None:
+            return log_normal_cdf((2 * x - 1) * probit)
         return where(x, log(self.p), log(1 - self.p))
 
     def log_tail(self, x: Node, upper: bool) -> Node:
@@ -253,7 +260,14 @@ class Categorical(Distribution):
         return _up_to(self.probs.shape[-1] - 1, "a whole number from 0 to K - 1")
 
     def log_density(self, x: Node) -> Node:
-        return pick(log(self.probs), _category(x, self.probs.shape[-1]))
+        x = _category(x, self.probs.shape[-1])
+        if "logits" not in self.given or not (logits := stacked_columns(self.given["logits"])):
+            return pick(log(self.probs), x)
+        # Element by element this is one vectorised loop over the rows, with no matrix in memory.
+        largest, chosen = detach(reduce(maximum, logits)), logits[0]
+        for category, logit in enumerate(logits[1:], 1):
+            chosen = where(equal(x, category), logit, chosen)
+        return chosen - largest - log(reduce(add, (exp(logit - largest) for logit in logits)))
 
     def log_tail(self, x: Node, upper: bool) -> Node:
         return _summed_tail(log(self.probs), x, upper)

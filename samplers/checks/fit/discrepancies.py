@@ -83,7 +83,8 @@ def _median(
 
 def _dispersion(z: Floats) -> Discrepancy:
     rows, variance = z.shape[1], (z * z).mean(1)
-    p = 2 * np.minimum(special.chdtr(rows, rows * variance), special.chdtrc(rows, rows * variance))
+    # Too much spread does the harm, so that tail has nine tenths of the chance of a false alarm.
+    p = np.minimum(special.chdtr(rows, rows * variance) / 0.1, special.chdtrc(rows, rows * variance) / 0.9)
     is_small = (variance < DISPERSION[0]) & (rows >= LEAST_ROWS)
     return _median("dispersion", variance, p, is_small | (variance > DISPERSION[1]))
 

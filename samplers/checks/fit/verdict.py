@@ -14,8 +14,10 @@ from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.language.model import Observation, Term
 from drawbridge.samplers.result import Check, Notice
 
-FALSE_ALARMS = 0.015
-"""The chance that a true model fails, shared equally among all its checks."""
+FALSE_ALARMS = 0.02
+"""At most the chance that a true model fails. It is shared among all its checks."""
+DISPERSION_SHARE = 0.5
+"""Of that. No other misfit makes intervals too narrow while it is still so hard to see."""
 MOST_OUTCOMES = 10
 """Of a model with more observed statements, the largest are checked."""
 _MOST_EXPLAINED = 3
@@ -64,7 +66,8 @@ def _check_outcome(
     found = [each for each in discrepancies(residuals) if math.isfinite(each.figure + each.p_value)]
     checks = []
     for each in found:
-        fails = each.matters and each.p_value < false_alarms / len(found)
+        share = DISPERSION_SHARE if each.name == "dispersion" else (1 - DISPERSION_SHARE) / max(len(found) - 1, 1)
+        fails = each.matters and each.p_value < false_alarms * share
         message = explain(each, residuals, observation, program) if fails else describe(each)
         checks.append(Check(each.name, observation.name, not fails, each.figure, each.p_value, message))
     return checks

@@ -83,7 +83,7 @@ class Bernoulli(_Categories):
         self.check_separation(self.working_outcome())
 
     def _chance(self) -> dict[str, Code]:
-        return {"logit": self.link.log_odds(LINEAR)} if self.link.log_odds else {"p": self.link.inverse(LINEAR)}
+        return {"logit": LINEAR} if self.link is LOGIT else {"p": self.link.inverse(LINEAR)}
 
     def distribution(self) -> Code:
         return call.bernoulli(**self._chance())

@@ -50,7 +50,7 @@ class Quantile(Response):
         )
         densities = _densities(residuals, self.weights, level)
         if densities is None:
-            advice = "For counts or ratings, choose their own likelihood."
+            advice = "Use fewer terms, or for counts or ratings their own likelihood."
             refuse(self.table.pointer, f"Most rows of '{self.name}' lie exactly on the fitted quantile. {advice}")
         inverse = np.linalg.inv(_gram(columns, self.weights * densities))
         coefficients = np.pad(geometry.coefficients, ((0, 0), (0, columns.shape[1] - geometry.basis.shape[1])))

@@ -15,7 +15,7 @@ from drawbridge.samplers.families.formula.component import Scale, Setting
 from drawbridge.samplers.families.formula.frame import Frame
 from drawbridge.samplers.families.formula.predictor import LINEAR, Predictor
 from drawbridge.samplers.families.formula.terms import factor_of
-from drawbridge.samplers.families.frequency import mean_and_sd, refuse_unread_count
+from drawbridge.samplers.families.frequency import mean_and_sd, refuse_unread_count, unread_count
 from drawbridge.samplers.families.priors import POSITIVE, SHARE
 from drawbridge.samplers.families.responses.additions import (
     censored_sides,
@@ -192,8 +192,15 @@ class Response:
         """Only in a table of categories is an unread column more likely a count of rows than another measurement."""
         if self.additions or self.others or not self.is_discrete or len(self.table) == len(self.rows.columns):
             return
-        if all(2 * len(self.rows.categories(name).levels) <= self.rows.count for name in self.frame.columns):
-            refuse_unread_count(self.rows, f"write {self.name} | frequency({{}}) ~ ...", "levels" in self.takes)
+        rows, is_yes_or_no = self.rows, "levels" in self.takes
+        if any(2 * len(rows.categories(name).levels) > rows.count for name in self.frame.columns):
+            return
+        count = unread_count(rows, is_yes_or_no)
+        unread = (self.table[name] for name in self.table if count and name not in (count, *rows.columns))
+        if count and all(
+            2 * len(set(map(str, each.cells.flat))) <= each.cells.size for each in unread if each.is_array
+        ):
+            refuse_unread_count(rows, f"write {self.name} | frequency({{}}) on the left", is_yes_or_no)
 
     def numbers(self, expression: Expression) -> Floats:
         return self.reader.numbers(factor_of(self.formula, expression))

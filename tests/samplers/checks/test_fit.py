@@ -107,7 +107,7 @@ def test_waves_too_fine_for_a_smooth_are_found():
     x = rng.random(400)
     data = {"x": x, "y": np.sin(120 * x) + rng.normal(0, 0.7, 400)}
     assert "`x`" in failures(Fitted("regression", data, formula="y ~ s(x)").result)["curvature"]
-    assert Fitted("regression", data, formula="y ~ s(x, k=100)").result.fits_data
+    assert Fitted("regression", data, formula="y ~ s(x, k=50)").result.fits_data
 
 
 def test_a_curve_shows_in_rare_events():

@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from drawbridge.samplers.diagnostics.compare import total_with_error
-from tests.fits import Fitted, refusal
+from tests.fits import Fitted, checked, refusal
 
 pytestmark = pytest.mark.filterwarnings("ignore:::statsmodels")
 
@@ -171,6 +171,8 @@ def test_frequencies_equal_repeated_rows(likelihood, y):
 def test_a_tally_is_not_read_as_one_row_each():
     data = {"g": list("aabb"), "y": [0, 1, 0, 1], "n": [90, 10, 70, 30]}
     assert "y | frequency(n)" in refusal("regression", data, formula="y ~ g", likelihood="bernoulli").detail
+    measured = {"g": G[:12], "y": np.arange(12), "n": np.arange(12) + 5, "x": X[:12]}
+    assert checked("regression", measured, formula="y ~ g", likelihood="poisson").notices == []
 
 
 def test_survey_weights_give_the_sandwich_interval_on_any_scale():
@@ -251,3 +253,28 @@ def test_what_is_not_supported_is_refused(params, pointer, words):
     problem = refusal("regression", data, **{"formula": "y ~ x"} | params)
     assert problem.pointer == f"/target{pointer}"
     assert words in problem.detail
+
+
+@pytest.mark.parametrize("link", ["probit", "cloglog"])
+def test_a_far_row_that_agrees_changes_nothing(link):
+    y = NOISE < X
+    base = regression(y, likelihood="bernoulli", link=link).rows["x"]
+    far = regression(np.r_[y, 1, 0], data={"x": np.r_[X, 200, -200]}, likelihood="bernoulli", link=link)
+    agrees(far, ["x"], [base.q50], [base.sd])
+
+
+def test_quantiles_of_engels_food_expenditure():
+    engel = sm.datasets.engel.load_pandas().data
+    data = {name: each.to_numpy() for name, each in engel.items()}
+    fit = Fitted("regression", data, formula="foodexp ~ income", likelihood="quantile", quantile=0.25)
+    peer = sm.QuantReg(engel.foodexp, sm.add_constant(engel.income)).fit(0.25)
+    agrees(fit, ["Intercept", "income"], peer.params.to_numpy())
+
+
+def test_party_identification_in_the_1996_election_study():
+    study = sm.datasets.anes96.load_pandas().data[["PID", "selfLR", "age", "educ"]]
+    data = {name: each.to_numpy() for name, each in study.items()}
+    fit = Fitted("regression", data, formula="PID ~ .", likelihood="categorical")
+    peer = sm.MNLogit(study.PID, sm.add_constant(study.iloc[:, 1:])).fit(disp=False)
+    names = [f"{name}[{level}]" for name in ("Intercept", "selfLR", "age", "educ") for level in range(1, 7)]
+    agrees(fit, names, peer.params.to_numpy().ravel(), peer.bse.to_numpy().ravel())

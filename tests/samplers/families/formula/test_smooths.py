@@ -101,3 +101,17 @@ def test_a_smooth_serves_in_another_parameters_formula():
 )
 def test_refusals(right, words):
     assert words in refusal("regression", {"y": NOISE, "x": X, "z": Z, "g": G}, formula=f"y ~ {right}").detail
+
+
+@pytest.mark.needs("Rscript")
+def test_new_yorks_ozone_agrees_with_mgcv():
+    code = """
+        air <- na.omit(airquality)
+        fit <- gam(Ozone ~ s(Temp, bs="cr", k=20) + s(Wind, bs="cr", k=20), Gamma("log"), air, method = "REML")
+        c(as.list(air), lapply(predict(fit, se.fit = TRUE, unconditional = TRUE), as.vector))
+    """
+    air = run_r(code, {}, ["mgcv"])
+    fit = Fitted("regression", air, formula="Ozone ~ s(Temp) + s(Wind)", likelihood="gamma")
+    linear = np.log(fit.predict(keep="Ozone_mean")["Ozone_mean"])
+    assert np.abs((linear.mean(0) - air["fit"]) / air["se.fit"]).max() < 0.7
+    assert_allclose(linear.std(0), air["se.fit"], rtol=0.3)
