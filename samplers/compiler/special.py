@@ -19,6 +19,7 @@ from drawbridge.samplers.compiler.elementwise import (
     where,
 )
 from drawbridge.samplers.compiler.graph import Node, Operand, as_node, constant
+from drawbridge.samplers.compiler.reductions import split_factor
 
 HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
 
@@ -124,7 +125,10 @@ def log_rising_excess(a: Node, n: Operand) -> Node:
 
 
 def log_beta(a: Node, b: Node) -> Node:
-    return log_gamma(a) + log_gamma(b) - log_gamma(a + b)
+    """Where `a` and `b` are a number's shares p and 1 - p, as in a regression, their sum leaves the rows."""
+    (whole, p), (other, q) = split_factor(a), split_factor(b)
+    are_shares = whole is other and (1 - p is q or 1 - q is p)
+    return log_gamma(a) + log_gamma(b) - log_gamma(whole if are_shares else a + b)
 
 
 _KNEE = 5.0
