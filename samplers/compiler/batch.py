@@ -8,7 +8,7 @@ from drawbridge.samplers.compiler.graph import Node, expand, placeholder, substi
 from drawbridge.samplers.compiler.indicators import with_look_ups
 from drawbridge.samplers.compiler.log_sums import with_running_products
 from drawbridge.samplers.compiler.native import NativeFunction, compile_function, host_width, link_function
-from drawbridge.samplers.compiler.row_sums import row_sums
+from drawbridge.samplers.compiler.row_sums import RowSum, row_sums
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,18 @@ def compile_batch(inputs: Sequence[Node], value: Node, calls: float) -> BatchFun
     """`calls` is the number of points that are expected."""
     (expanded,) = with_running_products(expand([with_look_ups(value)]))
     sums, lanes = row_sums(expanded), VECTORS * host_width()
-    if not sums:
-        return BatchFunction(compile_function(inputs, value, [], calls), None, lanes)
+    shared_pass = _with_shared_pass(inputs, expanded, sums, lanes, calls) if sums else None
+    return shared_pass or BatchFunction(compile_function(inputs, value, [], calls), None, lanes)
+
+
+def _with_shared_pass(
+    inputs: Sequence[Node], expanded: Node, sums: Sequence[RowSum], lanes: int, calls: float
+) -> BatchFunction | None:
+    """None if most of the work lies outside the sums, since the frame does that twice."""
     shared = list(dict.fromkeys(node for each in sums for node in each.shared))
     given = {each.total: placeholder("sum", ()) for each in sums}
     frame = compile_function([*inputs, *given.values()], substitute([expanded], given)[0], shared, 2 * calls)
     text, unit = write_row_sums(sums, shared, host_width())
+    if frame.cost * lanes > unit.cost:
+        return None
     return BatchFunction(frame, link_function(text, unit, lanes * frame.output_size, lanes * len(sums), calls), lanes)

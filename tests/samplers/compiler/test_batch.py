@@ -32,7 +32,6 @@ MODELS = {
     "mixture": "m[2] ~ normal(0, 1); p ~ beta(2, 2); y ~ mixture([p, 1 - p], normal(m, 1))",
     "branches": "a ~ normal(0, 1); y ~ logistic(where(x > a, a, 2 * x), 1)",
     "two outcomes": "a ~ normal(0, 1); flag ~ bernoulli(logit=a * x); y[:900] ~ exponential(exp(a * x[:900]))",
-    "a sum within a sum": "a ~ normal(0, 1); m = exp(a * x); y ~ exponential(m / mean(m))",
     "a wall": "a ~ normal(0, 1); y ~ exponential(1 + a * x / 2)",
     "neighbours": "a ~ normal(0, 1); y[1:] ~ logistic(a * y[:-1], 1); flag ~ bernoulli(logit=a * x)",
 }
@@ -54,7 +53,13 @@ def test_rows_are_shared_and_each_point_keeps_its_density(model):
     np.testing.assert_allclose(together, alone, rtol=1e-11)
 
 
-def test_a_recurrence_is_evaluated_point_by_point():
-    model = "a ~ beta(2, 2); h[0] = 1; h[t] = a * h[t - 1] + y[t - 1] for t in range(1, 2500); x ~ normal(0, h)"
+@pytest.mark.parametrize(
+    "model",
+    [
+        "a ~ beta(2, 2); h[0] = 1; h[t] = a * h[t - 1] + y[t - 1] for t in range(1, 2500); x ~ normal(0, h)",
+        "a ~ normal(0, 1); m = exp(a * x); y ~ exponential(m / mean(m))",
+    ],
+)
+def test_rows_that_depend_on_one_another_are_evaluated_point_by_point(model):
     _, together, alone = both_ways(model)
     np.testing.assert_allclose(together, alone, rtol=1e-11)
