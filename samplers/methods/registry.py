@@ -29,7 +29,7 @@ METROPOLIS_HASTINGS = Sampler("metropolis_hastings", metropolis_hastings)
 GIBBS = Sampler("gibbs", gibbs)
 SAMPLERS = {sampler.name: sampler for sampler in (NUTS, RANDOM_WALK, METROPOLIS_HASTINGS, GIBBS)}
 """Those that a job can name."""
-INDEPENDENCE = Sampler("metropolis_hastings", IndependenceKernel, needs_gradient=True, least_efficiency=0.05)
+INDEPENDENCE = Sampler("metropolis_hastings", IndependenceKernel, needs_gradient=True, least_efficiency=0.15)
 """It ignores the gradient, but the density that has one is compiled already."""
 EFFECTS = Sampler("gibbs", EffectsKernel, needs_gradient=True, least_efficiency=0.01)
 

@@ -28,8 +28,8 @@ TRIAL, LONG_TRIAL = 96, 640
 """Proposals. The first measure the acceptance rate to within about 0.05, and the second show the weights' tail."""
 CLOSE_ACCEPTANCE = 0.9
 """A proposal that reaches this seldom fails its check later, so it is spared the long trial."""
-LEAST_ACCEPTANCE = 0.45
-"""The ESS is then about a fifth of the draws, so that the first 4,000 still converge."""
+LEAST_ACCEPTANCE = 0.7
+"""Under this, a few heavy weights usually hold the chains back so long that NUTS is faster."""
 MAX_PARETO_K = 0.7
 """Past this, weights are too uneven for their mean to be estimated (Vehtari et al. 2024)."""
 HARMLESS_WEIGHT = 5.0
@@ -100,7 +100,7 @@ def fit_proposal(density: BatchFunction, chain: Chain, walker: Walker, peak: Gau
     acceptance = _expected_acceptance(_trial(proposal, density, chain, walker, TRIAL))
     if not acceptance >= LEAST_ACCEPTANCE:
         return None
-    is_sound = acceptance >= CLOSE_ACCEPTANCE or covers_the_target(_trial(proposal, density, chain, walker, LONG_TRIAL))
+    is_sound = acceptance >= CLOSE_ACCEPTANCE or _are_even(_trial(proposal, density, chain, walker, LONG_TRIAL))
     return proposal if is_sound else None
 
 
@@ -145,14 +145,19 @@ def _expected_acceptance(log_weights: Floats) -> float:
     return float(2 * (weights @ np.arange(count)[::-1]) / ((count - 1) * weights.sum()))
 
 
+def _are_even(log_weights: Floats) -> bool:
+    """Whether no weight is more than harmless."""
+    return not len(log_weights) or bool(HARMLESS_WEIGHT * np.exp(log_weights - log_weights.max()).mean() > 1)
+
+
 def covers_the_target(log_weights: Floats) -> bool:
     """False if the weights' tail points to mass that the proposal all but never reaches.
 
     The Pareto shape ignores scale, so weights that are all but equal can have a large one. It counts only if some
     weight is large too.
     """
-    weights = np.sort(np.exp(log_weights - log_weights.max(initial=-math.inf)))
-    if not len(weights) or weights[-1] < HARMLESS_WEIGHT * weights.mean():
+    if _are_even(log_weights):
         return True
+    weights = np.sort(np.exp(log_weights - log_weights.max()))
     length = min(len(weights) // 5, int(3 * math.sqrt(len(weights))))
     return length >= MIN_TAIL and bool(fit_pareto(weights[None, -length:] - weights[-length - 1])[0] <= MAX_PARETO_K)

@@ -64,7 +64,7 @@ def test_a_proposal_that_fits_is_used():
     assert open_with(situation((), Survey(modes=[mode(0)], proposal=proposal))).strategy.sampler is INDEPENDENCE
 
 
-PROPOSED = replace(SLOW, strategy=Strategy(INDEPENDENCE))
+PROPOSED = replace(SLOW, strategy=Strategy(INDEPENDENCE), ess=900)
 NO_DATA = {"survey": Survey(structure=Structure(can_be_drawn=True))}
 DECISIONS = {
     "converged": ([GOOD], {}, Accept()),
@@ -99,7 +99,7 @@ DECISIONS = {
     "proposals lack only draws": ([PROPOSED], {}, Extend(2000)),
     "proposals fail their check": ([replace(PROPOSED, objection="narrow_proposal")], {}, PLAIN),
     "proposals stick": ([replace(PROPOSED, ess=100)], {}, PLAIN),
-    "proposals still disagree": ([replace(PROPOSED, draws=4000, ess=1500)], {}, PLAIN),
+    "proposals still disagree": ([replace(PROPOSED, draws=4000, ess=3000)], {}, PLAIN),
     "apart at first": ([APART], {}, Extend(4000)),
     "still apart": ([APART, replace(APART, draws=4000)], {}, TEMPERED),
     "standing apart": ([replace(APART, r_hat=math.inf)], {"draws": 1000}, TEMPERED),
