@@ -1,6 +1,6 @@
 """Checks of a run that need the model as well as its draws.
 
-sampling, proposal_tails     whether the draws come from the model
+sampling                     whether the draws come from the model, with rounding, stuck_discrete and proposal_tails
 ode_steps                    whether a solver's limit cuts the posterior off
 fit/                         whether the model could have made the data
 prior_conflict               whether the data contradict a prior

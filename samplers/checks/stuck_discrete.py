@@ -1,4 +1,4 @@
-"""Discrete unknowns that never moved, although another value would have mass if the continuous ones moved with it."""
+"""Values of discrete unknowns that have mass, and that no chain reached."""
 
 import math
 from collections.abc import Iterator
@@ -7,13 +7,37 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.chains import budget
-from drawbridge.samplers.chains.conditionals import finite_range
+from drawbridge.samplers.chains.conditionals import FEW_VALUES, finite_range
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.diagnostics.measures import Flags
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.approximation import approach_bulk
 from drawbridge.samplers.search.mass import shows
 from drawbridge.samplers.search.modes import MAX_MODES, USABLE_MISFIT, Peaks
+from drawbridge.samplers.search.scans import heights_along
+
+_MOST_VALUES = 1 << 21
+"""Of one coordinate. They take 16 MB."""
+
+
+def unvisited_range(posterior: Posterior, walker: Walker, lowest: Floats, highest: Floats) -> Integers:
+    """A coordinate with mass beyond the range of its draws, given the rest of the walker's draw, or none.
+
+    An integer with very many values is seldom enumerated, or never, and a slice update does not cross to a far peak.
+    """
+    left = budget.evaluations_within(budget.GLANCE, walker)
+    for block in sorted(posterior.discrete, key=lambda block: block.coordinates.size):
+        firsts, count = finite_range(block) or ((), 0)
+        for coordinate, first in enumerate(firsts if count > FEW_VALUES else (), block.span.start):
+            values = np.unique(first + np.linspace(0, count - 1, min(count, max(left, 0), _MOST_VALUES)).round())
+            heights, left = heights_along(walker, coordinate, values), left - len(values)
+            is_far = np.abs(2 * values - lowest[coordinate] - highest[coordinate]) > 2 * (highest - lowest)[coordinate]
+            largest = max(walker.log_density, np.logaddexp.reduce(heights[~is_far], initial=-math.inf))
+            if shows(math.exp(min(np.logaddexp.reduce(heights[is_far], initial=-math.inf) - largest, 0))):
+                return np.array([coordinate])
+        if left <= 0:
+            break
+    return np.empty(0, np.int64)
 
 
 def unvisited_value(posterior: Posterior, walker: Walker, is_stuck: Flags, scale: Floats) -> Integers:

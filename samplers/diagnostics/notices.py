@@ -66,7 +66,7 @@ def symmetry(kind: str, names: Sequence[str]) -> Notice:
 def stuck_discrete(name: str) -> Notice:
     return Notice(
         "stuck_discrete",
-        f"`{name}` never took another value that is plausible, since other parameters would have to change with it, so "
+        f"`{name}` never reached values that are plausible: they lie far off, or others must change with it. So "
         "the results cannot be trusted. Narrow the priors of what it switches on, or sum it out with `mixture`.",
     )
 

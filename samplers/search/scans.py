@@ -79,7 +79,7 @@ class Humps:
         return self.shows and self.width_ratio > SPIKE_RATIO
 
 
-def _heights(walker: Walker, coordinate: int, points: Floats) -> Floats:
+def heights_along(walker: Walker, coordinate: int, points: Floats) -> Floats:
     line = Line(coordinate=coordinate, count=len(points), points=points, values=np.empty(len(points)))
     walker.stream.run(evaluate_line, line, walker)
     return line.values
@@ -119,7 +119,7 @@ def scan(
     centre, most = walker.position[coordinate], evaluations_within(SEARCH, walker)
 
     def with_more(points: Floats, heights: Floats, more: Floats) -> tuple[Floats, Floats]:
-        points, heights = np.append(points, more), np.append(heights, _heights(walker, coordinate, more))
+        points, heights = np.append(points, more), np.append(heights, heights_along(walker, coordinate, more))
         order = np.argsort(points, kind="stable")
         points, heights = points[order], heights[order]
         is_distinct = np.append(True, np.diff(points) > 4 * np.spacing(np.abs(points[1:])))

@@ -54,6 +54,13 @@ def test_an_indicator_that_never_moves_needs_evidence():
     assert run(custom(model, x=x, y=x @ np.full(8, 3) + random.normal(size=40)), method="gibbs").result.converged
 
 
+def test_a_far_peak_of_a_wide_integer_is_not_left_out():
+    term = "target += logaddexp(logpdf(normal(100, 30), k), logpdf(normal(7e8, 3000), k))"
+    fit = run(custom(["k ~ discrete_uniform(0, 1e9)", term]), method="gibbs", init={"k": 100}, draws=1000)
+    assert not fit.result.converged
+    assert "`k`" in message(fit, "stuck_discrete")
+
+
 def test_more_peaks_than_can_be_searched_are_refused():
     random = np.random.default_rng(1)
     t = random.uniform(0, 1e7, 30)
