@@ -11,12 +11,16 @@ from drawbridge.samplers.methods.kernel import Findings, Kernel, Schedule, Setup
 from drawbridge.samplers.result import Notice, VariableUpdate
 from drawbridge.samplers.search.effects.pilot import agrees_with_the_model, fit_spread
 
-WINDOWS = (15, 30, 60)
+WINDOWS = (15, 25, 60)
 """The pilot has reached the bulk, so these only measure."""
 POWER = 0.5
 """A scale that may be near zero has a long tail in its logarithm, and none in its square root."""
-TARGET_ACCEPT = 0.7
-"""Near the best for Hamiltonian dynamics in many dimensions, 0.65 (Beskos and others 2013)."""
+TARGET_ACCEPT = 0.75
+"""At least. With less, a chain sticks where one effect is far out in a skewed tail."""
+SNAPSHOTS = 4
+"""Of each chain in a window, around which a likelihood that is not normal is expanded anew."""
+FIRST_STEPS = 4
+"""For such a likelihood. The pilot's draws are not exact, and longer steps might never leave them."""
 MOST_STEPS = 32
 """NUTS would take no more."""
 
@@ -27,7 +31,8 @@ class EffectsKernel(Kernel):
     def __init__(self, setup: Setup) -> None:
         assert setup.pilot
         self._setup, self._sweeps, self._spread = setup, setup.pilot.sweeps, setup.pilot.spread
-        self._steps = [1] * len(self._sweeps.blocks)
+        self._expansion = setup.pilot.expansion
+        self._steps = [FIRST_STEPS if self._expansion else 1] * len(self._sweeps.blocks)
         self._powers = np.where(setup.posterior.bounded[self._sweeps.scales], POWER, 0.0)
         self._renew(0)
 
@@ -36,12 +41,20 @@ class EffectsKernel(Kernel):
         self.updates = [sweep(chain, self._spread, self._steps, capacity=capacity) for chain in self._setup.chains]
 
     def warm_up(self, steps: int | None) -> Schedule:
-        for length in WINDOWS if steps is None else doubling_windows(steps, WINDOWS[0]):
+        windows = WINDOWS if steps is None else doubling_windows(steps, WINDOWS[0])
+        for number, length in enumerate(windows, 1):
             self._renew(length)
-            yield length
+            points = []
+            for piece in np.array_split(np.arange(length), min(length, SNAPSHOTS)):
+                yield len(piece)
+                points += [walker.position[: walker.size].copy() for walker in self._setup.walkers]
+            if self._expansion and number < len(windows):
+                self._expansion.expand_around(points)
             if length >= WINDOWS[0]:
                 self._spread = fit_spread(self.updates, self._powers)
-                self._steps = list(map(_steps_for, self._steps, self._acceptances(), strict=True))
+                steps_now = np.array(list(map(_steps_for, self._steps, self._acceptances(), strict=True)))
+                # Fewer steps are a guess, which only a later window can confirm.
+                self._steps = (steps_now if number < len(windows) else np.maximum(steps_now, self._steps)).tolist()
         self._renew(0)
 
     def _acceptances(self) -> list[float]:
@@ -69,4 +82,4 @@ class EffectsKernel(Kernel):
 def _steps_for(steps: int, acceptance: float) -> int:
     """Acceptance is 2 Phi(-c / steps^2), for a constant c of the target."""
     error = ndtri(min(max(acceptance, 0.01), 0.999) / 2) / ndtri(TARGET_ACCEPT / 2)
-    return min(MOST_STEPS, max(1, math.ceil(steps * math.sqrt(error) - 0.25)))
+    return min(MOST_STEPS, max(1, math.ceil(steps * math.sqrt(error))))

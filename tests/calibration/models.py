@@ -95,6 +95,14 @@ MODELS = {
         {},
         {"rater": RATER.tolist(), "item": ITEM.tolist()},
     ),
+    "crossed binary": Model(
+        CROSSED + "y ~ bernoulli(logit=m + u[rater] + v[item])",
+        draw_crossed,
+        lambda s, t, m, u, v: stats.bernoulli(special.expit(column(m) + u[..., RATER] + v[..., ITEM])),
+        ("auto",),
+        {},
+        {"rater": RATER.tolist(), "item": ITEM.tolist()},
+    ),
     "latent walk": Model(
         "q ~ half_normal(1); s ~ half_normal(1); z[8] ~ normal(0, 1); y ~ normal(q * cumsum(z), s)",
         lambda rng: {"q": abs(rng.normal()), "s": abs(rng.normal()), "z": rng.normal(size=8)},

@@ -64,7 +64,7 @@ class BlockMove(Struct):
 
 @struct
 class EffectsSweep(Update):
-    """It keeps the walker's log density, and leaves its gradient stale."""
+    """It keeps the walker's log density, but its gradient only if `is_whole`."""
 
     moves: list[BlockMove]
     count: int
@@ -121,7 +121,8 @@ def _enter(sweep: EffectsSweep, move: BlockMove, walker: Walker) -> bool:
     for i in range(block.factor.pattern.size):
         block.factor.scratch[i] = walker.position[block.coordinates[i]]
     whiten(block.factor, move.white)
-    walker.log_density = _evaluate(sweep, move, walker, move.white, walker.position, walker.gradient)
+    if not sweep.is_whole:  # The walker's gradient is then not that of `density`.
+        walker.log_density = _evaluate(sweep, move, walker, move.white, walker.position, walker.gradient)
     return True
 
 

@@ -9,10 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.compiler.elementwise import inv_logit
 from drawbridge.samplers.compiler.graph import GraphError, Node, constant, inputs_of, placeholder, substitute
 from drawbridge.samplers.compiler.intervals import interval
 from drawbridge.samplers.compiler.reductions import reduce_sum
+from drawbridge.samplers.compiler.special import normal_cdf
 from drawbridge.samplers.distributions.continuous import Normal
+from drawbridge.samplers.distributions.discrete import Bernoulli, Binomial
 from drawbridge.samplers.distributions.multivariate import MultivariateNormal
 from drawbridge.samplers.language.model import Model, Parameter, Term
 from drawbridge.samplers.posterior.affine import Monomial, NotAffine
@@ -24,6 +27,8 @@ from drawbridge.samplers.posterior.structure import structure_of
 
 LEAST_EFFECTS = 200
 """In arrays with a normal prior. With fewer, NUTS has finished by the time that the structure is read and fitted."""
+LEAST_ROWS = 3000
+"""Likewise, for fewer effects than that."""
 MOST_SCALES = 24
 """A slice through more at once takes short steps."""
 
@@ -61,18 +66,36 @@ class Effects:
 
 def read_effects(model: Model) -> Effects | None:
     """None unless the model provably has that structure, and nothing in it that is known to make several modes."""
-    normal = [each for each in model.parameters if isinstance(each.distribution, Normal | MultivariateNormal)]
-    if sum(each.node.size for each in normal) < LEAST_EFFECTS or not model.likelihood:
+    term = max(model.likelihood, key=lambda each: math.prod(each.shape), default=None)
+    if term is None or not _is_large(model, term):
         return None
-    structure = structure_of(model)
+    structure = structure_of(replace(model, likelihood=list(map(_without_link, model.likelihood))))
     if structure.has_discrete or structure.mixed_prior or structure.irregular_terms:
         return None
     with suppress(NotAffine, GraphError), np.errstate(all="ignore"):
-        term = max(model.likelihood, key=lambda each: math.prod(each.shape))
         predictor = find_predictor(model, term)
-        if _is_separable(model, term, predictor):
+        is_scaled = not {*predictor.sources.values()}.issuperset(inputs_of([predictor.node]))
+        if is_scaled and _is_separable(model, term, predictor):
             return _read(model, term, predictor)
     return None
+
+
+def _is_large(model: Model, term: Term) -> bool:
+    """NUTS reads normal rows through their sums, so only other rows add to its work."""
+    arrays = [each.node.size for each in model.parameters if isinstance(each.distribution, Normal | MultivariateNormal)]
+    has_many_rows = not isinstance(term.distribution, Normal) and math.prod(term.shape) >= LEAST_ROWS
+    return sum(arrays) >= LEAST_EFFECTS or (has_many_rows and max(arrays, default=0) > 1)
+
+
+def _without_link(term: Term) -> Term:
+    """For the proof of regularity, which distrusts sigmoids. Successes are log-concave in a logit and in a probit."""
+    distribution = term.distribution
+    if not isinstance(distribution, Bernoulli | Binomial) or distribution.p.operation not in (inv_logit, normal_cdf):
+        return term
+    chance = distribution.p
+    return replace(
+        term, distribution=distribution.map_batch(lambda node, _: node.arguments[0] if node is chance else node)
+    )
 
 
 def _is_separable(model: Model, term: Term, predictor: LinearPredictor) -> bool:
@@ -101,9 +124,16 @@ def _read(model: Model, term: Term, predictor: LinearPredictor) -> Effects | Non
     stand_in = placeholder("predictor", term.shape)
     (log_density,) = substitute([predictor.log_density], {predictor.node: stand_in})
     weights = np.broadcast_to(1.0 if term.frequency is None else np.asarray(term.frequency.value), term.shape)
-    if not (normal := _normal_rows(log_density, weights, stand_in)):
-        return None
-    residual, rows = normal
+    residual, rows = _normal_rows(log_density, weights, stand_in) or (
+        stand_in,
+        OtherRows(weights.ravel(), stand_in, log_density),
+    )
+    if isinstance(rows, OtherRows):
+        # An array beside the predictor, such as cut points, is tied to the effects in a way that no block captures.
+        # And under a flat prior, only the search can tell whether the data bound an effect.
+        has_array = any(each.size > 1 for each in inputs_of([log_density]) if each is not stand_in)
+        if has_array or not all(each.is_normalised for each in predictor.sources):
+            return None
     design = design_of(substitute([residual], {stand_in: predictor.node})[0], list(predictor.sources.values()))
     if not _has_known_signs(model, design):
         return None

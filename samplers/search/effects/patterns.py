@@ -15,10 +15,10 @@ from drawbridge.samplers.kernels.lanes import padded
 
 DENSE_SHARE = 0.8
 """The corner begins at the first column that is this full."""
-JOINT_WORK = 2
-"""Multiplications for each entry of the design, up to which a factorisation takes no longer than a gradient."""
-MOST_WORK = 10
-"""Likewise. A sweep has a few factorisations and NUTS some 30 gradients, so beyond this nothing is gained."""
+JOINT_WORK = 1
+"""In gradients. A factorisation of no more work than this is cheaper than a second block."""
+MOST_WORK = 8
+"""Likewise. A sweep has a few factorisations and NUTS some 20 gradients, so beyond this nothing is gained."""
 GROWTH = 4
 """A block may take in further factors until its work has grown this many times. Mixing gains more than that."""
 
@@ -51,21 +51,22 @@ class Ordered(NamedTuple):
 
 
 def choose_blocks(
-    links: csr_array, factors: Sequence[Integers], shared: Integers, entries: int
+    links: csr_array, factors: Sequence[Integers], shared: Integers, gradient: int
 ) -> list[Ordered] | None:
     """Blocks that cover the `factors`, each with the `shared` effects. None if some factor is too costly even alone.
 
-    `links` has an entry for each pair of effects that meet in a row, and the design has `entries`.
+    `links` has an entry for each pair of effects that meet in a row, and `gradient` is the work of one step of NUTS.
     """
-    if whole := _ordered(links, [shared, *factors], JOINT_WORK * entries):
+    if whole := _ordered(links, [shared, *factors], JOINT_WORK * gradient):
         return [whole]
     blocks, by_size = [], sorted(range(len(factors)), key=lambda number: len(factors[number]))
     waiting = list(by_size)
     while waiting:
         members = [waiting[-1]]
-        if not (block := _ordered(links, [shared, factors[members[0]]], MOST_WORK * entries)):
+        if not (block := _ordered(links, [shared, factors[members[0]]], MOST_WORK * gradient)):
             return None
-        most = min(max(JOINT_WORK * entries, GROWTH * block.work), MOST_WORK * entries)
+        # Up to twice the limit, since each of two blocks is factorised more often than one that holds both.
+        most = min(max(JOINT_WORK * gradient, GROWTH * block.work), 2 * MOST_WORK * gradient)
         for other in (number for number in by_size if number != members[0]):
             if larger := _ordered(links, [shared, *(factors[number] for number in (*members, other))], most):
                 block, members = larger, [*members, other]

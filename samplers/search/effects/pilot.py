@@ -12,18 +12,26 @@ from drawbridge.samplers.chains.runner import Chain
 from drawbridge.samplers.kernels.block import Block, advance
 from drawbridge.samplers.kernels.effects.sweep import EffectsSweep
 from drawbridge.samplers.kernels.walker import Walker
-from drawbridge.samplers.posterior.effects.reading import Effects
+from drawbridge.samplers.posterior.effects.reading import Effects, OtherRows
+from drawbridge.samplers.search.approximation import place
+from drawbridge.samplers.search.effects.expansion import Expansion
 from drawbridge.samplers.search.effects.sweeps import Spread, Sweeps, Unsuited
 
 LEAST_PILOTS = 4
 WINDOWS = (6, 6, 6, 6)
 """In sweeps. From far away each about halves the distance to the bulk, and the spread is fitted after each window."""
+MOST_NEWTON_STEPS = 40
+"""And halvings of one. Under a log link a step can gain as little as a factor of e."""
+NEAR_THE_PEAK = 0.5
+"""In the log density, for each coordinate. A typical draw is this far below the peak."""
 TOLERANCE = 0.01
 """Between the sweep's log density and the model's. Cross-products lose digits where values lie far from zero."""
 
 
 class Pilot(NamedTuple):
     sweeps: Sweeps
+    expansion: Expansion | None
+    """None if the likelihood is normal."""
     spread: Spread
     points: Floats
     """Where each run ended, shaped (run, coordinate)."""
@@ -36,15 +44,20 @@ class Pilot(NamedTuple):
 def run_pilot(posterior: Posterior, effects: Effects, chain: Chain) -> Pilot:
     """Raises `Unsuited`.
 
-    A prior that contradicts the data can make two modes: one with small scales, and one where large effects make up
-    the difference. So the runs begin on both sides, and R-hat shows it if they end apart.
+    A prior that contradicts the data can make several modes: one with small scales, and one for each factor whose large
+    effects make up the difference. So the runs begin with the scales all small, all large, and alternating either way,
+    and R-hat shows it if they end apart.
     """
-    sweeps = Sweeps(posterior, effects)
+    sweeps = Sweeps(posterior, effects, chain)
     count, scales = max(LEAST_PILOTS, posterior.plan.job.sampler.chains), sweeps.scales
     walkers = [posterior.walker(chain, posterior.density) for _ in range(count)]
-    inexact = [0] * len(sweeps.blocks)
-    for walker, start in zip(walkers, np.linspace(-RADIUS, 2 * RADIUS, count), strict=True):
-        walker.position[scales] = start + chain.generator.uniform(-1, 1, len(scales))
+    inexact, peak = [0] * len(sweeps.blocks), posterior.walker(chain, posterior.density)
+    expansion = Expansion(sweeps, effects.rows) if isinstance(effects.rows, OtherRows) else None
+    if expansion:
+        _climb(sweeps, expansion, chain, peak)
+    for number, walker in enumerate(walkers):
+        is_large = (number + number // 2 * np.arange(len(scales))) % 2
+        walker.position[scales] = np.where(is_large, 2 * RADIUS, -RADIUS) + chain.generator.uniform(-1, 1, len(scales))
         _advance(sweeps.sweep(chain, None, inexact), walker, 1)
     spread = Spread(np.zeros(len(scales)), np.zeros(len(scales)), (2 * RADIUS) ** 2 * np.eye(len(scales)))
     for length in WINDOWS:
@@ -52,9 +65,31 @@ def run_pilot(posterior: Posterior, effects: Effects, chain: Chain) -> Pilot:
         for update, walker in zip(updates, walkers, strict=True):
             _advance(update, walker, length)
         spread = fit_spread(updates, spread.powers, is_diagonal=True)
+        if expansion:
+            peak.position[:] = np.median([walker.position for walker in walkers], axis=0)
+            _climb(sweeps, expansion, chain, peak)
+            for walker in walkers:
+                _advance(sweeps.sweep(chain, None, inexact), walker, 1)
     if not all(map(agrees_with_the_model, walkers)):
         raise Unsuited
-    return Pilot(sweeps, spread, np.array([walker.position[: posterior.size] for walker in walkers]))
+    return Pilot(sweeps, expansion, spread, np.array([walker.position[: posterior.size] for walker in walkers]))
+
+
+def _climb(sweeps: Sweeps, expansion: Expansion, chain: Chain, walker: Walker) -> None:
+    """Expands the likelihood near the effects' peak at the walker's scales, by Newton's method. Raises `Unsuited`."""
+    walker.refresh()
+    for _ in range(MOST_NEWTON_STEPS):
+        start, height = walker.position[: walker.size].copy(), walker.log_density
+        expansion.expand_around([start])
+        newton = sweeps.sweep(chain, None, [0] * len(sweeps.blocks))
+        newton.noise = 0.0
+        _advance(newton, walker, len(sweeps.blocks))
+        if abs(walker.log_density - height) < walker.size * NEAR_THE_PEAK:
+            return
+        for _ in range(MOST_NEWTON_STEPS):
+            if walker.log_density < height:
+                place(walker, (start + walker.position[: walker.size]) / 2)
+    raise Unsuited
 
 
 def _advance(update: EffectsSweep, walker: Walker, count: int) -> None:

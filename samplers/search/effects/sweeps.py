@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from drawbridge.samplers.arrays import Floats, Integers
+from drawbridge.samplers.chains import budget
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import Chain
 from drawbridge.samplers.compiler.elementwise import square
@@ -21,15 +22,18 @@ from drawbridge.samplers.compiler.totals import total
 from drawbridge.samplers.kernels.effects.sweep import BlockMove, EffectsSweep, Ellipse, transition
 from drawbridge.samplers.kernels.lanes import vector, vectors
 from drawbridge.samplers.posterior.affine import product
-from drawbridge.samplers.posterior.effects.reading import Effects, NormalRows
+from drawbridge.samplers.posterior.effects.reading import Effects, NormalRows, OtherRows
 from drawbridge.samplers.posterior.space import Block, term_total
 from drawbridge.samplers.search.effects.blocks import BlockLayout, NormalPriors, Quadratic
+from drawbridge.samplers.search.effects.cross_products import CrossProducts
 from drawbridge.samplers.search.effects.patterns import choose_blocks
 
 MOST_COEFFICIENTS = 64
 """An array with a fixed normal prior is in every block up to this size. A longer one is treated as a factor."""
 WORK_COST = 50
 """Operations for one multiplication of a factorisation, with its look-ups."""
+LEAST_ROW_COST = 10
+"""Of a gradient, in operations for each row. Below it most rows are repeats, and expanding them all outlasts NUTS."""
 
 
 class Unsuited(Exception):
@@ -56,7 +60,7 @@ class Spread(NamedTuple):
 
 
 class Sweeps:
-    def __init__(self, posterior: Posterior, effects: Effects) -> None:
+    def __init__(self, posterior: Posterior, effects: Effects, chain: Chain) -> None:
         """Raises `Unsuited`."""
         self.posterior, self.effects, design, rows = posterior, effects, effects.design, effects.rows
         by_parameter = {block.parameter: block for block in posterior.space.blocks}
@@ -68,39 +72,46 @@ class Sweeps:
         """With `coordinates`, those of the effects, they make up the position."""
         precision = rows.precision if isinstance(rows, NormalRows) else constant(1)
         scaling = posterior.space.lower([precision, *map(product, design.monomials)])
-        self._moves = self._dependence(scaling[1:])[:, design.multipliers]
+        self._multipliers = evaluator(scaling[1:])
+        self._moves = self._dependence()[:, design.multipliers]
         """Whether each scale moves each of the design's columns."""
 
-        products = self.cross_products(rows.weights)
+        step_cost = budget.step_cost(posterior.walker(chain, posterior.density))
+        if isinstance(rows, OtherRows) and step_cost < LEAST_ROW_COST * len(rows.weights):
+            raise Unsuited
+        self.cross_products = CrossProducts(design.matrix)
+        # Other rows' weights will change, so products that cancel under equal ones must keep their place.
+        uneven = 1.0 if isinstance(rows, NormalRows) else 1 + chain.generator.random(len(rows.weights))
+        products = self.cross_products.weighted(rows.weights * uneven)
         count = len(design.effects)
         owners = csr_array((np.ones(count), (design.effects, np.arange(count))), (len(self.coordinates) + 1, count))
-        if not (blocks := choose_blocks(owners @ abs(products) @ owners.T, *self._factors(), design.matrix.nnz)):
+        if not (blocks := choose_blocks(owners @ abs(products) @ owners.T, *self._factors(), step_cost // WORK_COST)):
             raise Unsuited
         pairs = list(map(self._normal_prior, self._arrays))
         priors = NormalPriors(*(np.concatenate([pair[half].ravel() for pair in pairs]) for half in range(2)))
         self.blocks = [BlockLayout(each, design, priors, self.coordinates) for each in blocks]
-        self.fill(Quadratic(products, np.zeros(len(design.effects))))
+        if isinstance(rows, NormalRows):
+            self.fill(Quadratic(products, np.zeros(count)))
         with posterior.compiling():
             self._scaling = compile_function(posterior.inputs, None, scaling, calls=0)
             self._density = self._remainder(rows) if isinstance(rows, NormalRows) else posterior.density
-
-    def cross_products(self, weights: Floats) -> csr_array:
-        matrix = self.effects.design.matrix
-        data = matrix.data * np.repeat(weights, np.diff(matrix.indptr))
-        return csr_array(matrix.T.tocsr() @ csr_array((data, matrix.indices, matrix.indptr), matrix.shape))
 
     def fill(self, quadratic: Quadratic) -> None:
         for block in self.blocks:
             block.fill(quadratic)
 
-    def _dependence(self, nodes: Sequence[Node]) -> NDArray[np.bool_]:
-        """Shaped (scale, node). NaN reaches whatever depends on it, as a regular model compares nothing."""
-        posterior, values = self.posterior, evaluator(nodes)
-        found = np.zeros((len(self.scales), len(nodes)), bool)
+    def inputs_at(self, point: Floats) -> dict[Node, Floats]:
+        return self.posterior.input_values(point, np.zeros(self.posterior.input_size - self.posterior.size))
+
+    def multipliers_at(self, point: Floats) -> Floats:
+        return np.array(self._multipliers(self.inputs_at(point)))
+
+    def _dependence(self) -> NDArray[np.bool_]:
+        """Shaped (scale, multiplier). NaN reaches whatever depends on it, as a regular model compares nothing."""
+        found = np.zeros((len(self.scales), len(self.effects.design.monomials)), bool)
         for number, coordinate in enumerate(self.scales):
-            point = np.zeros(posterior.input_size)
-            point[coordinate] = math.nan
-            found[number] = np.isnan(values(posterior.input_values(point[: posterior.size], point[posterior.size :])))
+            point = np.where(np.arange(self.posterior.size) == coordinate, math.nan, 0.0)
+            found[number] = np.isnan(self.multipliers_at(point))
         return found
 
     def _factors(self) -> tuple[list[Integers], Integers]:

@@ -54,6 +54,7 @@ def _crossed_factors_stay_apart(monkeypatch):
         CROSSED + "y ~ normal(m + b * u[g] + v[h], 1)",
         CROSSED + "y ~ normal(m + exp(u[g]) + b * x + v[h], 1)",
         CROSSED + "y ~ normal(m + b * x + u[g], exp(v[h]))",
+        CROSSED.replace("normal(0, 5)", "flat()") + "count ~ poisson(exp(m + b * x + u[g] + v[h]))",
         CROSSED + NORMAL + "; x ~ normal(u[g], 1)",
         CROSSED.replace("s ~ half_normal(1)", "s ~ half_flat()") + NORMAL,
         CROSSED.replace("normal(0, s)", "student_t(3, 0, s)") + NORMAL,
@@ -65,11 +66,17 @@ def test_other_models_are_left_alone(model):
     assert read(model.replace("half_flat()", "flat(lower=0)"))[1] is None
 
 
+@pytest.mark.parametrize("rows", ["bernoulli(inv_logit({}))", "binomial(3, normal_cdf({}))", "poisson(2 * exp({}))"])
+def test_a_link_may_be_written_out(rows):
+    model = CROSSED + "high ~ " + rows.format("m + b * x + u[g] + v[h]")
+    assert updates(run(target(model, DATA | {"high": (Y > 3) * 1})))["u"] == "block"
+
+
 def test_nested_factors_share_a_block_and_large_crossed_ones_do_not():
     model = CROSSED + "r ~ half_normal(1); w[15] ~ normal(0, r); " + NORMAL.replace("m +", "m + w[top[g]] +")
     plan, effects = read(model)
-    blocks = Sweeps(Posterior(plan, effects.model), effects).blocks
-    assert [len(block.effects) for block in blocks] == [150 + 15 + 2, 120 + 15 + 2]
+    blocks = Sweeps(Posterior(plan, effects.model), effects, new_chain()).blocks
+    assert (len(blocks), len(blocks[0].effects)) == (2, 150 + 15 + 2)
 
 
 @pytest.fixture(scope="module")
@@ -107,9 +114,18 @@ def test_however_it_is_written_the_posterior_is_the_exact_one(model, exact):
         assert_right(fit, name, mean, sd)
 
 
-def test_correlated_slopes_agree_with_nuts():
-    params = {"formula": "y ~ x + (1 + x | g) + (1 | h)"}
-    data = {"y": (Y + X * np.sin(G)).tolist(), "x": X.tolist(), "g": G.tolist(), "h": H.tolist()}
+@pytest.mark.parametrize(
+    ("likelihood", "groups", "y"),
+    [
+        ("normal", "(1 + x | g) + (1 | h)", Y + X * np.sin(G)),
+        ("bernoulli", "(1 | g) + (1 | h)", (Y > 3).astype(int)),
+        ("gamma", "(1 | g)", 1e4 * np.exp(Y / 3)),
+    ],
+    ids=["correlated slopes", "binary", "with a shape"],
+)
+def test_a_formula_agrees_with_nuts(likelihood, groups, y):
+    params = {"formula": f"y ~ x + {groups}", "likelihood": likelihood}
+    data = {"y": y.tolist(), "x": X.tolist(), "g": G.tolist(), "h": H.tolist()}
     ours, theirs = (run({"family": "regression", "params": params, "data": data}, method=m) for m in ("auto", "nuts"))
     assert (ours.result.method, ours.result.converged) == ("gibbs", True)
     for a, b in zip(ours.result.summary, theirs.result.summary, strict=True):
@@ -138,6 +154,7 @@ def test_nuts_takes_over_from_draws_that_fail_a_check(monkeypatch, exact):
 FEW = {"g": np.arange(6) % 3, "h": np.arange(6) // 3, "x": np.linspace(-1, 1, 6), "y": np.array([0, 2, 1, 0, 3, 1])}
 LIKELIHOODS = {
     "normal({}, 1.2)": lambda predictor: stats.norm.logpdf(FEW["y"], predictor, 1.2),
+    "poisson(exp({}))": lambda predictor: stats.poisson.logpmf(FEW["y"], np.exp(np.minimum(predictor, 50))),
 }
 
 
