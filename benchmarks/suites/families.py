@@ -71,6 +71,12 @@ def targets(rows: int, seed: int) -> dict[str, dict[str, Any]]:
         "survival": target(
             "survival", {"time": np.minimum(times, 2), "event": times < 2, **predictors}, formula="time ~ x + z + level"
         ),
+        "survival, cox": target(
+            "survival",
+            {"time": np.minimum(times, 2), "event": times < 2, **predictors},
+            formula="time ~ x + z + level",
+            likelihood="cox",
+        ),
         "dose_response": target("dose_response", {"dose": dose, "response": 10 * dose / (dose + 4) + noise}),
         "change_point": target("change_point", {"value": noise + 2 * (np.arange(rows) > rows // 3)}),
         "meta_analysis": target("meta_analysis", {"effect": x + noise * share, "se": share}),
