@@ -59,10 +59,17 @@ def has_categories(data: Any) -> bool:
 
 def encode_json(body: Mapping[str, Any]) -> bytes:
     """NaN becomes null, a missing value. An infinity would too, so it is refused."""
-    content = orjson.dumps(body, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+    content = orjson.dumps(body, default=_serialisable, option=orjson.OPT_NON_STR_KEYS)
     if b"null" in content:
         _refuse_infinity(body)
     return content
+
+
+def _serialisable(value: Any) -> Any:
+    """orjson writes an array of numbers fastest by itself, but would take a missing date for a real one."""
+    if isinstance(value, np.ndarray) and value.ndim and value.dtype.kind in "biuf":
+        return orjson.Fragment(orjson.dumps(value, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY))
+    return _plain(value)
 
 
 def _plain(value: Any) -> Any:
@@ -71,6 +78,8 @@ def _plain(value: Any) -> Any:
         return dict(value.items())
     if hasattr(value, "isna"):  # pandas has several values that mean missing.
         value = value.to_numpy(dtype=object, na_value=None)
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "M":
+        value = value.astype("datetime64[us]")  # Any finer unit would be listed as an integer.
     if hasattr(value, "tolist"):
         return value.tolist()
     if repr(value) in ("NaT", "<NA>"):
