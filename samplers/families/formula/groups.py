@@ -16,6 +16,7 @@ from drawbridge.samplers.families.frequency import mean_and_sd
 from drawbridge.samplers.families.priors import POSITIVE, Range
 from drawbridge.samplers.families.rows import Categories
 from drawbridge.samplers.families.script import figure
+from drawbridge.samplers.families.template import WIDTH
 from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.syntax import Name
 
@@ -69,6 +70,7 @@ class GroupEffects:
         )
         self._centre(setting, slopes)
         spread = scale.spread if setting.side.terms.has_intercept else math.hypot(scale.centre, scale.spread)
+        spread *= WIDTH if scale.is_coarse else 1  # A measurement's own spread bounds its groups'. A count's does not.
         sizes = [
             extent_of(
                 each, setting.weights, mean_and_sd(each, setting.weights), self._has_intercept, scale.is_coarse

@@ -206,9 +206,13 @@ class Response:
         return self.reader.numbers(factor_of(self.formula, expression))
 
     def scale_of(self, linked: Floats, rows: np.ndarray | slice = slice(None)) -> Scale:
-        """For an outcome that can be put on the linear predictor's scale, given on some rows."""
+        """For an outcome that can be put on the linear predictor's scale, given on some rows.
+
+        Censoring hides spread, by less than the share of the rows that it leaves exact.
+        """
         mean, sd = mean_and_sd(linked - self.predictor.offset[rows], self.weights[rows])
-        return Scale(mean, sd or abs(mean) or 1.0)
+        exact = (self.weights @ (self.censored == 0) + 1) / (self.weights.sum() + 1)
+        return Scale(mean, (sd or abs(mean) or 1.0) / float(exact))
 
     def scale_of_mean(self, values: Floats) -> Scale:
         """For one whose mean alone can be."""
