@@ -48,7 +48,7 @@ def _take_turn(column: str) -> sa.Update:
 
 _NO_LIMIT = 2**31 - 1
 _CLAIMED_COLUMNS: tuple[str, ...] = ("id", "owner", "attempt", "seed", "created_at", "fit_id", "output_bytes")
-_CLAIMED_COLUMNS += ("batch_id", "next_group", "end_group", "crashes")
+_CLAIMED_COLUMNS += ("batch_id", "next_group", "end_group", "crashes", "request_bytes")
 _QUEUED, _RUNNING = jobs.c.status == "queued", HOLDS_SLOT
 _UNTRIED = _QUEUED & jobs.c.cost.is_not(None)
 _LIMIT = sa.bindparam("limit", type_=sa.Integer)
@@ -63,6 +63,7 @@ _NEXT_REGULAR = (
 )
 _EXPRESS_OWNERS = _OWNERS.where(_any(_UNTRIED), _count(_RUNNING) < _LIMIT)
 _NEXT_EXPRESS = _EXPRESS_OWNERS.order_by(owners.c.express_turn).limit(1)
+_ANY_QUEUED = sa.select(jobs.c.id).where(_QUEUED).limit(1)
 _START_OLDEST = _start(_QUEUED, jobs.c.created_at)
 _START_CHEAPEST = _start(_UNTRIED, jobs.c.cost, jobs.c.created_at)
 _START_NEWEST = _start(_UNTRIED, jobs.c.created_at.desc())
@@ -81,6 +82,10 @@ def claim(connection: sa.Connection, place: Place) -> Row | None:
     if job:
         connection.execute(_TAKE_EXPRESS_TURN if place.express else _TAKE_REGULAR_TURN, {"chosen": turn.owner})
     return job
+
+
+def has_waiting(connection: sa.Connection) -> bool:
+    return connection.execute(_ANY_QUEUED).first() is not None
 
 
 def should_yield(connection: sa.Connection, owner: str, place: Place) -> bool:

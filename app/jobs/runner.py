@@ -16,6 +16,7 @@ from drawbridge.app.jobs.changes import wait_for_change
 from drawbridge.app.jobs.cluster import Membership
 from drawbridge.app.jobs.database import RETRY_SECONDS, insist
 from drawbridge.app.jobs.housekeeping import keep_house
+from drawbridge.app.jobs.messages import Success
 from drawbridge.app.jobs.queue import Place
 from drawbridge.app.jobs.supervisor import Outcome, Supervisor
 from drawbridge.app.jobs.transitions import Interruption
@@ -35,10 +36,11 @@ class Runner:
         self._membership = Membership(backend, slots, self.wake) if self._settings.database_url else None
         self._regular: set[asyncio.Task[Outcome]] = set()
         self._regular_news, self._express_news = asyncio.Event(), asyncio.Event()
-        self._newest_first = False
+        self._newest_first = self._has_unseen_news = False
 
     def wake(self) -> None:
         """Say that the queue has changed."""
+        self._has_unseen_news = True
         self._regular_news.set()
         self._express_news.set()
 
@@ -80,9 +82,13 @@ class Runner:
         place = Place(express=False, max_running=self._settings.max_running_per_owner)
         while True:
             await wait_for_change(self._regular_news, _POLL_SECONDS)
-            while not self._regular_is_full and (attempt := await self._supervisor.begin(place)):
-                self._regular.add(attempt)
-                attempt.add_done_callback(self._leave_regular)
+            while not self._regular_is_full:
+                self._has_unseen_news = False
+                if attempt := await self._supervisor.begin(place):
+                    self._regular.add(attempt)
+                    attempt.add_done_callback(self._leave_regular)
+                if not (attempt and self._supervisor.left_waiting):
+                    break
 
     async def _fill_express(self) -> None:
         while True:
@@ -99,8 +105,11 @@ class Runner:
         return len(self._regular) >= self._settings.workers
 
     def _leave_regular(self, attempt: asyncio.Task[Outcome]) -> None:
+        """A job that succeeded has put nothing in the queue, so if that was empty there is no need to look."""
         self._regular.discard(attempt)
-        self.wake()
+        has_succeeded = not attempt.cancelled() and not attempt.exception() and isinstance(attempt.result(), Success)
+        if self._has_unseen_news or self._supervisor.left_waiting or not has_succeeded:
+            self.wake()
 
 
 @asynccontextmanager

@@ -16,7 +16,16 @@ from drawbridge.app.jobs.batches import records as batches
 from drawbridge.app.jobs.changes import wait_for_change
 from drawbridge.app.jobs.database import Unavailable, insist
 from drawbridge.app.jobs.failures import over_budget
-from drawbridge.app.jobs.messages import PHASES, Assignment, Failure, FitRequestNeeded, Instalment, Split, Success
+from drawbridge.app.jobs.messages import (
+    PHASES,
+    Assignment,
+    Failure,
+    FitRequestNeeded,
+    Instalment,
+    Portion,
+    Split,
+    Success,
+)
 from drawbridge.app.jobs.queue import Place
 from drawbridge.app.jobs.table import Row
 from drawbridge.app.jobs.transitions import Attempt, Interruption
@@ -26,6 +35,7 @@ from drawbridge.app.processes import Child, ChildDied, Pool
 TICK_SECONDS = 0.25
 STOP_GRACE_SECONDS = 0.2
 """How long a slot has to stop by itself, which keeps it warm, before it is killed."""
+_SMALL_REQUEST_BYTES = 2**16
 
 Outcome = Success | Split | Instalment | Failure | Interruption | None
 """None: the job was cancelled, deleted or given to another worker."""
@@ -40,6 +50,8 @@ class Supervisor:
         self._all_idle = asyncio.Event()
         self._all_idle.set()
         self._draining = self._halting = False
+        self.left_waiting = True
+        """Whether any job was still queued after the latest claim."""
 
     async def ready(self) -> None:
         await self._slots.started.wait()
@@ -47,18 +59,18 @@ class Supervisor:
 
     async def begin(self, place: Place) -> asyncio.Task[Outcome] | None:
         """Start an attempt at the job whose turn it is, if there is one. The task ends when the attempt has."""
-        slot, job = await self._slots.acquire(), None
+        slot, job, assignment = await self._slots.acquire(), None, None
         self._set_held(self._held | {slot})
         try:
             if not self._draining:
-                job = await self._backend.database.write_unsynced(queue.claim, place)
+                job, assignment = await self._backend.database.write_unsynced(self._claim, place)
         finally:
             if job is None:
                 self._release(slot)
         if job is None:
             return None
         self._share_cores(self._busy | {slot})
-        attempt = asyncio.create_task(self._attempt(slot, job, place))
+        attempt = asyncio.create_task(self._attempt(slot, job, assignment, place))
         attempt.add_done_callback(lambda _: self._release(slot))
         return attempt
 
@@ -70,6 +82,13 @@ class Supervisor:
         self._halting = True
         with suppress(TimeoutError):
             await asyncio.wait_for(self._all_idle.wait(), 8 * TICK_SECONDS)
+
+    def _claim(self, connection: sa.Connection, place: Place) -> tuple[Row | None, Assignment | Portion | None]:
+        """A small fit's assignment comes with it, since a trip to the database costs more than these queries."""
+        job = queue.claim(connection, place)
+        self.left_waiting = queue.has_waiting(connection)
+        is_small = job and not (job.fit_id or job.batch_id) and job.request_bytes <= _SMALL_REQUEST_BYTES
+        return job, transitions.assignment(connection, job) if job and is_small else None
 
     def _release(self, slot: Child) -> None:
         self._share_cores(self._busy - {slot})
@@ -86,7 +105,7 @@ class Supervisor:
         for slot in busy:
             slot.panel.cores = max(1, self._cores // len(busy))
 
-    async def _attempt(self, slot: Child, job: Row, place: Place) -> Outcome:
+    async def _attempt(self, slot: Child, job: Row, assignment: Assignment | Portion | None, place: Place) -> Outcome:
         attempt, started = Attempt(job.id, job.attempt), time.monotonic()
         if attempt.number == 1 and not job.batch_id:
             metrics.observe_wait(job.owner, (table.now() - job.created_at) / 1e6)
@@ -94,7 +113,7 @@ class Supervisor:
         log("Attempt started", job_id=job.id, attempt=attempt.number, express=place.express, pid=slot.pid, **batch)
 
         slot.panel.stop, slot.panel.phase, slot.panel.fraction = False, 0, 0
-        reply = asyncio.create_task(self._call(slot, job))
+        reply = asyncio.create_task(self._call(slot, job, assignment))
         try:
             try:
                 outcome = await self._watch(slot, job, reply, place)
@@ -108,9 +127,9 @@ class Supervisor:
         _account(job.owner, attempt, outcome, time.monotonic() - started)
         return outcome
 
-    async def _call(self, slot: Child, job: Row) -> Outcome:
+    async def _call(self, slot: Child, job: Row, assignment: Assignment | Portion | None) -> Outcome:
         read = self._backend.database.read
-        assignment = await insist(lambda: read(transitions.assignment, job))
+        assignment = assignment or await insist(lambda: read(transitions.assignment, job))
         if assignment is None:
             return None
         try:
