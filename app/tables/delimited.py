@@ -18,7 +18,8 @@ from drawbridge.app.tables.table_file import Chunk, Heading, Source
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.schemas.tables import UploadOptions
 
-_BLOCK_BYTES = 2**23
+_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN = 2**21, 2**11
+"""Arrow reads 32 blocks ahead, so they are small, except where that would leave each column few cells."""
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _NO_TEXT = pa.scalar(None, pa.string())
 
@@ -139,8 +140,9 @@ def _blocks(path: Path, dialect: Dialect, charset: str) -> Iterator[tuple[Chunk,
         ragged.append(row)
         return "error"
 
+    size = _BLOCK_BYTES + _BLOCK_BYTES_A_COLUMN * len(names)
     reading = csv.ReadOptions(
-        use_threads=False, block_size=_BLOCK_BYTES, skip_rows=dialect.header_line, column_names=names, encoding=charset
+        use_threads=False, block_size=size, skip_rows=dialect.header_line, column_names=names, encoding=charset
     )
     parsing = csv.ParseOptions(
         delimiter=dialect.separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=judge

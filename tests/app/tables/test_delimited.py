@@ -47,6 +47,7 @@ def generated(rng):
 @pytest.mark.parametrize("block_bytes", [200, 2**20])
 def test_any_spreadsheets_spelling_gives_the_true_cells(monkeypatch, block_bytes):
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES_A_COLUMN", 0)
     for seed in range(60):
         truth, text = generated(random.Random(seed))
         assert read(text) == truth, text
