@@ -28,7 +28,7 @@ from drawbridge.app.jobs.messages import (
 )
 from drawbridge.app.jobs.queue import Place
 from drawbridge.app.jobs.table import Row
-from drawbridge.app.jobs.transitions import Attempt, Interruption
+from drawbridge.app.jobs.transitions import Interruption, JobAttempt
 from drawbridge.app.logs import log
 from drawbridge.app.processes import Child, ChildDied, Pool
 
@@ -106,11 +106,11 @@ class Supervisor:
             slot.panel.cores = max(1, self._cores // len(busy))
 
     async def _attempt(self, slot: Child, job: Row, assignment: Assignment | Portion | None, place: Place) -> Outcome:
-        attempt, started = Attempt(job.id, job.attempt), time.monotonic()
+        attempt, started = JobAttempt(job.id, job.attempt), time.monotonic()
         if attempt.number == 1 and not job.batch_id:
             metrics.observe_wait(job.owner, (table.now() - job.created_at) / 1e6)
         batch = {"batch_id": job.batch_id} if job.batch_id else {}
-        log("Attempt started", job_id=job.id, attempt=attempt.number, express=place.express, pid=slot.pid, **batch)
+        log("JobAttempt started", job_id=job.id, attempt=attempt.number, express=place.express, pid=slot.pid, **batch)
 
         slot.panel.stop, slot.panel.phase, slot.panel.fraction = False, 0, 0
         reply = asyncio.create_task(self._call(slot, job, assignment))
@@ -149,7 +149,7 @@ class Supervisor:
     async def _watch(self, slot: Child, job: Row, reply: asyncio.Task[Outcome], place: Place) -> Outcome:
         """Wait for the slot's reply, or for a reason to stop it."""
         settings, started = self._backend.settings, time.monotonic()
-        attempt, database = Attempt(job.id, job.attempt), self._backend.database
+        attempt, database = JobAttempt(job.id, job.attempt), self._backend.database
         with self._backend.changes.watch(attempt.job_id) as changed:
             reply.add_done_callback(lambda _: changed.set())
             while True:
@@ -172,7 +172,7 @@ class Supervisor:
                     if may_yield and await database.read(queue.should_yield, job.owner, place) and not reply.done():
                         return Interruption.YIELDED
 
-    async def _record(self, job: Row, attempt: Attempt, outcome: Outcome) -> Outcome:
+    async def _record(self, job: Row, attempt: JobAttempt, outcome: Outcome) -> Outcome:
         write = self._backend.database.write
         if isinstance(outcome, Success | Split | Instalment):
             if await insist(lambda: write(self._keep, job.batch_id, attempt, outcome)):
@@ -189,7 +189,7 @@ class Supervisor:
         return outcome
 
     def _keep(
-        self, connection: sa.Connection, batch_id: str, attempt: Attempt, outcome: Success | Split | Instalment
+        self, connection: sa.Connection, batch_id: str, attempt: JobAttempt, outcome: Success | Split | Instalment
     ) -> bool:
         """Say whether the attempt's file is wanted."""
         if isinstance(outcome, Success):
@@ -209,7 +209,7 @@ async def _stop(slot: Child, reply: asyncio.Task[Outcome]) -> None:
             await asyncio.wait_for(reply, STOP_GRACE_SECONDS)
 
 
-def _account(owner: str, attempt: Attempt, outcome: Outcome, seconds: float) -> None:
+def _account(owner: str, attempt: JobAttempt, outcome: Outcome, seconds: float) -> None:
     level, details = logging.INFO, {}
     match outcome:
         case Success():
@@ -226,4 +226,4 @@ def _account(owner: str, attempt: Attempt, outcome: Outcome, seconds: float) -> 
             name = "withdrawn"
     metrics.observe_attempt(owner, name, seconds)
     figures = {"job_id": attempt.job_id, "attempt": attempt.number, "outcome": name, "seconds": round(seconds, 4)}
-    log("Attempt ended", level, **figures, **details)
+    log("JobAttempt ended", level, **figures, **details)

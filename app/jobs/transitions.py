@@ -49,7 +49,7 @@ class Interruption(Enum):
 
 
 @dataclass(frozen=True)
-class Attempt:
+class JobAttempt:
     job_id: str
     number: int
 
@@ -104,12 +104,12 @@ def assignment(connection: sa.Connection, job: Row) -> Assignment | Portion | No
     return Assignment(body, job.seed, draws_key(job.id, job.attempt), job.output_bytes, fit)
 
 
-def report(connection: sa.Connection, attempt: Attempt, phase: str, fraction: float) -> bool:
+def report(connection: sa.Connection, attempt: JobAttempt, phase: str, fraction: float) -> bool:
     """Record progress, and say whether the attempt is still wanted."""
     return connection.execute(_REPORT, attempt.guard() | {"phase": phase, "fraction": fraction}).rowcount > 0
 
 
-def succeed(connection: sa.Connection, attempt: Attempt, success: Success) -> bool:
+def succeed(connection: sa.Connection, attempt: JobAttempt, success: Success) -> bool:
     """Say whether the attempt's draws are now the job's."""
     values = {
         "result": success.result,
@@ -124,7 +124,7 @@ def succeed(connection: sa.Connection, attempt: Attempt, success: Success) -> bo
     return status == "succeeded"
 
 
-def fail(connection: sa.Connection, attempt: Attempt, failure: Failure) -> None:
+def fail(connection: sa.Connection, attempt: JobAttempt, failure: Failure) -> None:
     """A portion's failure is its batch's, unless one of its groups may be the cause."""
     job = connection.execute(sa.select(jobs).where(_IS_ATTEMPT, HOLDS_SLOT).with_for_update(), attempt.guard()).first()
     if job is None:
@@ -144,22 +144,22 @@ def fail_batch(connection: sa.Connection, batch_id: str, failure: Failure) -> No
     _end(connection, (jobs.c.id == batch_id) & (jobs.c.status == "running"), _failed(failure))
 
 
-def _end(connection: sa.Connection, which: sa.ColumnElement[bool], values: dict[str, Any]) -> list[Attempt]:
+def _end(connection: sa.Connection, which: sa.ColumnElement[bool], values: dict[str, Any]) -> list[JobAttempt]:
     """End unfinished jobs with no result, and drop whatever they have stored."""
     ending = jobs.update().where(which).values(stored_bytes=jobs.c.request_bytes, **values)
-    ended = [Attempt(*row) for row in connection.execute(ending.returning(jobs.c.id, jobs.c.attempt))]
+    ended = [JobAttempt(*row) for row in connection.execute(ending.returning(jobs.c.id, jobs.c.attempt))]
     for attempt in ended:
         _drop_files(connection, attempt)
     return ended
 
 
-def _drop_files(connection: sa.Connection, attempt: Attempt) -> None:
+def _drop_files(connection: sa.Connection, attempt: JobAttempt) -> None:
     if attempt.number:
         discard(connection, attempt.key)
         batches.drop(connection, attempt.job_id)
 
 
-def interrupt(connection: sa.Connection, attempt: Attempt, cause: Interruption) -> None:
+def interrupt(connection: sa.Connection, attempt: JobAttempt, cause: Interruption) -> None:
     """Queue the job again, or fail it if this keeps happening."""
     counts = {"crashes": jobs.c.crashes + int(cause is Interruption.CRASHED)}
     counts["losses"] = jobs.c.losses + int(cause is Interruption.LOST)
@@ -183,7 +183,7 @@ def rescue(connection: sa.Connection, silence: int | None) -> None:
     if silence is not None:
         lost = lost.where(sa.func.coalesce(jobs.c.heartbeat_at, 0) < clock() - silence)
     for job_id, number in connection.execute(lost.with_for_update(skip_locked=True)).all():
-        interrupt(connection, Attempt(job_id, number), Interruption.LOST)
+        interrupt(connection, JobAttempt(job_id, number), Interruption.LOST)
 
 
 def cancel(connection: sa.Connection, owner: str, job_id: str) -> None:
@@ -191,7 +191,7 @@ def cancel(connection: sa.Connection, owner: str, job_id: str) -> None:
     _end(connection, is_job & jobs.c.status.in_(UNFINISHED), {"status": "cancelled", "finished_at": now()})
 
 
-def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed: bool = False) -> list[Attempt]:
+def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed: bool = False) -> list[JobAttempt]:
     """Delete a job and fail its unfinished predictions, or with `unless_needed`, spare it if retention must.
 
     Returns the last attempt of each job that this ended, the deleted one first.
@@ -205,7 +205,7 @@ def delete(connection: sa.Connection, owner: str, job_id: str, *, unless_needed:
     for dependent in (table_uses, table.names, table.callbacks):
         connection.execute(dependent.delete().where(dependent.c.job_id == job_id))
     failure = Failure("fit_deleted", f"The fit, job {job_id}, was deleted before this prediction finished.")
-    _drop_files(connection, deleted := Attempt(job_id, number))
+    _drop_files(connection, deleted := JobAttempt(job_id, number))
     return [deleted, *_end(connection, table.needs_fit(owner, job_id), _failed(failure))]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from drawbridge.samplers.auto.part import Part, Run, chain_figures
 from drawbridge.samplers.auto.policy import Try
 from drawbridge.samplers.chains.posterior import Posterior
-from drawbridge.samplers.chains.runner import DeadlinePassed, Runner
+from drawbridge.samplers.chains.runner import ChainRunner, DeadlinePassed
 from drawbridge.samplers.checks.sampling import OBJECTIONS, REMARKS, Evidence
 from drawbridge.samplers.compiler.graph import Node, dependents, topological
 from drawbridge.samplers.compiler.native import NativeFunction, compile_function
@@ -18,7 +18,7 @@ from drawbridge.samplers.compiler.noise import is_random
 from drawbridge.samplers.diagnostics.diagnose import diagnose, summary_seconds
 from drawbridge.samplers.diagnostics.verdict import ChainFigures, Diagnosis
 from drawbridge.samplers.draws import DrawStore, Variable
-from drawbridge.samplers.kernels.block import STATISTICS, Block
+from drawbridge.samplers.kernels.block import STATISTICS, StepBlock
 from drawbridge.samplers.kernels.product import Product
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.plan import FIRST_DRAWS
@@ -48,7 +48,7 @@ def compile_recorder(posteriors: Sequence[Posterior], stored: Sequence[Node]) ->
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Judgement:
     """An attempt as of its latest draws."""
 
     parts: Sequence[Part]
@@ -79,10 +79,10 @@ class Attempt:
             ]
         is_hamiltonian = any(part.kernel.hamiltonian for part in parts)
         self._blocks = [
-            Block(update, chain.bind(recorder.function, recorder.is_random), is_hamiltonian, walker.input_width)
+            StepBlock(update, chain.bind(recorder.function, recorder.is_random), is_hamiltonian, walker.input_width)
             for update, walker, chain in zip(updates, walkers, run.chains, strict=True)
         ]
-        self._runner = Runner(run.watch, walkers, self._blocks, sum(part.step_seconds for part in parts))
+        self._runner = ChainRunner(run.watch, walkers, self._blocks, sum(part.step_seconds for part in parts))
         statistics = STATISTICS[: self._blocks[0].columns - recorder.function.output_size]
         self._variables = [
             *run.plan.variables,
@@ -92,7 +92,7 @@ class Attempt:
         self._operations, self._seconds_per_draw = 0, summary_seconds(run.plan.columns, self._settings.chains)
         self._thin = self._settings.thin * max(part.steps_per_draw for part in parts)
 
-    def sample_up_to(self, total: int) -> Outcome:
+    def sample_up_to(self, total: int) -> Judgement:
         run, first, timed_out = self._run, min(self._runner.draws), False
         before = sum(chain.stream.evaluations for chain in run.chains)
 
@@ -111,7 +111,7 @@ class Attempt:
         run.watch.reserved = outcome.seconds
         return outcome
 
-    def _judge(self, timed_out: bool) -> Outcome:
+    def _judge(self, timed_out: bool) -> Judgement:
         started, draws, settings = time.perf_counter(), min(self._runner.draws), self._settings
         figures = chain_figures(self._parts, [count * self._thin for count in self._runner.draws])
         diagnosis = diagnose(self._store, self._variables, figures, draws, settings.min_ess, self._run.watch.monitor)
@@ -143,7 +143,7 @@ class Attempt:
         others = [each for each in (*diagnosis.warnings, *remarks) if each.code not in codes]
         warnings = list(dict.fromkeys([*objections, *others]))
         diagnosis = replace(diagnosis, converged=diagnosis.converged and not objections, warnings=warnings)
-        return Outcome(self._parts, tries, diagnosis, figures, draws, time.perf_counter() - started)
+        return Judgement(self._parts, tries, diagnosis, figures, draws, time.perf_counter() - started)
 
     def _evidence(self, part: Part, diagnosis: Diagnosis, figures: Sequence[ChainFigures]) -> Evidence:
         posterior = part.posterior

@@ -8,9 +8,9 @@ import numpy as np
 
 from drawbridge.samplers.chains import budget
 from drawbridge.samplers.chains.posterior import Posterior
-from drawbridge.samplers.chains.runner import Chain, Runner, Watch
+from drawbridge.samplers.chains.runner import Chain, ChainRunner, Watch
 from drawbridge.samplers.diagnostics.verdict import ChainFigures
-from drawbridge.samplers.kernels.block import Block
+from drawbridge.samplers.kernels.block import StepBlock
 from drawbridge.samplers.methods.hops import HopKernel
 from drawbridge.samplers.methods.kernel import Setup
 from drawbridge.samplers.methods.nuts import with_depth
@@ -78,10 +78,10 @@ class Part:
         run, settings = self._run, self._run.plan.job.sampler
         may_rescue = (settings.traits.is_automatic or settings.init == "optimize") and not self.strategy.tempered
         blocks = [
-            Block(update, each.density, False, 0)
+            StepBlock(update, each.density, False, 0)
             for update, each in zip(self.kernel.updates, self.walkers, strict=True)
         ]
-        runner = Runner(run.watch, self.walkers, blocks, self.step_seconds)
+        runner = ChainRunner(run.watch, self.walkers, blocks, self.step_seconds)
 
         def progress(done: int) -> None:
             run.watch.report("warmup", (self.warmup + done) / (settings.warmup or self.warmup + done + 200))

@@ -129,6 +129,12 @@ def _spend_little_on_a_symmetry(now: Situation) -> Retry | None:
     return None
 
 
+def _draw_heavy_tails_exactly(now: Situation) -> Retry | None:
+    if now.survey.heavy_tails and now.survey.structure.can_be_drawn:
+        return Retry(Strategy(GIBBS), "The tails are heavy. As there are no data, the draws are exact.")
+    return None
+
+
 def _hop_along_coordinates(now: Situation) -> Retry | None:
     """Humps in several coordinates make a mode of each combination, which no list could hold."""
     survey = now.survey
@@ -202,6 +208,7 @@ OPENINGS: Sequence[Callable[[Situation], Retry | None]] = (
     _use_the_named_method,
     _draw_effects_in_blocks,
     _spend_little_on_a_symmetry,
+    _draw_heavy_tails_exactly,
     _hop_along_coordinates,
     _jump_between_discrete_states,
     _temper_what_has_several_parts,

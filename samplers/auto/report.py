@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from drawbridge.samplers.auto.attempt import Outcome
+from drawbridge.samplers.auto.attempt import Judgement
 from drawbridge.samplers.diagnostics.diagnose import diagnose
 from drawbridge.samplers.diagnostics.notices import quoted
 from drawbridge.samplers.diagnostics.verdict import ChainFigures, Diagnosis
@@ -14,7 +14,7 @@ from drawbridge.samplers.posterior.rewrites import Formulation
 from drawbridge.samplers.result import Result, Seconds, VariableUpdate
 
 
-def report(plan: Plan, formulation: Formulation, outcome: Outcome, reasons: Sequence[str]) -> Result:
+def report(plan: Plan, formulation: Formulation, outcome: Judgement, reasons: Sequence[str]) -> Result:
     parts, result = outcome.parts, _result(plan, outcome.diagnosis, outcome.figures, outcome.draws)
     findings = [part.kernel.findings() for part in parts]
     trips = [each.round_trips for each in findings if each.round_trips is not None]
@@ -70,7 +70,7 @@ def _result(plan: Plan, diagnosis: Diagnosis, figures: Sequence[ChainFigures], d
     )
 
 
-def _notes(plan: Plan, formulation: Formulation, outcome: Outcome) -> list[str]:
+def _notes(plan: Plan, formulation: Formulation, outcome: Judgement) -> list[str]:
     notes = [note for part in outcome.parts for note in part.kernel.notes()]
     if names := [parameter.name for parameter in formulation.predictive]:
         notes.append(f"No data depend on {quoted(names)}, so each draw of that was exact, given the rest.")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.auto.attempt import Attempt, Outcome, compile_recorder
+from drawbridge.samplers.auto.attempt import Attempt, Judgement, compile_recorder
 from drawbridge.samplers.auto.part import Part, Run
 from drawbridge.samplers.auto.policy import Extend, GiveUp, Retry, Situation, decide, open_with
 from drawbridge.samplers.auto.report import report, report_nothing
@@ -89,7 +89,7 @@ def _starting_values(surveys: Mapping[Posterior, Survey]) -> Iterator[dict[Node,
 
 def _outcomes(
     run: Run, formulation: Formulation, surveys: Mapping[Posterior, Survey], store: DrawStore
-) -> Iterator[tuple[Outcome, list[str]]]:
+) -> Iterator[tuple[Judgement, list[str]]]:
     """Each outcome, with the reasons for the strategies that are new in it. Raises `DeadlinePassed`."""
     plan, settings = run.plan, run.plan.job.sampler
     posteriors = list(surveys)

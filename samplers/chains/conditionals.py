@@ -12,7 +12,7 @@ from drawbridge.samplers.compiler.graph import Node, as_node
 from drawbridge.samplers.compiler.intervals import interval
 from drawbridge.samplers.compiler.native import NativeFunction, compile_function
 from drawbridge.samplers.kernels.drawn import exact_draw
-from drawbridge.samplers.kernels.sites import Enumeration, Sites, Slice
+from drawbridge.samplers.kernels.sites import Enumeration, Sites, SliceUpdate
 from drawbridge.samplers.kernels.sweep import Sweep
 from drawbridge.samplers.kernels.walker import CALL_COST, Update
 from drawbridge.samplers.posterior.conditionals.local import Conditional
@@ -69,7 +69,9 @@ class _Numerical:
         updates: list[Update] = [Enumeration(sites, *self._range, self.period)] if self._range and self.period else []
         if self.period != 1:
             whole = block.parameter.is_discrete
-            updates.append(Slice(sites, whole, FIRST_WIDTH * (np.ones(sites.count) if whole else scale[block.span])))
+            updates.append(
+                SliceUpdate(sites, whole, FIRST_WIDTH * (np.ones(sites.count) if whole else scale[block.span]))
+            )
         return updates
 
 
@@ -104,6 +106,6 @@ def spread_of(sweep: Sweep) -> tuple[float, float]:
         if isinstance(part, Enumeration) and part.period == 1:
             log_states += part.surprise
             variance += part.surprise * (part.sites.colours > 1)
-        elif isinstance(part, Slice):
+        elif isinstance(part, SliceUpdate):
             variance += part.sites.count * part.sites.length
     return log_states, variance

@@ -14,7 +14,7 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.native import NativeFunction
 from drawbridge.samplers.draws import DrawStore
-from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.kernels.block import StepBlock, advance
 from drawbridge.samplers.kernels.probes import Batch, evaluate_batch
 from drawbridge.samplers.kernels.stream import Stream
 from drawbridge.samplers.kernels.walker import Native, Walker
@@ -92,10 +92,12 @@ def evaluate_at(walker: Walker, points: Floats, function: Native | None = None) 
     return values, outputs
 
 
-class Runner:
+class ChainRunner:
     """Advances a set of chains together, so that a deadline finds them equally far along."""
 
-    def __init__(self, watch: Watch, walkers: Sequence[Walker], blocks: Sequence[Block], step_seconds: float) -> None:
+    def __init__(
+        self, watch: Watch, walkers: Sequence[Walker], blocks: Sequence[StepBlock], step_seconds: float
+    ) -> None:
         """`step_seconds` is a first guess, which timing replaces."""
         self._watch, self._walkers, self._blocks, self._step_seconds = watch, walkers, blocks, step_seconds
         self._block_seconds = min(BLOCK_SECONDS, watch.timeout / (20 * len(walkers)))

@@ -7,11 +7,11 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler import elementwise as ew
-from drawbridge.samplers.compiler.graph import Node, Part, as_node, constant, dependents, topological
+from drawbridge.samplers.compiler.graph import Node, Scattered, as_node, constant, dependents, topological
 from drawbridge.samplers.compiler.indexing import aligned, assemble, broadcast_to
 from drawbridge.samplers.compiler.reductions import Reduce, split_factor, sum_to
 
-Share = Node | Part
+Share = Node | Scattered
 """A contribution to a node's adjoint."""
 
 _POLYNOMIAL = (ew.add, ew.subtract, ew.negative, ew.multiply, ew.square, ew.copy)
@@ -67,7 +67,7 @@ def combine(shares: Sequence[Share], shape: Shape) -> Node:
     return total + assemble(shape, scattered) if scattered else total
 
 
-def _is_broadcast(part: Part, shape: Shape) -> bool:
+def _is_broadcast(part: Scattered, shape: Shape) -> bool:
     trailing = part.domain[len(part.domain) - len(shape) :]
     return (
         len(shape) <= len(part.domain)

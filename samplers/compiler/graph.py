@@ -45,7 +45,7 @@ class Operation:
         """The same value in simpler operations, put in after differentiation. None for a primitive."""
         return None
 
-    def pull_back(self, node: Node, adjoint: Node, wanted: Sequence[bool]) -> Sequence[Node | Part | None]:
+    def pull_back(self, node: Node, adjoint: Node, wanted: Sequence[bool]) -> Sequence[Node | Scattered | None]:
         """Each wanted argument's share of `adjoint`. Adjoints need only broadcast to their node's shape."""
         return [None] * len(wanted)
 
@@ -124,7 +124,7 @@ Coordinate = Stride | Node
 """A position on one axis of an array, for each point of a domain. A node holds whole numbers, all in range."""
 
 
-class Part(NamedTuple):
+class Scattered(NamedTuple):
     """For each point of `domain`, `value` (broadcast) goes to the place that `coordinates` give."""
 
     value: Node

@@ -18,7 +18,7 @@ from drawbridge.samplers.compiler.graph import (
     GraphError,
     Node,
     Operation,
-    Part,
+    Scattered,
     Stride,
     as_node,
     broadcast_shapes,
@@ -107,8 +107,8 @@ class Take(Operation):
     def build(self, shape: Shape, *arguments: Node) -> Node:
         return take(arguments[0], shape, self.access.join(iter(arguments[1:])))
 
-    def pull_back(self, node: Node, adjoint: Node, wanted: Sequence[bool]) -> list[Part | None]:
-        return [Part(adjoint, node.shape, self.coordinates(node)), *[None] * (len(wanted) - 1)]
+    def pull_back(self, node: Node, adjoint: Node, wanted: Sequence[bool]) -> list[Scattered | None]:
+        return [Scattered(adjoint, node.shape, self.coordinates(node)), *[None] * (len(wanted) - 1)]
 
 
 def is_view(node: Node) -> bool:
@@ -143,9 +143,9 @@ class Assemble(Operation):
 
     accesses: tuple[Access, ...]
 
-    def parts(self, arguments: Sequence[Node]) -> list[Part]:
+    def parts(self, arguments: Sequence[Node]) -> list[Scattered]:
         remaining = iter(arguments)
-        return [Part(next(remaining), access.domain, access.join(remaining)) for access in self.accesses]
+        return [Scattered(next(remaining), access.domain, access.join(remaining)) for access in self.accesses]
 
     def fold(self, shape: Shape, *values: Floats) -> Floats:
         result = np.zeros(shape)
@@ -159,16 +159,16 @@ class Assemble(Operation):
     def build(self, shape: Shape, *arguments: Node) -> Node:
         return assemble(shape, self.parts(arguments))
 
-    def pull_back(self, node: Node, adjoint: Node, wanted: Sequence[bool]) -> list[Part | None]:
-        shares: list[Part | None] = []
+    def pull_back(self, node: Node, adjoint: Node, wanted: Sequence[bool]) -> list[Scattered | None]:
+        shares: list[Scattered | None] = []
         for value, domain, coordinates in self.parts(node.arguments):
             picked = take(broadcast_to(adjoint, node.shape), domain, coordinates) if adjoint.shape else adjoint
-            shares.append(Part(picked, domain, aligned(value.shape, domain)))
+            shares.append(Scattered(picked, domain, aligned(value.shape, domain)))
             shares.extend(None for coordinate in coordinates if isinstance(coordinate, Node))
         return shares
 
 
-def assemble(shape: Shape, parts: Sequence[Part]) -> Node:
+def assemble(shape: Shape, parts: Sequence[Scattered]) -> Node:
     """An array of `shape`, which has at least one axis: the sum of `parts`, and zero elsewhere."""
     accesses: list[Access] = []
     arguments: list[Node] = []
@@ -266,7 +266,7 @@ def concatenate(nodes: Sequence[Node], axis: int = 0) -> Node:
         if node.ndim != len(first) or node.shape[:axis] + node.shape[axis + 1 :] != first[:axis] + first[axis + 1 :]:
             raise GraphError(f"the shapes {shape_text(first)} and {shape_text(node.shape)} cannot be joined")
         strides = [Stride(length if each == axis else 0, 1, each) for each in range(node.ndim)]
-        parts.append(Part(node, node.shape, tuple(strides)))
+        parts.append(Scattered(node, node.shape, tuple(strides)))
         length += node.shape[axis]
     return assemble((*first[:axis], length, *first[axis + 1 :]), parts)
 
@@ -289,7 +289,7 @@ def stack(nodes: Sequence[Node]) -> Node:
     if len(values) == len(nodes):
         reserve((len(nodes), *shape), folded=True)
         return constant(values)
-    parts = [Part(node, shape, (Stride(row), *aligned(shape, shape))) for row, node in enumerate(nodes)]
+    parts = [Scattered(node, shape, (Stride(row), *aligned(shape, shape))) for row, node in enumerate(nodes)]
     return assemble((len(nodes), *shape), parts)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Shape
 from drawbridge.samplers.compiler.graph import Node, constant
-from drawbridge.samplers.compiler.linear_algebra import Routine
+from drawbridge.samplers.compiler.linear_algebra import ArrayRoutine
 
 _STEP_COST, _ROW_COST, _ELEMENT_COST = 900, 100, 16
 """In the units of `NativeFunction.cost`, for both sweeps: a step, a pass over a row of slots, and each slot in that."""
@@ -68,14 +68,16 @@ class KalmanFilter:
 
         sizes, cost = [self.filtered, len(self.steps), self.width, factors.size], self.cost
         twin = partial(_run, "kalman_likelihood", shapes, sizes)
-        routine = Routine("kalman_likelihood", twin, lambda *_: shapes, lambda *_: sizes, lambda *_: cost, adjoints)
+        routine = ArrayRoutine(
+            "kalman_likelihood", twin, lambda *_: shapes, lambda *_: sizes, lambda *_: cost, adjoints
+        )
         return routine(constant(self.steps.ravel()), constant(self.entries.ravel()), factors, offsets, variances)
 
     def smooth(self, factors: Node, offsets: Node, variances: Node) -> Smoothed:
         shapes = [(self.variables + 2,), offsets.shape, *self._memory]
         sizes, cost = [self.filtered, len(self.steps), self.width, self.variables], self.cost // 2
         twin = partial(_run, "kalman_means", shapes, sizes)
-        routine = Routine("kalman_means", twin, lambda *_: shapes, lambda *_: sizes, lambda *_: cost)
+        routine = ArrayRoutine("kalman_means", twin, lambda *_: shapes, lambda *_: sizes, lambda *_: cost)
         found = routine(constant(self.steps.ravel()), constant(self.entries.ravel()), factors, offsets, variances)
         return Smoothed(found[:-2], found[-2], found[-1])
 

@@ -54,7 +54,7 @@ class Callback(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Routine:
+class ArrayRoutine:
     """A function in `routines`. It is passed its arguments, its outputs, then `sizes`."""
 
     name: str
@@ -77,7 +77,7 @@ class Routine:
 
 @dataclass(frozen=True)
 class RoutineOutput(Operation):
-    routine: Routine
+    routine: ArrayRoutine
     output: int
 
     def fold(self, shape: Shape, *values: Floats) -> Floats:
@@ -95,7 +95,7 @@ class RoutineOutput(Operation):
         return self.routine.adjoints(broadcast_to(adjoint, node.shape), node, *node.arguments)
 
 
-_running_sum: Routine = Routine(
+_running_sum: ArrayRoutine = ArrayRoutine(
     "running_sum",
     lambda rows: np.cumsum(rows, axis=-1),
     lambda rows: [rows],
@@ -109,7 +109,7 @@ def cumsum(array: Node, axis: int = -1) -> Node:
     return swap_axes(_running_sum(swap_axes(array, axis, -1)), axis, -1)
 
 
-_matrix_product = Routine(
+_matrix_product = ArrayRoutine(
     "matrix_product",
     np.matmul,
     lambda left, right: [(left[0], right[1])],
@@ -172,7 +172,7 @@ def _cholesky_adjoints(adjoint: Node, factor: Node, matrices: Node) -> list[Node
 
 
 SYMMETRY_TOLERANCE = 1e-8
-_cholesky = Routine(
+_cholesky = ArrayRoutine(
     "cholesky", _cholesky_twin, lambda matrices: [matrices], _stack_sizes, _cubic_cost, _cholesky_adjoints
 )
 
@@ -194,13 +194,13 @@ def _solve_twin(factor: Floats, rows: Floats, transposed: bool) -> Floats:
     ).mT
 
 
-def _solver(transposed: bool) -> Routine:
+def _solver(transposed: bool) -> ArrayRoutine:
     def adjoints(adjoint: Node, out: Node, factor: Node, rows: Node) -> list[Node]:
         pulled = (_solve if transposed else _solve_transposed)(factor, adjoint)
         left, right = (out, pulled) if transposed else (pulled, out)
         return [-_lower_triangle(matmul(swap_axes(left), right)), pulled]
 
-    return Routine(
+    return ArrayRoutine(
         "solve",
         lambda factor, rows: _solve_twin(factor, rows, transposed),
         lambda factor, rows: [rows],
@@ -225,7 +225,7 @@ def solve_lower(factor: Node, vectors: Node, transposed: bool = False) -> Node:
     return routine(broadcast_to(factor, (*batch, *factor.shape[-2:])), rows)[..., 0, :]
 
 
-inverse_from_factor = Routine(
+inverse_from_factor = ArrayRoutine(
     "inverse_from_factor",
     lambda factor: np.linalg.inv(factor @ factor.mT),
     lambda factor: [factor],
@@ -279,7 +279,7 @@ def _hmm_twin(initial: Floats, transition: Floats, log_emissions: Floats, scaled
     return scipy.special.logsumexp(forward)
 
 
-_hmm: Routine = Routine(
+_hmm: ArrayRoutine = ArrayRoutine(
     "hidden_markov",
     _hmm_twin,
     lambda initial, transition, emissions, scaled, shifts: [(), initial, transition, emissions, (2, *initial)],

@@ -12,7 +12,7 @@ from drawbridge.samplers.compiler.gradient import backpropagate
 from drawbridge.samplers.compiler.graph import (
     Node,
     Operation,
-    Part,
+    Scattered,
     dependents,
     evaluator,
     filled,
@@ -24,7 +24,7 @@ from drawbridge.samplers.compiler.graph import (
 )
 from drawbridge.samplers.compiler.indexing import Access, aligned, broadcast_to, take
 
-Update = tuple[int, Part]
+Update = tuple[int, Scattered]
 """Which state is written, and what goes where."""
 
 
@@ -53,13 +53,16 @@ def with_body(updates: Sequence[Update], nodes: Sequence[Node]) -> list[Update]:
     """`updates` with `nodes` in place of their `body_nodes`."""
     remaining = iter(nodes)
     return [
-        (state, Part(next(remaining), domain, tuple(next(remaining) if isinstance(c, Node) else c for c in places)))
+        (
+            state,
+            Scattered(next(remaining), domain, tuple(next(remaining) if isinstance(c, Node) else c for c in places)),
+        )
         for state, (_, domain, places) in updates
     ]
 
 
-def whole(value: Node, shape: Shape) -> Part:
-    return Part(value, shape, aligned(shape, shape))
+def whole(value: Node, shape: Shape) -> Scattered:
+    return Scattered(value, shape, aligned(shape, shape))
 
 
 @dataclass(frozen=True)
@@ -96,12 +99,12 @@ class LoopState(Operation):
         followed = [position for position in range(len(inner)) if position < count or wanted[position]]
         adjoints = [placeholder("adjoint", inner[position].shape) for position in followed]
         seeds = [
-            (value, Part(take(adjoints[state], domain, coordinates), domain, aligned(value.shape, domain)))
+            (value, Scattered(take(adjoints[state], domain, coordinates), domain, aligned(value.shape, domain)))
             for state, (value, domain, coordinates) in loop.updates
         ]
         shares = backpropagate(seeds, [inner[position] for position in followed])
         updates = [
-            (slot, share if isinstance(share, Part) else whole(share, inner[position].shape))
+            (slot, share if isinstance(share, Scattered) else whole(share, inner[position].shape))
             for slot, position in enumerate(followed)
             for share in shares[inner[position]]
         ]

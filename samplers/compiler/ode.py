@@ -22,7 +22,7 @@ from drawbridge.samplers.compiler.graph import (
     topological,
 )
 from drawbridge.samplers.compiler.indexing import broadcast_to, concatenate, flatten
-from drawbridge.samplers.compiler.linear_algebra import Callback, Routine, RoutineOutput
+from drawbridge.samplers.compiler.linear_algebra import ArrayRoutine, Callback, RoutineOutput
 from drawbridge.samplers.compiler.loops import close_over
 
 _STEPS_PER_STOP = 10
@@ -73,7 +73,7 @@ class _System:
         return self.slope_calls * (500 + 50 * size) + 100 * size * self.times
 
     @cached_property
-    def solver(self) -> Routine:
+    def solver(self) -> ArrayRoutine:
         size, steps = self.state.size, self.most_steps
         tape = (1 + (steps + 1) * (2 + (_STAGES - 1) * size) + size,)
         if tape[0] > limits.MAX_ARRAY_ELEMENTS:
@@ -83,19 +83,19 @@ class _System:
             )
         shapes = [(self.times, *self.state.shape), tape, (), self.point, (_STAGES, size)]
         sizes = [*self.sizes, self.stops, steps]
-        return Routine(
+        return ArrayRoutine(
             _SOLVER, self.integrate, lambda *_: shapes, lambda *_: sizes, self.cost, self.adjoints, [self.callback]
         )
 
     @cached_property
-    def adjoint_solver(self) -> Routine:
+    def adjoint_solver(self) -> ArrayRoutine:
         weights, inputs = placeholder("weights", self.state.shape), [self.state, *self.captures]
         shares = backpropagate([(self.slope, weights)], inputs)
         pulled = [broadcast_to(combine(shares[each], each.shape), each.shape) for each in inputs]
         callbacks = [self.callback, Callback([self.time, *inputs, weights], pulled, self.slope_calls)]
         shapes = [self.state.shape, (), (self.switches,), (max(self.constants, 1),)]
         shapes += [self.point, (_STAGES + 1, self.state.size), (_STAGES, self.state.size + self.constants)]
-        return Routine("ode_adjoint", None, lambda *_: shapes, lambda *_: self.sizes, self.cost, None, callbacks)
+        return ArrayRoutine("ode_adjoint", None, lambda *_: shapes, lambda *_: self.sizes, self.cost, None, callbacks)
 
     def adjoints(self, adjoint: Node, states: Node, *arguments: Node) -> list[Node | None]:
         given = (adjoint, self.solver(*arguments, output=1), *arguments[2:5])

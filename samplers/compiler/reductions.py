@@ -9,7 +9,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Shape
 from drawbridge.samplers.compiler.elementwise import detach, equal, exp, is_finite, log, multiply, negative, where
-from drawbridge.samplers.compiler.graph import GraphError, Node, Operation, Part, Stride, constant, make
+from drawbridge.samplers.compiler.graph import GraphError, Node, Operation, Scattered, Stride, constant, make
 from drawbridge.samplers.compiler.indexing import broadcast_to, take
 
 Axes = int | Sequence[int] | None
@@ -22,10 +22,10 @@ class Reduce(Operation):
     combine: Combine
     axes: tuple[int, ...]
 
-    def part(self, node: Node) -> Part:
+    def part(self, node: Node) -> Scattered:
         (array,) = node.arguments
         kept = [Stride(0, 1, axis) for axis in range(array.ndim) if axis not in self.axes]
-        return Part(array, array.shape, tuple(kept))
+        return Scattered(array, array.shape, tuple(kept))
 
     def fold(self, shape: Shape, *values: Floats) -> Floats:
         return np.asarray(values[0].sum(self.axes) if self.combine == "sum" else values[0].max(self.axes))

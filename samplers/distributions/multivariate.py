@@ -7,7 +7,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler.elementwise import equal, exp, log, log1p, minimum, sqrt, square, weighted, where
-from drawbridge.samplers.compiler.graph import Node, Part, broadcast_shapes, constant, filled, placeholder, reserve
+from drawbridge.samplers.compiler.graph import Node, Scattered, broadcast_shapes, constant, filled, placeholder, reserve
 from drawbridge.samplers.compiler.indexing import broadcast_to, concatenate, diagonal, locate, swap_axes
 from drawbridge.samplers.compiler.linear_algebra import (
     cholesky,
@@ -204,7 +204,7 @@ class Multinomial(Distribution):
             placeholder("left", noise.shape),
         )
         count = Noise(noise.shape, category).binomial(left, shares[..., category])
-        updates = [(0, Part(count, *locate(shape, [..., category]))), (1, whole(left - count, noise.shape))]
+        updates = [(0, Scattered(count, *locate(shape, [..., category]))), (1, whole(left - count, noise.shape))]
         initial = [filled(shape, 0), broadcast_to(self.n, noise.shape)]
         return run_loop(category, range(shape[-1]), [counts, left], initial, updates)[0]
 

@@ -8,7 +8,17 @@ The printer places every bracket and backtick, so an expression means what its t
 
 from collections.abc import Callable, Iterable, Sequence
 
-from drawbridge.samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Name, Number, Slice, Unary
+from drawbridge.samplers.language.syntax import (
+    Call,
+    Expression,
+    Index,
+    ListOf,
+    Name,
+    Number,
+    OperatorChain,
+    Slice,
+    Unary,
+)
 
 type Operand = Code | float | Sequence[Operand]
 type Subscript = Operand | slice | None
@@ -103,9 +113,9 @@ def code(operand: Operand) -> Code:
 def binary(left: Operand, operator: str, right: Operand) -> Code:
     """Sums and products grow sideways, so that a long one does not reach the limit on nesting."""
     first, second, level = code(left).node, code(right).node, _PRECEDENCE[operator]
-    if isinstance(first, Chain) and _precedence(first) == level and _SUM <= level < _SIGN:
-        return Code(Chain(0, 0, (*first.children, second), (*first.operators, operator)))
-    return Code(Chain(0, 0, (first, second), (operator,)))
+    if isinstance(first, OperatorChain) and _precedence(first) == level and _SUM <= level < _SIGN:
+        return Code(OperatorChain(0, 0, (*first.children, second), (*first.operators, operator)))
+    return Code(OperatorChain(0, 0, (first, second), (operator,)))
 
 
 def total(terms: Iterable[Operand]) -> Code:
@@ -113,7 +123,7 @@ def total(terms: Iterable[Operand]) -> Code:
     nodes = tuple(code(term).node for term in terms)
     if len(nodes) < 2:
         return Code(nodes[0]) if nodes else code(0)
-    return Code(Chain(0, 0, nodes, ("+",) * (len(nodes) - 1)))
+    return Code(OperatorChain(0, 0, nodes, ("+",) * (len(nodes) - 1)))
 
 
 def _subscript(item: Subscript) -> Expression:
@@ -124,7 +134,7 @@ def _subscript(item: Subscript) -> Expression:
 
 
 def _precedence(node: Expression) -> int:
-    if isinstance(node, Chain):
+    if isinstance(node, OperatorChain):
         return _PRECEDENCE[node.operators[0]]
     return _SIGN if isinstance(node, Unary) else _ATOM
 
@@ -142,7 +152,7 @@ def printed(node: Expression) -> str:
             return text
         case Unary(children=(operand,)):
             return f"-{_tighter_than(_SIGN, operand)}"
-        case Chain():
+        case OperatorChain():
             first, *others = (_tighter_than(_precedence(node), each) for each in node.children)
             signs = (sign if sign == "^" else f" {sign} " for sign in node.operators)
             return first + "".join(sign + text for sign, text in zip(signs, others, strict=True))

@@ -14,7 +14,7 @@ STATISTICS = ("lp", "energy", "diverging", "tree_depth")
 
 
 @struct
-class Block(Struct):
+class StepBlock(Struct):
     update: Update
     draws: int
     thin: int
@@ -39,7 +39,7 @@ class Block(Struct):
 
 
 @Routine
-def advance(block: Block, walker: Walker) -> None:
+def advance(block: StepBlock, walker: Walker) -> None:
     stream = walker.stream
     block.done = 0
     for draw in range(block.draws):

@@ -123,7 +123,7 @@ def climb_all(climbs: Climbs, walker: Walker) -> None:
 
 
 @struct
-class Stage(Struct):
+class ClimbStage(Struct):
     """Part of one climb, for a caller that looks around on the way up."""
 
     ascent: Ascent
@@ -133,7 +133,7 @@ class Stage(Struct):
 
 
 @Routine
-def climb_stage(stage: Stage, walker: Walker) -> None:
+def climb_stage(stage: ClimbStage, walker: Walker) -> None:
     """Climb, then measure the scale at the point reached."""
     stage.ascent.pairs = 0
     stage.ended = ascend(stage.ascent, walker, stage.iterations, ROUGH)
@@ -141,7 +141,7 @@ def climb_stage(stage: Stage, walker: Walker) -> None:
 
 
 @Routine
-def climb_only(stage: Stage, walker: Walker) -> None:
+def climb_only(stage: ClimbStage, walker: Walker) -> None:
     """For a function that may have no top, and so no scale."""
     stage.ascent.pairs = 0
     stage.ended = ascend(stage.ascent, walker, stage.iterations, FINE)

@@ -128,7 +128,7 @@ def _enumerate(update: Enumeration, walker: Walker) -> None:
 
 
 @struct
-class Slice(Update):
+class SliceUpdate(Update):
     """Steps out and shrinks, with every site of a colour at its own stage.
 
     A whole number is the floor of a continuous one. In a vector of counts, one element trades with another.
@@ -160,7 +160,7 @@ class Slice(Update):
 
 
 @inlined
-def _put(update: Slice, walker: Walker, site: int, point: float) -> None:
+def _put(update: SliceUpdate, walker: Walker, site: int, point: float) -> None:
     update.trials[site] = point
     value = point // 1.0 if update.whole else point
     if update.sites.length > 1:
@@ -169,7 +169,7 @@ def _put(update: Slice, walker: Walker, site: int, point: float) -> None:
 
 
 @compiled
-def _begin(update: Slice, walker: Walker, site: int, log_density: float, width: float) -> None:
+def _begin(update: SliceUpdate, walker: Walker, site: int, log_density: float, width: float) -> None:
     stream, length = walker.stream, update.sites.length
     first = update.moved[site] = update.sites.start + site * length
     if length > 1:
@@ -189,7 +189,7 @@ def _begin(update: Slice, walker: Walker, site: int, log_density: float, width: 
 
 
 @compiled
-def _try_next(update: Slice, walker: Walker, site: int) -> None:
+def _try_next(update: SliceUpdate, walker: Walker, site: int) -> None:
     if update.stages[site] == _LEFT and update.left_steps[site] == 0:
         update.stages[site] = _RIGHT
     if update.stages[site] == _RIGHT and update.right_steps[site] == 0:
@@ -202,7 +202,7 @@ def _try_next(update: Slice, walker: Walker, site: int) -> None:
 
 
 @compiled
-def _hear(update: Slice, site: int, log_density: float, width: float) -> None:
+def _hear(update: SliceUpdate, site: int, log_density: float, width: float) -> None:
     stage, inside = update.stages[site], update.levels[site] <= log_density and abs(log_density) < math.inf
     if stage == _SHRINKING and not inside:
         if update.trials[site] < update.origins[site]:
@@ -220,7 +220,7 @@ def _hear(update: Slice, site: int, log_density: float, width: float) -> None:
 
 
 @compiled
-def _slice_colour(update: Slice, walker: Walker, colour: int) -> None:
+def _slice_colour(update: SliceUpdate, walker: Walker, colour: int) -> None:
     sites, stream = update.sites, walker.stream
     members = range(sites.edges[colour], sites.edges[colour + 1])
     widening = 10.0 ** (WIDE_DECADES * uniform(stream)) if uniform(stream) < WIDE_SHARE else 1.0
@@ -249,7 +249,7 @@ def _slice_colour(update: Slice, walker: Walker, colour: int) -> None:
 
 
 @Routine
-def _slice(update: Slice, walker: Walker) -> None:
+def _slice(update: SliceUpdate, walker: Walker) -> None:
     for _ in range(max(1, update.sites.length - 1)):
         for colour in range(update.sites.colours):
             if not walker.stream.stopped:

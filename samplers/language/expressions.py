@@ -9,7 +9,7 @@ from drawbridge.samplers.compiler.stable import stable
 from drawbridge.samplers.language import functions, labels, subscripts
 from drawbridge.samplers.language.context import Context
 from drawbridge.samplers.language.source import Fault
-from drawbridge.samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Name, Number, Unary
+from drawbridge.samplers.language.syntax import Call, Expression, Index, ListOf, Name, Number, OperatorChain, Unary
 from drawbridge.samplers.language.values import Axes, Coded, Labels, Value, align
 
 _COMPARISONS: dict[str, Callable[[Node, Node], Node]] = {
@@ -50,7 +50,7 @@ class Evaluator(Context):
                 case Unary():
                     operand = self.value(expression.children[0])
                     return Value(_UNARY[expression.operator](operand.node), operand.labels)
-                case Chain():
+                case OperatorChain():
                     return (
                         self._comparison(expression)
                         if expression.operators[0] in _COMPARISONS
@@ -73,7 +73,7 @@ class Evaluator(Context):
                 return column.holds_booleans
             case Name():
                 return expression.name in self.namespace.truths or expression.name.lower() in ("true", "false")
-            case Chain():
+            case OperatorChain():
                 return expression.operators[0] in (*_COMPARISONS, "and", "or")
             case Unary():
                 return expression.operator == "not"
@@ -89,7 +89,7 @@ class Evaluator(Context):
         """The distinct labels in `expression`, for an axis of a parameter."""
         return labels.distinct_in(self.labels(expression))
 
-    def _chain(self, chain: Chain) -> Value:
+    def _chain(self, chain: OperatorChain) -> Value:
         result = self.value(chain.children[0])
         for operator, previous, operand in zip(chain.operators, chain.children, chain.children[1:], strict=False):
             right = self.value(operand)
@@ -114,7 +114,7 @@ class Evaluator(Context):
         )
         return Value(node, stacks.labels + left.labels[-2:-1] + right.labels[1:][-1:])
 
-    def _comparison(self, chain: Chain) -> Value:
+    def _comparison(self, chain: OperatorChain) -> Value:
         """`a < b < c` means `a < b and b < c`."""
         if labels.compares_text(self, chain):
             return labels.compare(self, chain, _COMPARISONS[chain.operators[0]])

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from drawbridge.samplers.arrays import Floats, Shape
 from drawbridge.samplers.compiler.elementwise import Elementwise, where
-from drawbridge.samplers.compiler.graph import Node, Part, constant, evaluate, inputs_of, topological
+from drawbridge.samplers.compiler.graph import Node, Scattered, constant, evaluate, inputs_of, topological
 from drawbridge.samplers.compiler.indexing import Take, assemble, broadcast_to
 from drawbridge.samplers.compiler.noise import Noise, is_random
 from drawbridge.samplers.distributions.continuous import Flat
@@ -94,7 +94,7 @@ def as_parameter(
     if not left.shape:
         return parameter, Value.plain(parameter.node)
     known = constant(np.where(missing, 0.0, np.asarray(left.node.value)))
-    return parameter, Value(known + assemble(left.shape, [Part(parameter.node, shape, positions)]), left.labels)
+    return parameter, Value(known + assemble(left.shape, [Scattered(parameter.node, shape, positions)]), left.labels)
 
 
 def as_draws(missing: Mask, distribution: Distribution) -> Value:

@@ -10,7 +10,7 @@ from drawbridge.samplers.language import functions, subscripts
 from drawbridge.samplers.language.context import Context
 from drawbridge.samplers.language.data import Column, as_label
 from drawbridge.samplers.language.source import Fault, excerpt
-from drawbridge.samplers.language.syntax import Call, Chain, Expression, Index, ListOf, Number, String
+from drawbridge.samplers.language.syntax import Call, Expression, Index, ListOf, Number, OperatorChain, String
 from drawbridge.samplers.language.values import Coded, Labels, Value, align, label_advice, sort_labels
 
 
@@ -70,14 +70,14 @@ def distinct_in(coded: Coded) -> Labels:
     return tuple(coded.distinct[code] for code in np.unique(np.asarray(coded.codes.node.value)).astype(int))
 
 
-def compares_text(context: Context, chain: Chain) -> bool:
+def compares_text(context: Context, chain: OperatorChain) -> bool:
     sides = chain.children
     return len(sides) == 2 and (
         any(isinstance(side, String) for side in sides) or all(is_text(context, side) for side in sides)
     )
 
 
-def compare(context: Context, chain: Chain, comparison: Callable[[Node, Node], Node]) -> Value:
+def compare(context: Context, chain: OperatorChain, comparison: Callable[[Node, Node], Node]) -> Value:
     if chain.operators[0] not in ("==", "!="):
         raise Fault("text can be compared only by '==' and '!='")
     sides = sorted(chain.children, key=lambda side: isinstance(side, String))

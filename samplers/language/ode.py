@@ -15,7 +15,7 @@ from drawbridge.samplers.compiler.ode import solve_ode
 from drawbridge.samplers.language.context import Context
 from drawbridge.samplers.language.non_finite import require_finite
 from drawbridge.samplers.language.source import Fault, excerpt
-from drawbridge.samplers.language.syntax import COMPARISONS, Call, Chain, Expression, names_in
+from drawbridge.samplers.language.syntax import COMPARISONS, Call, Expression, OperatorChain, names_in
 from drawbridge.samplers.language.values import Value, align, first_true, number_text, row_text
 
 DEFAULT_TOLERANCE = 1e-6
@@ -157,7 +157,7 @@ def _jumps(context: Context, slope: Expression, time: Node, state: Node, span: t
 
 
 def _is_comparison(expression: Expression) -> bool:
-    return isinstance(expression, Chain) and expression.operators[0] in COMPARISONS
+    return isinstance(expression, OperatorChain) and expression.operators[0] in COMPARISONS
 
 
 def _line(root: Node, time: Node) -> tuple[Node, Node] | None:

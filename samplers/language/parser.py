@@ -10,12 +10,12 @@ from drawbridge.samplers.language import hints
 from drawbridge.samplers.language.source import Fault, Place, Source, excerpt, places
 from drawbridge.samplers.language.syntax import (
     Call,
-    Chain,
     Expression,
     Index,
     ListOf,
     Name,
     Number,
+    OperatorChain,
     Slice,
     Statement,
     String,
@@ -80,8 +80,8 @@ class TreeBuilder(Transformer[Token, Any]):
     def statement(self, *parts: Any) -> tuple[Any, ...]:
         return parts
 
-    def chain(self, *items: Any) -> Chain:
-        return Chain(*_span(items[0], items[-1]), items[::2], tuple(map(str, items[1::2])))
+    def chain(self, *items: Any) -> OperatorChain:
+        return OperatorChain(*_span(items[0], items[-1]), items[::2], tuple(map(str, items[1::2])))
 
     def unary(self, operator: Token, operand: Expression) -> Unary:
         return Unary(*_span(operator, operand), (operand,), str(operator))

@@ -10,7 +10,7 @@ import numpy as np
 
 from drawbridge.samplers import limits
 from drawbridge.samplers.arrays import Floats, Integers
-from drawbridge.samplers.compiler.graph import Node, Part, constant, filled, foresee, placeholder, reserve
+from drawbridge.samplers.compiler.graph import Node, Scattered, constant, filled, foresee, placeholder, reserve
 from drawbridge.samplers.compiler.indexing import assemble, broadcast_to, locate
 from drawbridge.samplers.compiler.loops import run_loop
 from drawbridge.samplers.errors import InvalidJob
@@ -20,7 +20,7 @@ from drawbridge.samplers.language.data import Column
 from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.stages import Stage
-from drawbridge.samplers.language.syntax import Call, Chain, Expression, Index, Name, Slice, Statement, names_in
+from drawbridge.samplers.language.syntax import Call, Expression, Index, Name, OperatorChain, Slice, Statement, names_in
 from drawbridge.samplers.language.values import Axes, Value, align, first_true, number_text
 
 _NEVER = np.iinfo(np.int64).max
@@ -166,7 +166,7 @@ class _Builder:
         try:
             for statement, index in stage.rows.items():
                 slot = names.index(statement.name or "")
-                updates.append((slot, Part(self.row(statement, stage).node, *locate(states[slot].shape, [index]))))
+                updates.append((slot, Scattered(self.row(statement, stage).node, *locate(states[slot].shape, [index]))))
         finally:
             self.arrays, self.done = before, {}
         if stage.steps:
@@ -215,7 +215,7 @@ def _least_operations(statement: Statement) -> int:
     for part in statement.right.walk():
         moves = [statement.counter in names_in(each) for each in part.children]
         if any(moves):
-            ends = part.children[max(moves.index(True), 1) :] if isinstance(part, Chain) else [part]
+            ends = part.children[max(moves.index(True), 1) :] if isinstance(part, OperatorChain) else [part]
             operations.update("".join(statement.place.text[part.start : each.end].split()) for each in ends)
     return len(operations) + 1  # The counter is one too.
 

@@ -51,7 +51,7 @@ class Unary(Expression):
 
 
 @dataclass(eq=False)
-class Chain(Expression):
+class OperatorChain(Expression):
     """Operands with operators of one precedence between them."""
 
     operators: tuple[str, ...]

@@ -13,12 +13,12 @@ from drawbridge.samplers.language.ordering import is_recurrence
 from drawbridge.samplers.language.subscripts import is_new_axis
 from drawbridge.samplers.language.syntax import (
     Call,
-    Chain,
     Expression,
     Index,
     ListOf,
     Name,
     Number,
+    OperatorChain,
     Slice,
     Statement,
     Unary,
@@ -146,7 +146,7 @@ class _Tracer:
                 return Trace(axes, frozenset([name]), frozenset([name]))
             case Name(name=name):
                 return flow.named.get(name, Trace(((name, 0),) if name in flow.defined else ()))
-            case Chain():
+            case OperatorChain():
                 return self._chain(expression)
             case Index():
                 return self._index(expression)
@@ -188,7 +188,7 @@ class _Tracer:
         self.of(written)
         linked = {each: axis for each in written.walk() if (axis := self._count(each)) is not None}
         added = [written]
-        if isinstance(written, Chain) and written.operators[0] in "+-":
+        if isinstance(written, OperatorChain) and written.operators[0] in "+-":
             added = [
                 each for sign, each in zip(("+", *written.operators), written.children, strict=True) if sign == "+"
             ]
@@ -212,7 +212,7 @@ class _Tracer:
                     return flow.counts.setdefault(name, _Tracer(flow, definition)._size(definition.right, False))
         return None
 
-    def _chain(self, chain: Chain) -> Trace:
+    def _chain(self, chain: OperatorChain) -> Trace:
         flow, parts = self._flow, [self.of(each) for each in chain.children]
         if {"*", "@"} & set(chain.operators) and sum(part.is_estimated for part in parts) > 1:
             heads = (each.children[0] if isinstance(each, Index) else each for each in chain.children)
@@ -231,7 +231,7 @@ class _Tracer:
             result = result._replace(is_triangular=is_scaled_factor)
         return result
 
-    def _product(self, chain: Chain, left: Trace, right: Trace, is_last: bool) -> Trace:
+    def _product(self, chain: OperatorChain, left: Trace, right: Trace, is_last: bool) -> Trace:
         a, b = left.axes or (None,), right.axes or (None,)
         inner = self._flow.join(a[-1], b[-min(2, len(b))])
         result = _merged(self._broadcast(a[:-2], b[:-2]) + a[-2:-1] + b[1:][-1:], left, right)
@@ -363,7 +363,7 @@ def _axis_argument(call: Call, rank: int) -> int | None:
 
 def _is_offset(item: Expression, counter: str | None) -> bool:
     """Whether an index is the counter, give or take a constant."""
-    head = item.children[0] if isinstance(item, Chain) and item.operators[0] in "+-" else item
+    head = item.children[0] if isinstance(item, OperatorChain) and item.operators[0] in "+-" else item
     return isinstance(head, Name) and head.name == counter and names_in(item).count(head.name) == 1
 
 

@@ -2,7 +2,7 @@
 
 from drawbridge.samplers.chains.conditionals import Conditionals
 from drawbridge.samplers.diagnostics.notices import quoted
-from drawbridge.samplers.kernels.sites import Slice
+from drawbridge.samplers.kernels.sites import SliceUpdate
 from drawbridge.samplers.kernels.sweep import Sweep
 from drawbridge.samplers.methods.jumps import JumpKernel
 from drawbridge.samplers.methods.kernel import Combined, Kernel, KernelMaker, Schedule, Setup
@@ -31,7 +31,7 @@ class GibbsKernel(Kernel):
     def _tune(self, tuning: bool) -> None:
         for sweep in self.updates:
             for part in sweep.parts:
-                if isinstance(part, Slice):
+                if isinstance(part, SliceUpdate):
                     part.tuning = tuning
 
     def warm_up(self, steps: int | None) -> Schedule:

@@ -18,7 +18,7 @@ from drawbridge.samplers.compiler.elementwise import (
     tanh,
     where,
 )
-from drawbridge.samplers.compiler.graph import Node, Part, constant, filled
+from drawbridge.samplers.compiler.graph import Node, Scattered, constant, filled
 from drawbridge.samplers.compiler.indexing import assemble, broadcast_to, concatenate, locate
 from drawbridge.samplers.compiler.linear_algebra import cumsum
 from drawbridge.samplers.compiler.totals import total
@@ -148,7 +148,7 @@ class CorrelationCholesky(Transform):
         places = locate(self.shape, [..., *np.tril_indices(self.shape[-1], -1)])
         log_remainder = 2 * (math.log(2) - u - softplus(-2 * u))
         factor, log_left = correlation_factor(
-            *(assemble(self.shape, [Part(each, *places)]) for each in (tanh(u), log_remainder))
+            *(assemble(self.shape, [Scattered(each, *places)]) for each in (tanh(u), log_remainder))
         )
         below = constant(np.tri(self.shape[-1], k=-1))
         return Constrained(factor, total(log_remainder, u.shape) + total(log_left, self.shape, below))

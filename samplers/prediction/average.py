@@ -7,7 +7,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.elementwise import absolute, where
-from drawbridge.samplers.compiler.graph import Node, Part, constant, topological
+from drawbridge.samplers.compiler.graph import Node, Scattered, constant, topological
 from drawbridge.samplers.compiler.indexing import assemble, locate, permute_axes, stack
 from drawbridge.samplers.compiler.reductions import reduce_sum
 from drawbridge.samplers.errors import json_pointer, suggestion
@@ -183,4 +183,4 @@ def _totals(rows: Node, codes: np.ndarray, groups: tuple[str, ...]) -> Node:
     if not groups:
         return reduce_sum(rows, 0)
     shape = (len(groups), *rows.shape[1:])
-    return assemble(shape, [Part(rows, *locate(shape, [constant(codes)]))])
+    return assemble(shape, [Scattered(rows, *locate(shape, [constant(codes)]))])

@@ -18,7 +18,7 @@ from drawbridge.samplers.families.registry import FAMILIES, lower
 from drawbridge.samplers.job import Job
 from drawbridge.samplers.language.parser import parse_statement
 from drawbridge.samplers.language.source import Source, places
-from drawbridge.samplers.language.syntax import Chain, Expression, Number, names_in
+from drawbridge.samplers.language.syntax import Expression, Number, OperatorChain, names_in
 from drawbridge.samplers.plan import Plan, check_job, plan_program
 from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.result import Notice
@@ -70,7 +70,7 @@ def _meaning(node: Expression) -> Hashable:
     children = tuple(map(_meaning, node.children))
     if isinstance(node, Number):
         return float(node.text)
-    if isinstance(node, Chain) and set(node.operators) <= set("+-*/@"):
+    if isinstance(node, OperatorChain) and set(node.operators) <= set("+-*/@"):
         return reduce(lambda left, step: (left, *step), zip(node.operators, children[1:], strict=True), children[0])
     own = (getattr(node, key, None) for key in ("name", "text", "operator", "operators", "function", "keywords"))
     return repr((type(node), *own)), tuple(map(bool, getattr(node, "bounds", ()))), children

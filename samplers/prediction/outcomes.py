@@ -7,7 +7,15 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Integers
 from drawbridge.samplers.compiler.elementwise import equal, where
-from drawbridge.samplers.compiler.graph import Node, Part, constant, dependents, placeholder, substitute, topological
+from drawbridge.samplers.compiler.graph import (
+    Node,
+    Scattered,
+    constant,
+    dependents,
+    placeholder,
+    substitute,
+    topological,
+)
 from drawbridge.samplers.compiler.indexing import assemble, broadcast_to, concatenate, locate
 from drawbridge.samplers.compiler.loops import run_loop
 from drawbridge.samplers.distributions.distribution import Distribution
@@ -85,7 +93,7 @@ class Outcomes:
             node = self.of_statement(statement, as_mean).node
             if not statement.subscripts:
                 return node
-            placed = assemble(result.shape, [Part(node, *locate(result.shape, [constant(rows)]))])
+            placed = assemble(result.shape, [Scattered(node, *locate(result.shape, [constant(rows)]))])
             result = where(_by_row(np.isin(np.arange(result.shape[0]), rows), result), placed, result)
         return result
 
@@ -175,7 +183,7 @@ class Outcomes:
                 row = state[counter]
                 for is_covered, draw in self._draws_at(each, counter, states, so_far):
                     row = where((constant(self._nulls(each)) & _by_row(is_covered, state))[counter], draw, row)
-                updates.append((slot, Part(row, *locate(state.shape, [counter]))))
+                updates.append((slot, Scattered(row, *locate(state.shape, [counter]))))
                 so_far[state] = where(equal(_by_row(np.arange(length), state), counter), row, state)
         finally:
             for each in names:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from drawbridge.samplers.compiler.graph import Node, Part, constant, filled, placeholder, substitute
+from drawbridge.samplers.compiler.graph import Node, Scattered, constant, filled, placeholder, substitute
 from drawbridge.samplers.compiler.indexing import assemble
 from drawbridge.samplers.compiler.noise import is_random
 from drawbridge.samplers.draws import Variable
@@ -105,7 +105,7 @@ class Fitted(Reading):
         if not recorded.shape:
             return imputed
         known = constant(np.where(missing, 0.0, np.asarray(recorded.value)))
-        return known + assemble(recorded.shape, [Part(imputed, imputed.shape, positions_of(missing))])
+        return known + assemble(recorded.shape, [Scattered(imputed, imputed.shape, positions_of(missing))])
 
     def recorded(self, statement: Statement) -> Node:
         """The left side of an observed statement, with NaN for its nulls."""

@@ -18,7 +18,7 @@ from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.flow import Axis, Tie
 from drawbridge.samplers.language.labels import distinct_in
 from drawbridge.samplers.language.source import Fault, excerpt
-from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name, Statement, String
+from drawbridge.samplers.language.syntax import Call, Expression, Name, OperatorChain, Statement, String
 from drawbridge.samplers.language.values import Coded, Labels, Value, first_true, row_text, sort_labels
 from drawbridge.samplers.prediction.reading import Reading
 from drawbridge.samplers.prediction.rows import NewRows
@@ -58,7 +58,9 @@ class Replay(Reading):
             case Call(function="by") if self.flow.traces[expression].reads & self.changed:
                 labels, cells = self._by(context, expression, as_labels=False)
                 return Value(constant(cells), (labels, *[None] * np.ndim(cells[0])))
-            case Chain(children=(Name(name=name), String()) | (String(), Name(name=name))) if name in self.rows.sent:
+            case OperatorChain(children=(Name(name=name), String()) | (String(), Name(name=name))) if (
+                name in self.rows.sent
+            ):
                 self.refuse_unseen(name, "the model tells its levels apart by name")
         return self.kept_from_fit(context, expression) or super().value_for(context, expression)
 

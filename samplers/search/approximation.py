@@ -9,7 +9,7 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.chains.gaussian import MAX_DENSE_SIZE, Gaussian, from_curvature
 from drawbridge.samplers.chains.runner import evaluate_at
 from drawbridge.samplers.kernels.ascent import Ascent
-from drawbridge.samplers.kernels.climbs import Stage, climb_stage
+from drawbridge.samplers.kernels.climbs import ClimbStage, climb_stage
 from drawbridge.samplers.kernels.lanes import vector
 from drawbridge.samplers.kernels.probes import Importance, weigh
 from drawbridge.samplers.kernels.walker import Walker
@@ -104,7 +104,7 @@ def approach_bulk(walker: Walker, start: Floats, stages: tuple[int, ...] = STAGE
 
     The top itself may be the neck of a funnel, where the density is highest and the mass is nil.
     """
-    size, stage = walker.size, Stage(ascent=Ascent(walker.size), reach=vector(walker.size))
+    size, stage = walker.size, ClimbStage(ascent=Ascent(walker.size), reach=vector(walker.size))
     stage.ascent.scale[:size] = 1.0
     place(walker, start)
     best, falls = None, 0

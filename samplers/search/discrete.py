@@ -18,7 +18,7 @@ from drawbridge.samplers.chains.conditionals import finite_range
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import Chain, evaluate_at
 from drawbridge.samplers.kernels.ascent import Ascent
-from drawbridge.samplers.kernels.climbs import Stage, climb_stage
+from drawbridge.samplers.kernels.climbs import ClimbStage, climb_stage
 from drawbridge.samplers.kernels.lanes import vector
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.approximation import place
@@ -96,7 +96,7 @@ class _Settler:
         self._walker, self._sweeps = walker, DiscreteSweeps(posterior, chain, walker)
         # A slice about halves the distance to a peak.
         self._sweeps_per_round = max(SWEEPS, round(math.log2(self._sweeps.widen(spreads))) - 5)
-        self._stage = Stage(ascent=Ascent(walker.size), reach=vector(walker.size), iterations=ITERATIONS)
+        self._stage = ClimbStage(ascent=Ascent(walker.size), reach=vector(walker.size), iterations=ITERATIONS)
 
     def run(self, point: Floats, scale: Floats, sweep_first: bool = False) -> _Settled:
         """A first sweep keeps the scatter of the continuous values, and a first climb that of the discrete ones."""

@@ -18,7 +18,7 @@ from drawbridge.samplers.chains.runner import Chain, evaluate_at
 from drawbridge.samplers.compiler.batch import BatchFunction
 from drawbridge.samplers.diagnostics.psis import MIN_TAIL, fit_pareto
 from drawbridge.samplers.kernels.batches import Batches, evaluate_batches
-from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.kernels.block import StepBlock, advance
 from drawbridge.samplers.kernels.independence import KNOTS, Independence, Proposer
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.approximation import Approximation
@@ -133,7 +133,7 @@ def _warps(density: BatchFunction, chain: Chain, walker: Walker, mode: Floats, a
 def _trial(proposal: Proposal, density: BatchFunction, chain: Chain, walker: Walker, count: int) -> Floats:
     """The log weights of some proposals."""
     update = proposal.update(density, chain, count)
-    block = Block(update, walker.density, False, 0)
+    block = StepBlock(update, walker.density, False, 0)
     block.draws, block.thin = count, 1
     walker.stream.run(advance, block, walker)
     return update.latest_log_weights()

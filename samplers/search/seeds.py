@@ -18,7 +18,7 @@ from drawbridge.samplers.compiler.graph import Node, constant, dependents, place
 from drawbridge.samplers.compiler.native import compile_function
 from drawbridge.samplers.compiler.reductions import Reduce, reduce_sum
 from drawbridge.samplers.kernels.ascent import Ascent
-from drawbridge.samplers.kernels.climbs import Stage, climb_only
+from drawbridge.samplers.kernels.climbs import ClimbStage, climb_only
 from drawbridge.samplers.kernels.lanes import vector
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.posterior.space import term_total
@@ -36,7 +36,7 @@ _CALLS = 3000
 
 
 def _ascend(walker: Walker, start: Gaussian) -> Floats:
-    stage = Stage(ascent=Ascent(walker.size), reach=vector(walker.size), iterations=ITERATIONS)
+    stage = ClimbStage(ascent=Ascent(walker.size), reach=vector(walker.size), iterations=ITERATIONS)
     stage.ascent.scale[: walker.size] = start.scale
     place(walker, start.centre)
     walker.stream.run(climb_only, stage, walker)

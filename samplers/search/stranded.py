@@ -8,8 +8,8 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.chains.conditionals import spread_of
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import Chain
-from drawbridge.samplers.kernels.block import Block, advance
-from drawbridge.samplers.kernels.sites import Slice
+from drawbridge.samplers.kernels.block import StepBlock, advance
+from drawbridge.samplers.kernels.sites import SliceUpdate
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.approximation import approach_bulk, place
 from drawbridge.samplers.search.mass import is_negligible, rough_error
@@ -20,11 +20,11 @@ class DiscreteSweeps:
 
     def __init__(self, posterior: Posterior, chain: Chain, walker: Walker) -> None:
         self._sweep, self._walker = posterior.conditionals(posterior.discrete).sweep(chain, np.empty(0)), walker
-        self._block = Block(self._sweep, walker.density, False, walker.size)
+        self._block = StepBlock(self._sweep, walker.density, False, walker.size)
 
     def widen(self, spreads: Floats) -> float:
         """Let slices reach as far as each coordinate's spread. Returns the widest."""
-        slices = [part for part in self._sweep.parts if isinstance(part, Slice) and part.sites.length == 1]
+        slices = [part for part in self._sweep.parts if isinstance(part, SliceUpdate) and part.sites.length == 1]
         for part in slices:
             part.widths = np.maximum(part.widths, spreads[part.sites.start :][: part.sites.count])
         return max((float(part.widths.max()) for part in slices), default=1.0)

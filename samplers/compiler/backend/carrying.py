@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler.backend.schedule import Write
-from drawbridge.samplers.compiler.graph import Coordinate, Node, Part, placeholder, substitute, topological
+from drawbridge.samplers.compiler.graph import Coordinate, Node, Scattered, placeholder, substitute, topological
 from drawbridge.samplers.compiler.indexing import Take, take
 from drawbridge.samplers.compiler.loops import Loop, Update, body_nodes, with_body
 
@@ -73,5 +73,5 @@ def carry_over(loop: Loop, updates: Sequence[Update]) -> tuple[list[Carry], list
         before = carries[held].following if held in carries else before
         carries[held] = Carry(held, state, first, before + part.value if loop.accumulates else part.value)
         if state.shape:
-            last_writes[held] = Write(state, Part(carries[held].following, (), part.coordinates), "assign")
+            last_writes[held] = Write(state, Scattered(carries[held].following, (), part.coordinates), "assign")
     return list(carries.values()), [*writes, *last_writes.values()]

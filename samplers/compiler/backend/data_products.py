@@ -11,14 +11,14 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.backend.code import Lanes, Register
 from drawbridge.samplers.compiler.backend.memory import ALIGNMENT
-from drawbridge.samplers.compiler.backend.scope import Scope
+from drawbridge.samplers.compiler.backend.scope import CodeScope
 from drawbridge.samplers.compiler.graph import Node
 
 _CACHED_ELEMENTS = 32_768
 
 
 class DataProducts:
-    def __init__(self, scope: Scope, lanes: Lanes) -> None:
+    def __init__(self, scope: CodeScope, lanes: Lanes) -> None:
         self.scope, self.code, self.lanes = scope, scope.code, lanes
         self.piece = Lanes(self.code, min(lanes.width, scope.unit.host_width))
         self.sums: dict[Node, Register] = {}

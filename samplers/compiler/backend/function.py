@@ -12,11 +12,11 @@ from drawbridge.samplers.compiler.backend.code import Code, Register
 from drawbridge.samplers.compiler.backend.memory import POOL_SLOT, Memory, dense_strides
 from drawbridge.samplers.compiler.backend.nest import Nest, writes_register
 from drawbridge.samplers.compiler.backend.schedule import Step, Write, schedule
-from drawbridge.samplers.compiler.backend.scope import Scope, Unit
+from drawbridge.samplers.compiler.backend.scope import CodeScope, Unit
 from drawbridge.samplers.compiler.elementwise import copy
 from drawbridge.samplers.compiler.graph import Node, constant, expand, placeholder
 from drawbridge.samplers.compiler.indexing import is_view
-from drawbridge.samplers.compiler.linear_algebra import Callback, Routine, RoutineOutput
+from drawbridge.samplers.compiler.linear_algebra import ArrayRoutine, Callback, RoutineOutput
 from drawbridge.samplers.compiler.log_sums import with_running_products
 from drawbridge.samplers.compiler.loops import Loop, LoopState, body_nodes, whole, with_body
 
@@ -45,10 +45,10 @@ def _definition(name: str, code: Code, result: Register) -> str:
 
 def write_function(inputs: Sequence[Node], value: Node, outputs: Sequence[Node], host_width: int) -> tuple[str, Unit]:
     unit = start_function(host_width)
-    return finish_function(unit, _emit_body(Scope(unit), inputs, value, outputs)), unit
+    return finish_function(unit, _emit_body(CodeScope(unit), inputs, value, outputs)), unit
 
 
-def _emit_body(scope: Scope, inputs: Sequence[Node], value: Node, outputs: Sequence[Node]) -> Register:
+def _emit_body(scope: CodeScope, inputs: Sequence[Node], value: Node, outputs: Sequence[Node]) -> Register:
     code = scope.code
     value, *outputs = with_running_products(expand([value, *outputs]))
 
@@ -76,19 +76,19 @@ def _emit_body(scope: Scope, inputs: Sequence[Node], value: Node, outputs: Seque
     return scope.scalar(value)
 
 
-def _callback_address(scope: Scope, callback: Callback) -> Register:
+def _callback_address(scope: CodeScope, callback: Callback) -> Register:
     """Write a further function, which shares this one's pool and workspace."""
     outer = scope.unit
     unit, name = replace(outer, code=Code(), cost=0), outer.code.name().replace("%", "callback.")
     _load_pool(unit.code)
-    result = _emit_body(Scope(unit, scope.repeats * callback.calls), callback.inputs, constant(0), callback.outputs)
+    result = _emit_body(CodeScope(unit, scope.repeats * callback.calls), callback.inputs, constant(0), callback.outputs)
     outer.callbacks.append(_definition(name, unit.code, result))
     outer.code.declarations |= unit.code.declarations
     outer.cost += unit.cost
     return f"ptrtoint (ptr @{name} to i64)"
 
 
-def _emit_graph(scope: Scope, roots: Sequence[Node], final_writes: Sequence[Write] = ()) -> None:
+def _emit_graph(scope: CodeScope, roots: Sequence[Node], final_writes: Sequence[Write] = ()) -> None:
     plan = schedule(roots, final_writes)
     scope.row_major = plan.row_major
     cleared = {write.target for write in final_writes}
@@ -108,9 +108,9 @@ def _emit_graph(scope: Scope, roots: Sequence[Node], final_writes: Sequence[Writ
         Nest(scope, step.domain, step.tasks).emit(plan.stored)
 
 
-def _emit_calls(scope: Scope, step: Step) -> None:
+def _emit_calls(scope: CodeScope, step: Step) -> None:
     """Outputs of one call become ready together, and share it."""
-    calls: dict[tuple[Routine | Loop, tuple[Node, ...]], dict[int, Node]] = {}
+    calls: dict[tuple[ArrayRoutine | Loop, tuple[Node, ...]], dict[int, Node]] = {}
     for node in step.tasks:
         assert isinstance(node, Node)
         assert isinstance(node.operation, RoutineOutput | LoopState)
@@ -134,7 +134,7 @@ def _emit_calls(scope: Scope, step: Step) -> None:
             scope.charge(callee.cost(*sizes))
 
 
-def _places(scope: Scope, shapes: Sequence[Shape], wanted: dict[int, Node]) -> list[Memory]:
+def _places(scope: CodeScope, shapes: Sequence[Shape], wanted: dict[int, Node]) -> list[Memory]:
     """Row-major memory for each output of a call, wanted or not."""
     scope.row_major.update(wanted.values())
     return [
@@ -143,8 +143,8 @@ def _places(scope: Scope, shapes: Sequence[Shape], wanted: dict[int, Node]) -> l
     ]
 
 
-def _emit_loop(scope: Scope, loop: Loop, arguments: Sequence[Node], places: Sequence[Memory]) -> None:
-    code, body = scope.code, Scope(scope.unit, scope.repeats * len(loop.steps))
+def _emit_loop(scope: CodeScope, loop: Loop, arguments: Sequence[Node], places: Sequence[Memory]) -> None:
+    code, body = scope.code, CodeScope(scope.unit, scope.repeats * len(loop.steps))
     for state, initial, place in zip(loop.states, arguments, places, strict=False):
         body.homes[state] = place
         target = placeholder("state", state.shape)

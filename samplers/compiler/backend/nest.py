@@ -25,7 +25,7 @@ from drawbridge.samplers.compiler.backend.primitives import (
 )
 from drawbridge.samplers.compiler.backend.running import IDENTITY, accumulate, combined
 from drawbridge.samplers.compiler.backend.schedule import Task, Write, operands
-from drawbridge.samplers.compiler.backend.scope import Scope
+from drawbridge.samplers.compiler.backend.scope import CodeScope
 from drawbridge.samplers.compiler.graph import Coordinate, Node, Stride
 from drawbridge.samplers.compiler.indexing import Take, aligned, is_view
 from drawbridge.samplers.compiler.linear_algebra import DataProduct
@@ -63,7 +63,7 @@ def _may_branch(task: Task) -> bool:
 
 
 class Nest:
-    def __init__(self, scope: Scope, domain: Shape, tasks: Sequence[Task]) -> None:
+    def __init__(self, scope: CodeScope, domain: Shape, tasks: Sequence[Task]) -> None:
         self.scope, self.code, self.domain, self.tasks = scope, scope.code, domain, tasks
         self.axis = vector_axis(domain) if domain else 0
         self.length = domain[self.axis] if domain else 1

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from drawbridge.samplers.arrays import Shape
-from drawbridge.samplers.compiler.graph import Node, Part, topological
+from drawbridge.samplers.compiler.graph import Node, Scattered, topological
 from drawbridge.samplers.compiler.indexing import Assemble, Take, is_view
 from drawbridge.samplers.compiler.linear_algebra import DataProduct, RoutineOutput
 from drawbridge.samplers.compiler.loops import LoopState
@@ -19,7 +19,7 @@ class Write:
     """Put `part` into the array `target`. `columns` first multiplies it by the target's transposed data matrix."""
 
     target: Node
-    part: Part
+    part: Scattered
     combine: Combine | Literal["assign", "columns"]
 
 
@@ -52,7 +52,7 @@ def writes_of(node: Node) -> list[Write] | None:
         return [Write(node, operation.part(node), operation.combine)]
     if isinstance(operation, DataProduct) and operation.transposed:
         vector = node.arguments[1]
-        return [Write(node, Part(vector, vector.shape, ()), "columns")]
+        return [Write(node, Scattered(vector, vector.shape, ()), "columns")]
     return None
 
 

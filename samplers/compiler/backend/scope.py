@@ -33,7 +33,7 @@ class Unit:
         return self.code.load("ptr", self.code.advance("%pool", slot))
 
 
-class Scope:
+class CodeScope:
     def __init__(self, unit: Unit, repeats: int = 1) -> None:
         self.unit = unit
         self.code = unit.code

@@ -10,7 +10,7 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.dates import SECONDS_A_DAY
 from drawbridge.samplers.families.finding import Estimates, iso_date, number
-from drawbridge.samplers.families.formula.design import Block
+from drawbridge.samplers.families.formula.design import ColumnBlock
 from drawbridge.samplers.families.formula.factors import short_name
 from drawbridge.samplers.families.formula.predictor import Predictor
 from drawbridge.samplers.families.formula.terms import Factor
@@ -63,7 +63,7 @@ class _Claims:
         curved = [(each.term.x, each.term.factors, each.level, each.is_own) for each in self._predictor.smooths]
         curved = [each for each in curved if len(each[1]) == 1 or each[2] is not None]
         curved += [(x, (x,), None, np.ones(len(self._fixed.matrix), bool)) for x in self._curved_columns()]
-        told = set[Block]()
+        told = set[ColumnBlock]()
         for x, factors, level, rows in {(self._columns(each[1]), each[2]): each for each in curved[::-1]}.values():
             own, all_read = self._columns([x]), self._columns(factors)
             blocks = [block for block, reads in self._reads.items() if own <= reads <= all_read]
@@ -84,7 +84,7 @@ class _Claims:
                     yield Factor(self._side.formula.text_of(x).strip("`"), x)
 
     def _curve(
-        self, x: Factor, factors: Sequence[Factor], level: str | None, rows: np.ndarray, blocks: Sequence[Block]
+        self, x: Factor, factors: Sequence[Factor], level: str | None, rows: np.ndarray, blocks: Sequence[ColumnBlock]
     ) -> Claim:
         values = self._side.reader.numbers(x)[rows]
         distinct, first = np.unique(values, return_index=True)
@@ -109,7 +109,7 @@ class _Claims:
         conditions = [f"`{name}` is {self._levels.get(each, '0')[0]}" for name, each in others.items()]
         return f" where {' and '.join(conditions)}" if conditions else ""
 
-    def _steps(self, block: Block) -> Claim | None:
+    def _steps(self, block: ColumnBlock) -> Claim | None:
         name, labels, where = f"`{block.name}`", block.labels or ("",), self._elsewhere(block.term)
         numeric = [each for each in block.term if each not in self._levels]
         matrix, kind = np.eye(len(labels)), "steps"

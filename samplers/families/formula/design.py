@@ -31,7 +31,7 @@ def joined(labels: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Block:
+class ColumnBlock:
     """One term's columns."""
 
     term: Term
@@ -54,7 +54,7 @@ class Design:
     def __init__(self, terms: Terms, reader: FactorReader) -> None:
         self.factors = list(dict.fromkeys(factor for term in terms.terms for factor in term))
         values = {factor: reader.read(factor) for factor in self.factors}
-        self.blocks: list[Block] = []
+        self.blocks: list[ColumnBlock] = []
         self.without_columns: list[str] = []
         """Terms of a factor that has one level."""
         self.width = 0
@@ -70,7 +70,7 @@ class Design:
                 labels = tuple(map(joined, product(*axes))) if axes else None
                 columns = slice(self.width, self.width + count)
                 is_categorical = all(each in categorical and each not in logical for each in term)
-                self.blocks.append(Block(term, contrasted, labels, columns, is_categorical))
+                self.blocks.append(ColumnBlock(term, contrasted, labels, columns, is_categorical))
             else:
                 self.without_columns.append(term_name(term))
             self.width += count

@@ -21,7 +21,7 @@ from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.functions import ELEMENTWISE
 from drawbridge.samplers.language.source import Fault, excerpt
-from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name, Number, Statement, String, Unary
+from drawbridge.samplers.language.syntax import Call, Expression, Name, Number, OperatorChain, Statement, String, Unary
 from drawbridge.samplers.language.values import Coded, Labels, Value, number_text
 
 TRUTH_LEVELS = ("false", "true")
@@ -120,10 +120,12 @@ class FactorReader(Evaluator):
         span = (expression.start, expression.end, expression.children)
         with self.at(expression):
             match expression:
-                case Chain(operators=operators):
+                case OperatorChain(operators=operators):
                     if {":", "||"} & set(operators):
                         raise Fault("':' and '||' join terms, and mean nothing inside a function")
-                    return super().value(Chain(*span, tuple(_R_OPERATORS.get(each, each) for each in operators)))
+                    return super().value(
+                        OperatorChain(*span, tuple(_R_OPERATORS.get(each, each) for each in operators))
+                    )
                 case Unary(operator="!"):
                     return super().value(Unary(*span, "not"))
                 case Call() if _function(expression) in _OWN:
@@ -226,7 +228,7 @@ class FactorReader(Evaluator):
                 return self.rows.kept_column(find_column(self.rows.table, name) or name).holds_booleans
             case Call(function="i", children=(inner,)):
                 return self._is_logical(inner)
-            case Chain(operators=(operator, *_)) | Unary(operator=operator):
+            case OperatorChain(operators=(operator, *_)) | Unary(operator=operator):
                 return operator in COMPARISONS or operator in _R_OPERATORS
         return False
 

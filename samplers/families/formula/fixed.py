@@ -8,7 +8,7 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Code, Symbol, binary, call, total
 from drawbridge.samplers.families.formula.component import Base, Setting
-from drawbridge.samplers.families.formula.design import Block, Design
+from drawbridge.samplers.families.formula.design import ColumnBlock, Design
 from drawbridge.samplers.families.formula.frame import Side
 from drawbridge.samplers.families.formula.geometry import Geometry, extent_of
 from drawbridge.samplers.families.formula.horseshoe import declare_horseshoe
@@ -91,7 +91,7 @@ class FixedEffects:
             vectors.append(symbol[levels] if levels else symbol)
         return vectors
 
-    def _levels(self, setting: Setting, block: Block) -> Symbol | None:
+    def _levels(self, setting: Setting, block: ColumnBlock) -> Symbol | None:
         """A column of the block's labels, whose name shows the reference levels in `result.model`."""
         if block.labels is None:
             return None

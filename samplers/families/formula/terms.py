@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from drawbridge.samplers.language.source import Fault, excerpt
-from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name, Number, Statement, String, Unary
+from drawbridge.samplers.language.syntax import Call, Expression, Name, Number, OperatorChain, Statement, String, Unary
 
 MAX_TERMS = 500
 LEAST_KNOTS, MOST_KNOTS = 3, 200
@@ -117,7 +117,7 @@ def _crossed(left: Sequence[Term], right: Sequence[Term]) -> list[Term]:
     return _distinct(a + b for a in left for b in right)
 
 
-def _is_bracketed(chain: Chain) -> bool:
+def _is_bracketed(chain: OperatorChain) -> bool:
     return chain.start < chain.children[0].start
 
 
@@ -150,7 +150,7 @@ class Expander:
                 return Terms(strata=[factor_of(self._formula, each) for each in expression.children])
             case Call(function="s"):
                 return self._smooth(expression)
-            case Chain(operators=(operator,)) if operator in COMPARISONS and _is_bracketed(expression):
+            case OperatorChain(operators=(operator,)) if operator in COMPARISONS and _is_bracketed(expression):
                 return Terms([(factor_of(self._formula, expression),)])
             case Name() | Call():
                 return Terms([(factor_of(self._formula, expression),)])
@@ -158,13 +158,13 @@ class Expander:
                 return Terms(intercept=expression.text == "1")
             case Unary(operator="+" | "-"):
                 return self._sum([expression.operator], expression.children)
-            case Chain(operators=("+" | "-", *_)):
+            case OperatorChain(operators=("+" | "-", *_)):
                 return self._sum(["+", *expression.operators], expression.children)
-            case Chain(operators=("*" | "/" | ":", *_)):
+            case OperatorChain(operators=("*" | "/" | ":", *_)):
                 return Terms(self._product(expression))
-            case Chain(operators=("^" | "**",)):
+            case OperatorChain(operators=("^" | "**",)):
                 return Terms(self._power(expression))
-            case Chain(operators=("|" | "||",)):
+            case OperatorChain(operators=("|" | "||",)):
                 return self._group(expression)
         text = excerpt(self._formula.text_of(expression), 60)
         raise Fault(f"{text} is not a term. Put arithmetic and comparisons inside I(...)", expression.start)
@@ -199,7 +199,7 @@ class Expander:
                 total.terms = [term for term in total.terms if frozenset(term) not in removed]
         return total
 
-    def _product(self, chain: Chain) -> list[Term]:
+    def _product(self, chain: OperatorChain) -> list[Term]:
         terms = self._plain(chain.children[0])
         for operator, operand in zip(chain.operators, chain.children[1:], strict=True):
             right = self._plain(operand)
@@ -211,7 +211,7 @@ class Expander:
                 terms = _distinct(terms + _crossed([sum(terms, ())], right))
         return terms
 
-    def _power(self, chain: Chain) -> list[Term]:
+    def _power(self, chain: OperatorChain) -> list[Term]:
         base, exponent = chain.children
         terms = first = self._plain(base)
         if len(first) < 2 or not (isinstance(exponent, Number) and exponent.text in tuple("123456789")):
@@ -240,7 +240,7 @@ class Expander:
         levels: list[Term] = [(smooth.by,)] if smooth.by else []
         return Terms(_distinct(levels if is_cyclic else [*levels, smooth.factors]), smooths=[smooth])
 
-    def _group(self, chain: Chain) -> Terms:
+    def _group(self, chain: OperatorChain) -> Terms:
         left, right = chain.children
         if not _is_bracketed(chain):
             raise Fault("a group term stands in brackets, as in y ~ x + (1 | g)", chain.start)

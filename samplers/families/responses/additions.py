@@ -10,7 +10,7 @@ from drawbridge.samplers.families.formula.factors import FactorReader
 from drawbridge.samplers.families.formula.geometry import Geometry
 from drawbridge.samplers.families.formula.terms import named_arguments
 from drawbridge.samplers.language.source import Fault, excerpt
-from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name
+from drawbridge.samplers.language.syntax import Call, Expression, Name, OperatorChain
 
 type Additions = dict[str, dict[str, Expression]]
 """The arguments of each by name. Its column is `x`."""
@@ -30,11 +30,11 @@ _SIDES |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1) | dict.fromkey
 
 
 def split_left_side(left: Expression, allowed: Collection[str]) -> tuple[Expression, Additions]:
-    if not (isinstance(left, Chain) and left.operators[0] == "|"):
+    if not (isinstance(left, OperatorChain) and left.operators[0] == "|"):
         return left, {}
     additions: Additions = {}
     for part in left.children[1:]:
-        is_sum = isinstance(part, Chain) and set(part.operators) == {"+"}
+        is_sum = isinstance(part, OperatorChain) and set(part.operators) == {"+"}
         for each in part.children if is_sum else (part,):
             name = each.function if isinstance(each, Call) else ""
             if not isinstance(each, Call) or name not in _ELSEWHERE:

@@ -30,7 +30,7 @@ from drawbridge.samplers.families.rows import listed, refuse
 from drawbridge.samplers.families.template import ReadyMade, ResponseScript, Template
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import Fault, excerpt
-from drawbridge.samplers.language.syntax import Call, Chain, Expression, Name, Statement
+from drawbridge.samplers.language.syntax import Call, Expression, Name, OperatorChain, Statement
 from drawbridge.samplers.language.values import Labels
 
 LEVELS_POINTER = "/target/params/levels"
@@ -72,7 +72,7 @@ class Response:
             raise Fault("this left side counts successes in trials, so set likelihood to 'binomial'", left.start)
         if isinstance(left, Call) and left.function == "surv":
             raise Fault("Surv(...) belongs to the family 'survival'", left.start)
-        if isinstance(left, Chain) and left.operators[0] == "+":
+        if isinstance(left, OperatorChain) and left.operators[0] == "+":
             raise Fault("there can be only one outcome. For a sum, write I(...)", left.start)
         return [left]
 

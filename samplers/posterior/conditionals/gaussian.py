@@ -12,7 +12,7 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler.gradient import gradient
-from drawbridge.samplers.compiler.graph import Node, Part, Stride, constant, filled, placeholder, substitute
+from drawbridge.samplers.compiler.graph import Node, Scattered, Stride, constant, filled, placeholder, substitute
 from drawbridge.samplers.compiler.indexing import assemble, broadcast_to, locate, swap_axes, take
 from drawbridge.samplers.compiler.linear_algebra import cholesky, solve_lower
 from drawbridge.samplers.compiler.loops import run_loop
@@ -113,7 +113,7 @@ class GaussianBlock:
         """Row by row. Where it depends on data alone, as it does in a regression, it is folded to a constant."""
         row, shape = placeholder("row", ()), (self.size,) * 2
         products = self._products(share, self._split(ew.equal(np.arange(self.size, dtype=float), row)))
-        update = (0, Part(self._joined(products), *locate(shape, [row])))
+        update = (0, Scattered(self._joined(products), *locate(shape, [row])))
         return run_loop(row, range(self.size), [placeholder("precision", shape)], [filled(shape, 0)], [update])[0]
 
     def _places(self) -> list[tuple[Node, Stride | Node]]:
@@ -130,6 +130,7 @@ class GaussianBlock:
 
     def _joined(self, arrays: Sequence[Node]) -> Node:
         parts = [
-            Part(array, source.shape, (place,)) for array, (source, place) in zip(arrays, self._places(), strict=True)
+            Scattered(array, source.shape, (place,))
+            for array, (source, place) in zip(arrays, self._places(), strict=True)
         ]
         return assemble((self.size,), parts)

@@ -8,7 +8,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Integers, Shape
 from drawbridge.samplers.compiler import elementwise as ew
-from drawbridge.samplers.compiler.graph import Node, Part, constant, dependents, topological
+from drawbridge.samplers.compiler.graph import Node, Scattered, constant, dependents, topological
 from drawbridge.samplers.compiler.indexing import assemble, broadcast_to
 from drawbridge.samplers.compiler.reductions import Reduce, reduce_sum
 from drawbridge.samplers.posterior.conditionals.footprint import NONE, colouring, footprints
@@ -87,5 +87,5 @@ def _by_site(rows: Node, lists: Integers, shape: Shape) -> Node:
         else:
             coordinates = tuple(map(constant, np.unravel_index(np.maximum(column, 0), shape)))
             value = ew.where(constant(column != NONE), rows, 0.0)
-            result = result + assemble(shape, [Part(value, rows.shape, coordinates)])
+            result = result + assemble(shape, [Scattered(value, rows.shape, coordinates)])
     return result

@@ -8,7 +8,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Integers, Shape
 from drawbridge.samplers.compiler import elementwise as ew
-from drawbridge.samplers.compiler.graph import Node, Part, constant, topological
+from drawbridge.samplers.compiler.graph import Node, Scattered, constant, topological
 from drawbridge.samplers.compiler.indexing import Assemble, Take, take
 from drawbridge.samplers.compiler.linear_algebra import DataProduct
 from drawbridge.samplers.compiler.reductions import Reduce
@@ -74,7 +74,7 @@ def _through(node: Node, found: Mapping[Node, list[Entries]]) -> Iterator[Entrie
                     entries = entries.moved(np.arange(node.size), _numbered(argument.shape, node.shape))
                 yield entries.times(_multiplier(node, place), node.shape)
     elif isinstance(operation, Take):
-        sources = _positions(arguments[0].shape, Part(node, node.shape, operation.coordinates(node)))
+        sources = _positions(arguments[0].shape, Scattered(node, node.shape, operation.coordinates(node)))
         yield from (entries.moved(np.arange(node.size), sources) for entries in found[arguments[0]])
     elif isinstance(operation, Assemble | Reduce):
         for part in operation.parts(arguments) if isinstance(operation, Assemble) else [operation.part(node)]:
@@ -105,7 +105,7 @@ def _numbered(shape: Shape, domain: Shape) -> Integers:
     return np.broadcast_to(np.arange(np.prod(shape, dtype=int)).reshape(shape), domain).ravel()
 
 
-def _positions(shape: Shape, part: Part) -> Integers:
+def _positions(shape: Shape, part: Scattered) -> Integers:
     """For each point of the part's domain, the element of an array of `shape` at its coordinates."""
     positions = take(constant(_numbered(shape, shape).reshape(shape)), part.domain, part.coordinates).value
     if positions is None:

@@ -13,7 +13,7 @@ from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler.graph import (
     Coordinate,
     Node,
-    Part,
+    Scattered,
     Stride,
     constant,
     dependents,
@@ -102,7 +102,7 @@ class Unrolling:
                 finals.append(make(LoopState(loop, output), at_zero, state.shape))
                 continue
             writes = assemble(
-                state.shape, [Part(constant(1), domain, at) for own, domain, at in places if own is state]
+                state.shape, [Scattered(constant(1), domain, at) for own, domain, at in places if own is state]
             )
             if writes.value is None or writes.value.max() > 1:
                 raise NotGaussian
@@ -135,7 +135,7 @@ class _Steps:
             return node
         return self._stacked[node][(slice(None), *[None] * (rank - node.ndim))]
 
-    def place(self, part: Part) -> tuple[Shape, tuple[Coordinate, ...]]:
+    def place(self, part: Scattered) -> tuple[Shape, tuple[Coordinate, ...]]:
         coordinates = tuple(
             self.of(each, len(part.domain)) if isinstance(each, Node) else each._replace(axis=each.axis + 1)
             for each in part.coordinates
@@ -147,14 +147,15 @@ class _Steps:
         if isinstance(operation, ew.Elementwise):
             return operation(*(self.of(argument, node.ndim) for argument in arguments))
         if isinstance(operation, Take):
-            domain, coordinates = self.place(Part(node, node.shape, operation.coordinates(node)))
+            domain, coordinates = self.place(Scattered(node, node.shape, operation.coordinates(node)))
             if arguments[0] in self._stacked:
                 return take(self._stacked[arguments[0]], domain, (each_step, *coordinates))
             return take(arguments[0], domain, coordinates)
         if isinstance(operation, Assemble):
             placed = [(part, *self.place(part)) for part in operation.parts(arguments)]
             parts = [
-                Part(self.of(part.value, len(part.domain)), domain, (each_step, *at)) for part, domain, at in placed
+                Scattered(self.of(part.value, len(part.domain)), domain, (each_step, *at))
+                for part, domain, at in placed
             ]
             return assemble((self._count, *node.shape), parts)
         if isinstance(operation, Reduce):

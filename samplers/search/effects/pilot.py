@@ -9,7 +9,7 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.chains.gaussian import Gaussian
 from drawbridge.samplers.chains.posterior import RADIUS, Posterior
 from drawbridge.samplers.chains.runner import Chain
-from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.kernels.block import StepBlock, advance
 from drawbridge.samplers.kernels.effects.sweep import EffectsSweep
 from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.posterior.effects.reading import Effects, OtherRows
@@ -93,7 +93,7 @@ def _climb(sweeps: Sweeps, expansion: Expansion, chain: Chain, walker: Walker) -
 
 
 def _advance(update: EffectsSweep, walker: Walker, count: int) -> None:
-    block = Block(update, walker.density, False, 0)
+    block = StepBlock(update, walker.density, False, 0)
     block.draws, block.thin = 1, count
     walker.stream.run(advance, block, walker)
 

@@ -9,7 +9,7 @@ from drawbridge.app.jobs import queue, transitions
 from drawbridge.app.jobs.database import migrate
 from drawbridge.app.jobs.messages import Success
 from drawbridge.app.jobs.queue import Place
-from drawbridge.app.jobs.transitions import Attempt, Interruption
+from drawbridge.app.jobs.transitions import Interruption, JobAttempt
 
 REGULAR, EXPRESS = Place(express=False), Place(express=True)
 NUMBERS = itertools.count()
@@ -32,7 +32,7 @@ def submit(connection, owners, cost=1):
 
 
 def finish(connection, job):
-    transitions.succeed(connection, Attempt(job.id, job.attempt), Success(b"{}", True, 1))
+    transitions.succeed(connection, JobAttempt(job.id, job.attempt), Success(b"{}", True, 1))
 
 
 def test_a_lone_owner_gets_every_place_in_order_of_arrival(connection):
@@ -76,7 +76,7 @@ def test_a_trial_in_the_express_lane_does_not_cost_the_next_free_place(connectio
     trial = queue.claim(connection, EXPRESS)
     finish(connection, first)
     assert queue.claim(connection, REGULAR) is None
-    transitions.interrupt(connection, Attempt(trial.id, 1), Interruption.OUTRAN_EXPRESS)
+    transitions.interrupt(connection, JobAttempt(trial.id, 1), Interruption.OUTRAN_EXPRESS)
     assert queue.claim(connection, REGULAR).id == trial.id
 
 

@@ -12,9 +12,9 @@ from drawbridge.app.jobs.batches import records as batches
 from drawbridge.app.jobs.batches.outcomes import GroupOutcome, Verdict
 from drawbridge.app.jobs.database import migrate
 from drawbridge.app.jobs.messages import Failure, FitLocation, Instalment, Split, Success
-from drawbridge.app.jobs.transitions import Attempt, Interruption
+from drawbridge.app.jobs.transitions import Interruption, JobAttempt
 
-FIRST = Attempt("job", 1)
+FIRST = JobAttempt("job", 1)
 
 
 def claim(connection, express=False):
@@ -83,7 +83,7 @@ def test_a_cancelled_job_cannot_succeed(connection):
 def test_the_express_lane_tries_a_job_once_unless_it_had_to_yield(connection):
     transitions.interrupt(connection, FIRST, Interruption.YIELDED)
     assert claim(connection, express=True)
-    transitions.interrupt(connection, Attempt("job", 2), Interruption.OUTRAN_EXPRESS)
+    transitions.interrupt(connection, JobAttempt("job", 2), Interruption.OUTRAN_EXPRESS)
     assert claim(connection, express=True) is None
     assert claim(connection)
 
@@ -105,7 +105,7 @@ def predictions(connection):
         if name != "queued":
             assignment = transitions.assignment(connection, claim(connection))
             assert assignment.fit == FitLocation(FIRST.key, None, converged=False, warnings=[])
-    transitions.succeed(connection, Attempt("finished", 1), Success(b"{}", False, 1))
+    transitions.succeed(connection, JobAttempt("finished", 1), Success(b"{}", False, 1))
     return names
 
 
@@ -113,7 +113,7 @@ def test_deleting_a_fit_fails_only_its_unfinished_predictions(connection, predic
     assert {ended.job_id for ended in transitions.delete(connection, "me", "job")} == {"job", "queued", "running"}
     errors = [(each.error or {}).get("code") for each in map(partial(table.find, connection, "me"), predictions)]
     assert errors == ["fit_deleted", "fit_deleted", None]
-    assert Attempt("running", 1).key in table.discarded(connection, 9)
+    assert JobAttempt("running", 1).key in table.discarded(connection, 9)
     assert not transitions.hold(connection, "job")
 
 
@@ -130,7 +130,7 @@ def test_a_group_that_keeps_crashing_its_slot_fails_alone(connection, monkeypatc
         assert batches.split(connection, "job", 1, Split("g", ["a", "b", "c"], 10))
     transitions.rescue(connection, None)
     while portion := claim(connection):
-        attempt, labels = Attempt(portion.id, portion.attempt), transitions.assignment(connection, portion).labels
+        attempt, labels = JobAttempt(portion.id, portion.attempt), transitions.assignment(connection, portion).labels
         if "b" in labels.values():
             transitions.interrupt(connection, attempt, Interruption.CRASHED)
             continue

@@ -13,7 +13,7 @@ from drawbridge.samplers.chains import conditionals
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import evaluate_at
 from drawbridge.samplers.job import parse_job
-from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.kernels.block import StepBlock, advance
 from drawbridge.samplers.methods import metropolis_hastings
 from drawbridge.samplers.methods.kernel import Setup
 from drawbridge.samplers.plan import check_job
@@ -44,7 +44,7 @@ class Joint:
 
     def is_kept_by(self, update):
         walker, starts = self.walker, self.exact(REPLICATES)
-        block, ends = Block(update, walker.density, False, walker.size), np.empty_like(starts)
+        block, ends = StepBlock(update, walker.density, False, walker.size), np.empty_like(starts)
         block.draws, block.thin = 1, STEPS
         for start, end in zip(starts, ends, strict=True):
             walker.position[: len(start)] = start

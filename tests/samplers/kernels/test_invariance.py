@@ -12,7 +12,7 @@ from drawbridge.samplers.compiler.native import compile_function
 from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.compiler.reductions import reduce_sum
 from drawbridge.samplers.kernels.adaptation import History, StepSize
-from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.kernels.block import StepBlock, advance
 from drawbridge.samplers.kernels.hops import Hop
 from drawbridge.samplers.kernels.independence import KNOTS
 from drawbridge.samplers.kernels.jumps import Jumps
@@ -31,7 +31,7 @@ FALSE_ALARM = 1e-3
 
 
 def after_steps(update, walker, starts, steps, prepare=lambda replicate: None):
-    block = Block(update, walker.density, hamiltonian=False, size=walker.size)
+    block = StepBlock(update, walker.density, hamiltonian=False, size=walker.size)
     block.draws, block.thin = 1, steps
     ends = np.empty_like(starts)
     for replicate, start in enumerate(starts):

@@ -4,7 +4,7 @@ from scipy import stats
 
 from drawbridge.samplers.errors import Cancelled
 from drawbridge.samplers.kernels.adaptation import History, StepSize
-from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.kernels.block import StepBlock, advance
 from drawbridge.samplers.kernels.metric import Metric
 from drawbridge.samplers.kernels.nuts import Nuts
 from drawbridge.samplers.kernels.probes import Importance, weigh
@@ -44,7 +44,7 @@ def test_a_stop_is_heard_inside_one_transition(error):
     walker = walker_on(compiled_density(Bent.log_density, Bent.size), Bent.size, new_chain(monitor=Stopping()))
     place(walker, np.zeros(Bent.size))
     endless = Nuts(walker, Metric(np.ones(Bent.size)), StepSize(1e-12), History(1, Bent.size), max_depth=40)
-    block = Block(endless, walker.density, hamiltonian=True, size=Bent.size)
+    block = StepBlock(endless, walker.density, hamiltonian=True, size=Bent.size)
     block.draws = block.thin = 1
     with pytest.raises(error):
         walker.stream.run(advance, block, walker)

@@ -6,7 +6,7 @@ from scipy import special, stats
 
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.job import parse_job
-from drawbridge.samplers.kernels.block import Block, advance
+from drawbridge.samplers.kernels.block import StepBlock, advance
 from drawbridge.samplers.methods import effects as method
 from drawbridge.samplers.plan import check_job
 from drawbridge.samplers.posterior.effects import reading
@@ -178,7 +178,7 @@ def keeps_exact_draws(likelihood, steps, blocks):
     pilot, walker = run_pilot(posterior, effects, chain), posterior.walker(chain, posterior.density)
     assert len(pilot.sweeps.blocks) == blocks
     spread = Spread(np.array([0.5, 0]), np.array([0.9, -0.4]), np.array([[0.1, 0.05], [0.05, 0.8]]))
-    block = Block(pilot.sweeps.sweep(chain, spread, [steps] * blocks), walker.density, False, walker.size)
+    block = StepBlock(pilot.sweeps.sweep(chain, spread, [steps] * blocks), walker.density, False, walker.size)
     block.draws, block.thin = 1, 4
     starts, ends = exact_draws(likelihood, 1), []
     for start in starts:
