@@ -228,3 +228,12 @@ def test_on_a_phone_nothing_is_wider_than_the_screen_and_colours_follow_the_devi
         page.emulate_media(color_scheme=scheme)
         red = int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
         assert (red < 128) == (scheme == "dark")
+
+
+def test_a_batch_shows_its_counts_and_offers_its_summary(service, visit):
+    data = {"g": ["a"] * 5 + ["b"], "y": [4, 5, 3, 6, 5, "five"]}
+    job = service.run(MEAN | {"target": MEAN["target"] | {"data": data}, "by": "g"})
+    page = visit(service, f"jobs/{job['id']}")
+    expect(page.get_by_role("heading", level=2).first).to_have_text("1 of 2 groups converged")
+    link = region(page, "Download the summary").get_by_role("link", name="CSV")
+    expect(link).to_have_attribute("href", re.compile("/summary"))

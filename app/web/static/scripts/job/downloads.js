@@ -1,4 +1,4 @@
-// Saving a job's draws.
+// Saving a job's draws, or a batch's summary.
 
 import { address, call } from "../api.js";
 import { h } from "../dom.js";
@@ -11,19 +11,25 @@ const FORMATS = [
   ["arrow", "Arrow", "The CSV's columns in binary, for pandas, Polars and DuckDB."],
   ["netcdf", "NetCDF", "For ArviZ, with the sampler's statistics and the observed data."],
 ];
+const SUMMARY_FORMATS = [
+  ["csv", "CSV", "A row for each estimate of each group, for spreadsheets and R."],
+  ["json", "JSON", "The same rows, as objects."],
+  ["arrow", "Arrow", "The CSV's columns in binary, for pandas, Polars and DuckDB."],
+];
 const KEEP_BLOB_MILLISECONDS = 60_000;
 
 export function downloads(job) {
-  const path = `jobs/${job.id}/samples`;
+  const isBatch = Boolean(job.result.groups);
+  const path = `jobs/${job.id}/${isBatch ? "summary" : "samples"}`;
   const errors = errorOutlet();
-  const entries = FORMATS.map(([format, title, use]) => {
+  const entries = (isBatch ? SUMMARY_FORMATS : FORMATS).map(([format, title, use]) => {
     // A link streams to the disk, but cannot carry a key.
     const control = storedKey()
       ? h("button", { onclick: attempt(errors, () => fetchAndSave(path, format)) }, title)
       : h("a.button", { href: address(path, { format }), download: true }, title);
     return h("li", control, h("span.quiet", use));
   });
-  return section("Download the draws", null, h("ul.downloads", entries), errors);
+  return section(`Download the ${isBatch ? "summary" : "draws"}`, null, h("ul.downloads", entries), errors);
 }
 
 export function save(blob, name) {

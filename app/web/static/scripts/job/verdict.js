@@ -11,13 +11,14 @@ export function verdict(job) {
     "section.card.verdict",
     { "aria-label": "Verdict", "data-tone": tone },
     h("div.words", h("h2.toned", title), h("p", reason), warningList(error ? [error] : (result?.warnings ?? []))),
-    result && !job.fit_id && keyFigures(result),
+    result && !job.fit_id && !result.groups && keyFigures(result),
   );
 }
 
 function judgement({ status, result, fit_id }) {
   if (status === "cancelled") return ["neutral", "Cancelled", "The job was stopped, and kept no draws."];
   if (status === "failed") return ["bad", "Failed: there are no results", "The job ended for this reason:"];
+  if (result.groups) return batchJudgement(result);
   if (!result.converged) {
     const reason = fit_id
       ? "A prediction is only as good as the draws behind it, and these did not pass the checks."
@@ -31,6 +32,12 @@ function judgement({ status, result, fit_id }) {
     : `${agreement}, and there are enough draws for the estimates and their intervals.`;
   if (result.warnings.length === 0) return ["good", title, reason];
   return ["caution", title, `${reason} Read ${result.warnings.length > 1 ? "these warnings" : "this warning"} first:`];
+}
+
+function batchJudgement({ converged, groups, warnings }) {
+  const title = `${count(groups.converged)} of ${counted(groups.total, "group")} converged`;
+  if (!converged) return ["bad", title, "Use only the groups whose rows in the summary say that they converged."];
+  return [warnings.length > 0 ? "caution" : "good", title, "The summary has each group's estimates and warnings."];
 }
 
 function keyFigures({ r_hat, chains, draws, acceptance_rate, divergences, method, seconds }) {

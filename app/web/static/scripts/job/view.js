@@ -55,6 +55,7 @@ export async function jobView(signal, id) {
 }
 
 function resultSections(job, signal) {
+  if (job.result.groups) return [downloads(job)];
   return [
     job.result.summary.length > 0 && drawSections(job, signal),
     h("div.columns", runDetails(job), h("div.stack", modelScores(job.result), downloads(job))),
