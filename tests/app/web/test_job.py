@@ -237,3 +237,12 @@ def test_a_batch_shows_its_counts_and_offers_its_summary(service, visit):
     expect(page.get_by_role("heading", level=2).first).to_have_text("1 of 2 groups converged")
     link = region(page, "Download the summary").get_by_role("link", name="CSV")
     expect(link).to_have_attribute("href", re.compile("/summary"))
+
+
+def test_the_verdict_gives_the_answer_and_covers_the_fit(service, visit):
+    x = list(range(-30, 31))
+    data = {"x": x, "y": [each**2 + each % 7 for each in x]}
+    job = service.run({"target": {"family": "regression", "params": {"formula": "y ~ x"}, "data": data}, "seed": 1})
+    verdict = region(visit(service, f"jobs/{job['id']}"), "Verdict")
+    expect(verdict).to_contain_text("The model does not fit these data")
+    expect(verdict).to_contain_text(job["result"]["answer"])

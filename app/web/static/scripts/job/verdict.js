@@ -10,7 +10,13 @@ export function verdict(job) {
   return h(
     "section.card.verdict",
     { "aria-label": "Verdict", "data-tone": tone },
-    h("div.words", h("h2.toned", title), h("p", reason), warningList(error ? [error] : (result?.warnings ?? []))),
+    h(
+      "div.words",
+      h("h2.toned", title),
+      result?.converged && result.answer && h("p", h("strong", result.answer)),
+      h("p", reason),
+      warningList(error ? [error] : (result?.warnings ?? [])),
+    ),
     result && !job.fit_id && !result.groups && keyFigures(result),
   );
 }
@@ -24,6 +30,9 @@ function judgement({ status, result, fit_id }) {
       ? "A prediction is only as good as the draws behind it, and these did not pass the checks."
       : "The draws did not pass the checks, so the figures below may be far from the truth.";
     return ["bad", "Not converged: do not use these numbers", reason];
+  }
+  if (result.fits_data === false) {
+    return ["bad", "The model does not fit these data", "The draws converged, but the model could not have made the data:"];
   }
   const title = `${fit_id ? "Predicted" : "Converged"}: you can use these results`;
   const agreement = result.chains > 1 ? `The ${result.chains} chains agree` : "The two halves of the one chain agree";
