@@ -110,7 +110,7 @@ class Supervisor:
         if attempt.number == 1 and not job.batch_id:
             metrics.observe_wait(job.owner, (table.now() - job.created_at) / 1e6)
         batch = {"batch_id": job.batch_id} if job.batch_id else {}
-        log("JobAttempt started", job_id=job.id, attempt=attempt.number, express=place.express, pid=slot.pid, **batch)
+        log("Attempt started", job_id=job.id, attempt=attempt.number, express=place.express, pid=slot.pid, **batch)
 
         slot.panel.stop, slot.panel.phase, slot.panel.fraction = False, 0, 0
         reply = asyncio.create_task(self._call(slot, job, assignment))
@@ -226,4 +226,4 @@ def _account(owner: str, attempt: JobAttempt, outcome: Outcome, seconds: float) 
             name = "withdrawn"
     metrics.observe_attempt(owner, name, seconds)
     figures = {"job_id": attempt.job_id, "attempt": attempt.number, "outcome": name, "seconds": round(seconds, 4)}
-    log("JobAttempt ended", level, **figures, **details)
+    log("Attempt ended", level, **figures, **details)
