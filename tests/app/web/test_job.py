@@ -40,6 +40,7 @@ def test_a_fit_shows_its_verdict_then_its_figures_plots_and_draws(service, visit
     for row, shown in zip(result["summary"], region(page, "Summary").locator("tbody tr").all(), strict=True):
         name, *figures = shown.locator("th, td").all_text_contents()
         assert name == row.pop("name")
+        assert row.pop("dates") is None
         assert list(map(figure, figures)) == pytest.approx(list(row.values()), abs=0.0051, rel=0.001)
     for name in ("Trace", "Density", "Ranks", "Autocorrelation"):
         expect(plot(page, f"{name} of mu").locator("path[class*=chain]")).to_have_count(4)
@@ -64,7 +65,7 @@ def test_a_fit_that_did_not_converge_says_so_and_marks_its_divergences(service, 
     expect(region(page, "Verdict")).to_contain_text("Not converged: do not use these numbers")
     for warning in job["result"]["warnings"]:
         expect(region(page, "Verdict")).to_contain_text(warning["message"].replace("`", ""))
-    expect(region(page, "Pair plot")).to_contain_text(f"Red marks {job['result']['divergences']} divergences")
+    expect(region(page, "Pair plot")).to_contain_text(f"Red marks {job['result']['divergences']} divergence")
     expect(region(page, "Pair plot").locator(".divergent")).to_have_attribute("d", re.compile(r"^M\d"))
 
 
