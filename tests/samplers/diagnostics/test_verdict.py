@@ -123,7 +123,7 @@ def test_very_few_draws_never_converge(run, rng, shape):
     diagnosis = run(x=draws, min_ess=1)
     assert outcome(diagnosis) == (False, {"too_few_draws"})
     assert diagnosis.r_hat is None
-    assert diagnosis.summary[0].mean == (pytest.approx(draws.mean()) if draws.size else None)
+    assert [row.mean for row in diagnosis.summary] == ([pytest.approx(draws.mean())] if draws.size else [])
 
 
 @pytest.mark.parametrize(
