@@ -244,7 +244,9 @@ def _accept_what_converged(now: Situation) -> Decision | None:
 
 
 def _give_up_on_the_hopeless(now: Situation) -> Decision | None:
-    return GiveUp() if now.last.objection in HOPELESS else None
+    last = now.last
+    has_missed_for_long = last.objection == "multimodal" and last.strategy.tempered and last.draws > PATIENT_DRAWS
+    return GiveUp() if last.objection in HOPELESS or has_missed_for_long else None
 
 
 def _draw_exactly_without_data(now: Situation) -> Decision | None:

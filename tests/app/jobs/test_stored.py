@@ -22,6 +22,7 @@ def test_finished_jobs_are_intact_and_unfinished_ones_run(new_service, cluster, 
     if cluster:
         service = new_service(storage_url=shutil.copytree(folder / "draws", tmp_path / "draws"))
         with psycopg.connect(service.environment["DRAWBRIDGE_DATABASE_URL"]) as connection:
+            connection.execute("SET check_function_bodies = off")  # As pg_dump asks: functions come before tables.
             connection.execute((folder / "database.sql").read_text())
     else:
         service = new_service()

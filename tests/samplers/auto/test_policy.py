@@ -92,6 +92,11 @@ DECISIONS = {
         Strategy(NUTS, retries=2),
     ),
     "a wall made by rounding": ([replace(DIVERGED, walls=95, objection="rounding")], {}, GiveUp()),
+    "a mode that is never reached": (
+        [replace(SLOW, strategy=TEMPERED, draws=8000, objection="multimodal")],
+        {},
+        GiveUp(),
+    ),
     "a symmetry": ([replace(APART, objection="symmetry")], {}, GiveUp()),
     "a discrete value that is cut off": ([replace(SLOW, objection="stuck_discrete")], {}, TEMPERED),
     "divergences to the last": ([replace(DIVERGED, strategy=Strategy(NUTS, retries=2))], {}, GiveUp()),
