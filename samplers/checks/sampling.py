@@ -11,7 +11,7 @@ from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import Chain
 from drawbridge.samplers.checks.proposal_tails import profiles
 from drawbridge.samplers.checks.rounding import false_wall, is_noisy
-from drawbridge.samplers.checks.stuck_discrete import unvisited_range, unvisited_value
+from drawbridge.samplers.checks.stuck_discrete import unvisited_range, unvisited_start, unvisited_value
 from drawbridge.samplers.diagnostics import notices
 from drawbridge.samplers.diagnostics.gathering import where_divergences_gather
 from drawbridge.samplers.diagnostics.verdict import MAX_DIVERGENT_SHARE, MAX_R_HAT, SEPARATED_R_HAT
@@ -119,6 +119,7 @@ def stuck_discrete(run: Evidence) -> Notice | None:
         return None
     walker, is_stuck = run.walker(), lowest == highest
     names = posterior.names(unvisited_range(posterior, walker, lowest, highest))
+    names = names or posterior.names(unvisited_start(posterior, run.walker(), run.survey.points, lowest, highest))
     if not names and posterior.size and is_stuck[posterior.size :].any():
         names = posterior.names(unvisited_value(posterior, walker, is_stuck, run.widths / 6))
     return notices.stuck_discrete(names[0]) if names else None

@@ -11,7 +11,7 @@ from drawbridge.samplers.chains.conditionals import FEW_VALUES, finite_range
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.diagnostics.measures import Flags
 from drawbridge.samplers.kernels.walker import Walker
-from drawbridge.samplers.search.approximation import approach_bulk
+from drawbridge.samplers.search.approximation import approach_bulk, place
 from drawbridge.samplers.search.mass import shows
 from drawbridge.samplers.search.modes import MAX_MODES, USABLE_MISFIT, Peaks
 from drawbridge.samplers.search.scans import heights_along
@@ -37,6 +37,29 @@ def unvisited_range(posterior: Posterior, walker: Walker, lowest: Floats, highes
                 return np.array([coordinate])
         if left <= 0:
             break
+    return np.empty(0, np.int64)
+
+
+def unvisited_start(posterior: Posterior, walker: Walker, starts: Floats, lowest: Floats, highest: Floats) -> Integers:
+    """A lone discrete coordinate with mass around a chain's start that lies outside all the draws, or none.
+
+    The search starts chains at separate peaks. They may all leave a small one in warm-up, and never find it again.
+    """
+    last, here = walker.size, walker.position[: walker.coordinates].copy()
+    found = finite_range(posterior.discrete[0]) if last and len(here) == last + 1 else None
+    if not found or found[1] > min(_MOST_VALUES, budget.evaluations_within(budget.GLANCE, walker)):
+        return np.empty(0, np.int64)
+    values = found[0][0] + np.arange(found[1])
+
+    def log_mass_around(point: Floats, chosen: Floats) -> float:
+        place(walker, point)
+        others = np.logaddexp.reduce(heights_along(walker, last, chosen)) - walker.log_density
+        return float(others) + _log_mass(walker, point)
+
+    unvisited = values[(values < lowest[last]) | (values > highest[last])]
+    for start in starts[np.isin(starts[:, last], unvisited)]:
+        if shows(math.exp(min(log_mass_around(start, unvisited) - log_mass_around(here, values), 0)), 1):
+            return np.array([last])
     return np.empty(0, np.int64)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.samplers.jobs import codes, custom, family, run
+from tests.trust.trial import run_trial
 
 FAR_ROW = {"x": [-2, -1, 1, 2, 40], "n": [200, 200, 200, 200, 1], "k": [1, 10, 190, 199, 0]}
 
@@ -59,6 +60,12 @@ def test_a_far_peak_of_a_wide_integer_is_not_left_out():
     fit = run(custom(["k ~ discrete_uniform(0, 1e9)", term]), method="gibbs", init={"k": 100}, draws=1000)
     assert not fit.result.converged
     assert "`k`" in message(fit, "stuck_discrete")
+
+
+def test_a_small_second_change_point_gets_its_share():
+    """Its 2% of the mass is cut off from the rest, since both rates must change with it."""
+    trial = run_trial(403014367)
+    assert (trial.kind, trial.converged, trial.fault) == ("two_change_points", True, None)
 
 
 def test_more_peaks_than_can_be_searched_are_refused():
