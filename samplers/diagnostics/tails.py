@@ -31,19 +31,20 @@ def far_reaching(ascending: Floats, medians: Floats, ends: Floats) -> Integers:
 
 
 def shapes(draws: Floats, ascending: Floats, medians: Floats) -> Floats:
-    """The Pareto k of each column's heavier tail. NaN unless a few draws make much of its variance."""
+    """The Pareto k of each column's heavier tail. NaN unless that falls as a power, or a few draws dominate it."""
     columns, total = ascending.shape
     deviations = draws.reshape(columns, -1) - medians[:, None]
     deviations /= (unit := np.abs(deviations).max(axis=1, keepdims=True))
     sums, squares = np.add.reduceat([deviations, deviations**2], np.arange(STRETCHES) * total // STRETCHES, axis=2)
-    is_dominated = squares.max(axis=1) > DOMINANT_SHARE * squares.sum(axis=1)
+    is_power_law = _is_power_law(ascending)
+    is_suspect = is_power_law | (squares.max(axis=1) > DOMINANT_SHARE * squares.sum(axis=1))
     length = int(min(total / 10, 3 * math.sqrt(total / 0.25)))  # As PSIS has it, at an ESS of a quarter of the draws.
     found = np.full(columns, np.nan)
-    for tail in (ascending[is_dominated, -length - 1 :], -ascending[is_dominated, length::-1]):
-        found[is_dominated] = np.fmax(found[is_dominated], fit_pareto(tail[:, 1:] - tail[:, :1])[0])
+    for tail in (ascending[is_suspect, -length - 1 :], -ascending[is_suspect, length::-1]):
+        found[is_suspect] = np.fmax(found[is_suspect], fit_pareto(tail[:, 1:] - tail[:, :1])[0])
     shifts = np.abs(sums - np.median(sums, axis=1, keepdims=True)).max(axis=1) * unit[:, 0] / total
     moves_mean = shifts > LEAST_SHIFT * (ascending[:, 3 * total // 4] - ascending[:, total // 4])
-    return np.where(moves_mean | _is_power_law(ascending), found, np.minimum(found, NO_MEAN))
+    return np.where(moves_mean | is_power_law, found, np.minimum(found, NO_MEAN))
 
 
 def _is_power_law(ascending: Floats) -> Flags:

@@ -36,6 +36,10 @@ def test_lighter_tails_and_far_modes_keep_both(run, chains, quantile):
     assert given(run, chains, quantile) == [1, 1]
 
 
+def test_a_power_law_has_no_mean_even_if_no_draw_stands_out(run, chains):
+    assert given(run, chains, lambda u: stats.cauchy.ppf(np.clip(u, 0.002, 0.998))) == [0, 0]
+
+
 def test_a_tail_between_keeps_only_its_mean(run, chains):
     with_mean, with_sd = given(run, chains, stats.t(1.7).ppf, phi=0)
     assert with_sd < 0.2 < 0.7 < with_mean
