@@ -201,7 +201,7 @@ def unknown_frequency(random):
     span, frequency = between(random, 30, 2000), random.uniform(0.1, 1.9)
     x = np.sort(random.uniform(0, span, random.integers(20, 50))).round(2)
     y = (2 * np.sin(2 * np.pi * frequency * x) + random.normal(0, 0.7, len(x))).round(2)
-    grid = np.union1d(np.linspace(0, 2, int(20 * span)), frequency + np.linspace(-0.3, 0.3, 4000) / span)
+    grid = np.union1d(np.linspace(0, 2, int(300 * span)), frequency + np.linspace(-0.3, 0.3, 4000) / span)
     waves = np.sin(2 * np.pi * grid[:, None] * x)
     precision = 1 / 4 + np.square(waves).sum(axis=1) / 0.49
     density = 0.5 * (waves @ y / 0.49) ** 2 / precision - 0.5 * np.log(precision)
