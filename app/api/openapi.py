@@ -11,6 +11,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.routing import Route
 
 from drawbridge.app.api import openapi_examples as examples
+from drawbridge.app.api.openapi_types import make_portable
 from drawbridge.app.api.problems import MEDIA_TYPE
 from drawbridge.samplers.prediction.request import PredictionRequest
 from drawbridge.schemas.families import typed_job
@@ -85,6 +86,7 @@ def complete(generated: dict[str, Any]) -> dict[str, Any]:
             operation["responses"] = dict(sorted(operation["responses"].items()))
             for status, response in operation["responses"].items():
                 _complete_response(status, response, schemas)
+    make_portable(document)
     return document | {
         "webhooks": {"jobEnded": {"post": _CALLBACK}},
         "tags": [{"name": name, "description": text} for name, text in _TAGS.items()],

@@ -17,7 +17,9 @@ JOBS = {
 
 PREDICTIONS = {
     "fitted_rows": _example("Simulate the rows that were fitted.", {}),
-    "new_rows": _example("Simulate new rows, and derive from them.", {"data": {"x": [1.5, 4]}, "derive": "up = y > 0"}),
+    "new_rows": _example(
+        "Simulate new rows, and derive from them.", {"data": {"x": [1.5, 4]}, "derive": ["up = y > 0"]}
+    ),
 }
 
 _QUEUED = {

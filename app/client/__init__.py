@@ -195,7 +195,7 @@ class Client:
         """Save the draws in the format that the path's suffix names."""
         if not (chosen := format_of(str(path))):
             raise ValueError(f"The path must end in one of {', '.join(each.suffixes[0] for each in FORMATS.values())}.")
-        write_whole(Path(path), self.stream(job_id, chosen.name, variables, thin, group))
+        write_whole(Path(path), chosen.saved_as(str(path), self.stream(job_id, chosen.name, variables, thin, group)))
 
     def stream(
         self, job_id: str, format: str, variables: Sequence[str] = (), thin: int = 1, group: str | None = None

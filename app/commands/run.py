@@ -48,7 +48,7 @@ def run(
             "--out",
             "-o",
             metavar="FILE",
-            help="Write the draws to a .csv, .json, .arrows or .nc file, or to - for standard output. May be repeated.",
+            help="Write the draws to a .csv, .json, .arrow or .nc file, or to - for standard output. May be repeated.",
             readable=False,
         ),
     ] = None,
@@ -81,7 +81,7 @@ def run(
         ended = outcome.job
         if ended["status"] == "succeeded":
             # Files go first: they must not be lost to a reader, such as `head`, that closes the pipe.
-            saved = [_save(path, outcome.draws(chosen)) for path, chosen in files.items()]
+            saved = [_save(path, chosen.saved_as(path.name, outcome.draws(chosen))) for path, chosen in files.items()]
         if as_json:
             print_json(ended)
         elif ended["result"]:

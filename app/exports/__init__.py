@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from drawbridge.app.exports.selection import Selection
 
+_ARROW_FILES = (".arrow", ".feather")
+
 
 class Format(NamedTuple):
     name: str
@@ -21,13 +23,21 @@ class Format(NamedTuple):
         """
         yield from getattr(import_module(f"{__name__}.{self.name}"), f"write_{self.name}")(selection)
 
+    def saved_as(self, file_name: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        """What a file of that name should hold. Readers expect Arrow's file format there, where HTTP has its stream."""
+        if self.name != "arrow" or not file_name.lower().endswith(_ARROW_FILES):
+            return pieces
+        from drawbridge.app.exports.arrow import as_file
+
+        return as_file(pieces)
+
 
 FORMATS = {
     each.name: each
     for each in (
         Format("json", "application/json", (".json",)),
         Format("csv", "text/csv", (".csv",)),
-        Format("arrow", "application/vnd.apache.arrow.stream", (".arrows", ".arrow")),
+        Format("arrow", "application/vnd.apache.arrow.stream", (".arrows", *_ARROW_FILES)),
         Format("netcdf", "application/x-netcdf", (".nc", ".nc4", ".netcdf")),
     )
 }

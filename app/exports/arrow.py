@@ -4,7 +4,9 @@ A record batch is a header, and then its columns end to end. Ours are all 8 byte
 depends only on the number of rows. PyArrow makes it once, and a batch then costs a copy however many columns it has.
 """
 
-from collections.abc import Iterator
+import io
+from collections import deque
+from collections.abc import Buffer, Iterator
 from functools import lru_cache, partial
 
 import numpy as np
@@ -37,6 +39,33 @@ def write_arrow(selection: Selection) -> Iterator[bytes]:
             yield header(len(numbers))
             yield body.tobytes()
     yield END_OF_STREAM
+
+
+def as_file(stream: Iterator[bytes]) -> Iterator[bytes]:
+    """An IPC stream in Arrow's file format, a batch at a time."""
+    reader, sink = pa.ipc.open_stream(io.BufferedReader(_Pieces(stream))), io.BytesIO()
+    with pa.ipc.new_file(sink, reader.schema) as writer:  # It counts its own position, so the sink can be emptied.
+        for batch in reader:
+            writer.write_batch(batch)
+            yield sink.getvalue()
+            sink.seek(0)
+            sink.truncate()
+    deque(stream, maxlen=0)  # A download may yet prove to have been cut short.
+    yield sink.getvalue()
+
+
+class _Pieces(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._piece = filter(None, pieces), io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Buffer) -> int:
+        if count := self._piece.readinto(buffer):
+            return count
+        self._piece = io.BytesIO(next(self._pieces, b""))
+        return self._piece.readinto(buffer)
 
 
 def _batch_header(schema: pa.Schema, types: list[pa.DataType], rows: int) -> bytes:

@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,8 @@ from tests.app.harness import PATIENCE_SECONDS, can_run
 from tests.needs import lacking
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "clients"
+DEBIAN_VALIDATOR = "/usr/share/gocode/src/gopkg.in/validator.v2"
+DEBIAN_ANNOTATIONS = "/usr/share/java/jakarta-annotation-api.jar"
 
 pytestmark = pytest.mark.usefixtures("embedded_only")
 
@@ -35,8 +39,8 @@ export const rHat = (result: components["schemas"]["Result"]): number | null => 
 """
 
 
-def run(command, server, folder=EXAMPLES, key=ALICE):
-    environment = os.environ | {"DRAWBRIDGE_URL": server.url, "DRAWBRIDGE_API_KEY": key}
+def run(command, server, folder=EXAMPLES, key=ALICE, **variables):
+    environment = os.environ | variables | {"DRAWBRIDGE_URL": server.url, "DRAWBRIDGE_API_KEY": key}
     return subprocess.run(
         command, shell=True, cwd=folder, env=environment, capture_output=True, text=True, timeout=PATIENCE_SECONDS
     )
@@ -76,3 +80,41 @@ def test_a_generated_typescript_client_passes_the_type_checker_and_runs_a_job(st
     assert_posterior(
         run("npm install --prefer-offline --no-audit --no-fund --ignore-scripts && npm start", strict, folder)
     )
+
+
+@pytest.mark.parametrize(
+    "language",
+    [
+        pytest.param("go", marks=pytest.mark.needs("go", "java")),
+        pytest.param("java", marks=pytest.mark.needs("java", "javac")),
+    ],
+)
+def test_a_generated_client_compiles_and_keeps_every_digit_of_a_drawn_seed_and_a_mean(strict, tmp_path, language):
+    folder = shutil.copytree(EXAMPLES / language, tmp_path / "client")
+    (folder / "sales.csv").write_text(
+        "price,units\n" + "".join(f"{row % 5},{9 - row % 5 - row % 3}\n" for row in range(60))
+    )
+    if language == "go":
+        validator = shutil.copytree(DEBIAN_VALIDATOR, tmp_path / "validator")  # So that nothing is downloaded.
+        (validator / "go.mod").write_text("module gopkg.in/validator.v2\n")
+        with (folder / "go.mod").open("a") as module:
+            module.write(f"replace gopkg.in/validator.v2 => {validator}\n")
+    # The generator's own jar has the Jackson that a Java client needs, whose module for dates Debian lacks.
+    libraries = [*files("openapi_generator_cli").glob("*.jar"), DEBIAN_ANNOTATIONS]
+    ended = run(
+        "sh run.sh sales.csv",
+        strict,
+        folder,
+        PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        CLASSPATH=os.pathsep.join(map(str, libraries)),
+        GOPROXY="off",
+        JAVA_TOOL_OPTIONS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # These programs are too brief for more.
+    )
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    job_id, seed, mean, draws, scored = re.search(
+        r"job (\w+) with seed (\d+): price (\S+) from (\d+) draws, units (\S+)", ended.stdout
+    ).groups()
+    job = strict.client.get(f"/v1/jobs/{job_id}", headers={"Authorization": f"Bearer {ALICE}"}).json()
+    means = {row["name"]: row["mean"] for row in job["result"]["summary"]}
+    assert (int(seed), float(mean), int(draws)) == (job["seed"], means["price"], 4000)
+    assert float(scored) == pytest.approx(6, abs=0.5)

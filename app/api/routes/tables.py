@@ -24,7 +24,14 @@ router = APIRouter(prefix="/v1/tables", tags=["Tables"], responses=documented(42
 
 TableId = Annotated[str, Path(alias="id", description="The table's id.")]
 _FILE = {"schema": {"type": "string", "format": "binary"}}
-_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": dict.fromkeys(MEDIA_TYPES.values(), _FILE)}}
+_BODY: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "description": "The file. It may also be `application/json`.",
+        # A generated Go client would declare every file to be JSON, if that were listed.
+        "content": {media_type: _FILE for format, media_type in MEDIA_TYPES.items() if format != "json"},
+    }
+}
 
 
 @router.post(

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow
 import pytest
 
 from drawbridge.app.exports import FORMATS
@@ -57,6 +58,13 @@ def test_every_format_is_the_servers_download_byte_for_byte(run, service, where)
     for name, each in FORMATS.items():
         assert Path(f"d{each.suffixes[0]}").read_bytes() == service.download(served["id"], format=name).content
     assert len(os.listdir()) == len(FORMATS)
+
+
+def test_a_file_named_arrow_is_in_arrows_file_format(run, where):
+    run({"target": {"family": "dirichlet", "params": {"alpha": [1, 2]}}}, "--out=d.arrow", "--out=d.arrows", *where)
+    table = pyarrow.ipc.open_file("d.arrow").read_all()
+    assert table.num_rows == 4000
+    assert table == pyarrow.ipc.open_stream("d.arrows").read_all()
 
 
 def test_draws_on_standard_output_leave_the_report_to_standard_error(run):
