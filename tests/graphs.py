@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from drawbridge.samplers.compiler.gradient import gradient
 from drawbridge.samplers.compiler.graph import constant, placeholder, substitute
 from drawbridge.samplers.compiler.native import compile_function
 from drawbridge.samplers.compiler.reductions import reduce_sum
@@ -35,8 +34,8 @@ class Compiled:
         self.shape, self.point = node.shape, point
         weights = np.cos(np.arange(node.size)).reshape(node.shape)
         total = reduce_sum(constant(weights) * node)
-        self.function = compile_function(inputs, total, [node, *gradient(total, inputs)])
-        self.value, self.gradient = np.split(self.function(point)[1], [node.size])
+        self.function = compile_function(inputs, total, [node], gradient_in=inputs)
+        self.gradient, self.value = np.split(self.function(point)[1], [self.function.input_size])
         self.value = self.value.reshape(node.shape)
 
     def finite_differences(self, step=1e-6):

@@ -20,7 +20,6 @@ from drawbridge.samplers.chains.gaussian import Gaussian
 from drawbridge.samplers.chains.runner import Chain
 from drawbridge.samplers.compiler.batch import BatchFunction, compile_batch
 from drawbridge.samplers.compiler.elementwise import is_finite, square, where
-from drawbridge.samplers.compiler.gradient import gradient
 from drawbridge.samplers.compiler.graph import Node, constant, evaluate, inputs_of, placeholder, rewrite
 from drawbridge.samplers.compiler.indexing import broadcast_to
 from drawbridge.samplers.compiler.native import NativeFunction, compile_function
@@ -124,8 +123,12 @@ class Posterior:
             flags[block.span] = holds(block)
         return flags[: self.size]
 
-    def gradient(self, value: Node) -> list[Node]:
-        return gradient(value, self.space.inputs[: len(self.space.inputs) - len(self.discrete)])
+    def with_gradient(
+        self, value: Node, settings: Sequence[Node] = (), outputs: Sequence[Node] = (), calls: float = math.inf
+    ) -> NativeFunction:
+        """Writes the gradient in the continuous coordinates, then `outputs`. The `settings` are further inputs."""
+        continuous = self.space.inputs[: len(self.space.inputs) - len(self.discrete)]
+        return compile_function([*self.inputs, *settings], value, outputs, calls, gradient_in=continuous)
 
     @cached_property
     def density(self) -> NativeFunction:
@@ -137,7 +140,7 @@ class Posterior:
             without_prior = placeholder("without_prior", (), 0, 1)
             weight = 1 - without_prior if self.model.likelihood else constant(1)
             value = weight * self.space.log_prior + self.space.log_likelihood
-            return compile_function([*self.inputs, without_prior], value, self.gradient(value))
+            return self.with_gradient(value, [without_prior])
 
     @cached_property
     def plain_density(self) -> NativeFunction:
@@ -200,7 +203,7 @@ class Posterior:
                 draws[block] = centre + scale * Noise(shape).normal()
             beta = placeholder("beta", (), 0, 1)
             value = reference + beta * rest
-            density = compile_function([*self.inputs, beta], value, [*self.gradient(value), rest])
+            density = self.with_gradient(value, [beta], [rest])
             return Tempered(density, self._ancestral(draws), value, [*self.inputs, beta])
 
     def conditionals(self, blocks: Sequence[Block], tempered: Tempered | None = None) -> Conditionals:

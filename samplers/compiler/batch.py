@@ -7,7 +7,7 @@ from drawbridge.samplers.compiler.backend.across_points import VECTORS, write_ro
 from drawbridge.samplers.compiler.graph import Node, expand, placeholder, substitute
 from drawbridge.samplers.compiler.indicators import with_look_ups
 from drawbridge.samplers.compiler.log_sums import with_running_products
-from drawbridge.samplers.compiler.native import NativeFunction, compile_function, host_width, link_function
+from drawbridge.samplers.compiler.native import NativeFunction, Written, compile_function, host_width
 from drawbridge.samplers.compiler.row_sums import RowSum, row_sums
 
 
@@ -41,4 +41,6 @@ def _with_shared_pass(
     text, unit = write_row_sums(sums, shared, host_width())
     if frame.cost * lanes > unit.cost:
         return None
-    return BatchFunction(frame, link_function(text, unit, lanes * frame.output_size, lanes * len(sums), calls), lanes)
+    return BatchFunction(
+        frame, Written.of(text, unit).link(lanes * frame.output_size, lanes * len(sums), calls, {}), lanes
+    )

@@ -13,7 +13,16 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from drawbridge.samplers.arrays import Floats, Shape
-from drawbridge.samplers.compiler.graph import OPERATORS, Node, Operand, Operation, as_node, broadcast_shapes, make
+from drawbridge.samplers.compiler.graph import (
+    OPERATORS,
+    Node,
+    Operand,
+    Operation,
+    as_node,
+    broadcast_shapes,
+    constant,
+    make,
+)
 from drawbridge.samplers.compiler.indexing import broadcast_to
 
 Slope = Callable[..., Operand]
@@ -35,15 +44,20 @@ class Elementwise(Operation):
         OPERATORS[self.name] = self
 
     def __call__(self, *operands: Operand) -> Node:
-        arguments = [as_node(operand) for operand in operands]
-        return self.build(broadcast_shapes(*[argument.shape for argument in arguments]), *arguments)
+        arguments = [operand if isinstance(operand, Node) else constant(operand) for operand in operands]
+        shape = arguments[0].shape
+        for argument in arguments:
+            if argument.shape != shape:
+                return self.build(broadcast_shapes(*[each.shape for each in arguments]), *arguments)
+        return self.build(shape, *arguments)
 
     def build(self, shape: Shape, *arguments: Node) -> Node:
-        if any(argument.value is None or argument.origin for argument in arguments):
-            for rule in self.rules:
-                simpler = rule(*arguments)
-                if simpler is not None:
-                    return broadcast_to(as_node(simpler), shape)
+        for argument in arguments:
+            if argument.value is None or argument.origin:
+                for rule in self.rules:
+                    if (simpler := rule(*arguments)) is not None:
+                        return broadcast_to(as_node(simpler), shape)
+                break
         return make(self, arguments, shape)
 
     def fold(self, shape: Shape, *values: Floats) -> ArrayLike:

@@ -7,7 +7,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler import elementwise as ew
-from drawbridge.samplers.compiler.graph import Node, Scattered, as_node, constant, dependents, topological
+from drawbridge.samplers.compiler.graph import DATUM, Node, Scattered, as_node, constant, dependents, topological
 from drawbridge.samplers.compiler.indexing import aligned, assemble, broadcast_to
 from drawbridge.samplers.compiler.reductions import Reduce, split_factor, sum_to
 
@@ -98,7 +98,7 @@ def _product(adjoint: Node, slope: Node, guarded: bool) -> Node:
     (adjoint_factor, adjoint_array), (slope_factor, slope_array) = split_factor(adjoint), split_factor(slope)
 
     def times(a: Node, b: Node) -> Node:
-        tame = a.is_number(1) or (b.value is not None and np.isfinite(b.value).all())
+        tame = a.is_number(1) or b.operation is DATUM or (b.value is not None and np.isfinite(b.value).all())
         return ew.nan_to_zero(a * b) if guarded and not tame else a * b
 
     return times(adjoint_factor, slope_factor) * times(adjoint_array, slope_array)

@@ -4,13 +4,13 @@ Equal expressions are the same node, and an operation on constants is folded wit
 """
 
 import math
+import weakref
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +51,8 @@ class Operation:
 
 
 CONSTANT = Operation()
+DATUM = Operation()
+"""A constant whose value comes only after the code has been written. See `outline`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,18 +134,36 @@ class Scattered(NamedTuple):
     coordinates: tuple[Coordinate, ...]
 
 
-_nodes: WeakValueDictionary[object, Node] = WeakValueDictionary()
+class _Entry(weakref.ref["Node"]):
+    __slots__ = ("key",)
+    key: object
+
+
+_nodes: dict[object, _Entry] = {}
+"""Every shared node that is still in use. A WeakValueDictionary would take a fifth of the time of building a graph."""
+
+
+def _forget(entry: _Entry, nodes: dict[object, _Entry] = _nodes) -> None:
+    if nodes.get(entry.key) is entry:
+        nodes.pop(entry.key, None)
+
+
+def _share(key: object, node: Node) -> None:
+    _nodes[key] = entry = _Entry(node, _forget)
+    entry.key = key
 
 
 def constant(value: ArrayLike) -> Node:
-    array = np.asarray(value, dtype=np.float64)
-    key = float(array).hex() if array.ndim == 0 else None
-    node = _nodes.get(key)
+    array = value if isinstance(value, float | int) else np.asarray(value, dtype=np.float64)
+    key = None if isinstance(array, np.ndarray) and array.ndim else float(array).hex()
+    entry = _nodes.get(key)
+    node = entry() if entry else None
     if node is None:
+        array = np.asarray(array, dtype=np.float64)
         node = Node(CONSTANT, (), array.shape)
         node.value = array
         if key is not None:
-            _nodes[key] = node
+            _share(key, node)
     return node
 
 
@@ -167,7 +187,8 @@ def placeholder(name: str, shape: Shape, low: float = -math.inf, high: float = m
 def make(operation: Operation, arguments: tuple[Node, ...], shape: Shape) -> Node:
     """The node for `operation`, with no rewriting but constant folding."""
     key = (operation, arguments, shape)
-    node = _nodes.get(key)
+    entry = _nodes.get(key)
+    node = entry() if entry else None
     if node is None:
         values = [argument.value for argument in arguments if argument.value is not None]
         folds = operation.foldable and len(values) == len(arguments)
@@ -183,7 +204,7 @@ def make(operation: Operation, arguments: tuple[Node, ...], shape: Shape) -> Nod
         else:
             node = Node(operation, arguments, shape)
         if node.shape or not folds:  # A shared scalar would keep these arguments alive for good.
-            _nodes[key] = node
+            _share(key, node)
     return node
 
 
@@ -221,9 +242,10 @@ def foresee(what: str, amount: int, limit: int) -> None:
 
 
 def spend(what: str, amount: int, limit: int) -> None:
-    foresee(what, amount, limit)
     if (spent := _spent.get()) is not None:
         spent[what] += amount
+        if spent[what] > limit:
+            foresee(what, 0, limit)
 
 
 def reserve(shape: Shape, folded: bool) -> None:
@@ -231,10 +253,12 @@ def reserve(shape: Shape, folded: bool) -> None:
     size = math.prod(shape)
     if len(shape) > limits.MAX_AXES:
         raise GraphError(f"an array has {len(shape)} axes, past the limit of {limits.MAX_AXES}")
-    if max((size, *shape)) > limits.MAX_ARRAY_ELEMENTS:
+    if shape and max(size, *shape) > limits.MAX_ARRAY_ELEMENTS:
         raise GraphError(
             f"an array of shape {shape_text(shape)} is past the limit of {limits.MAX_ARRAY_ELEMENTS:,} elements"
         )
+    if _spent.get() is None:
+        return
     spend("operations", 1, limits.MAX_OPERATIONS)
     spend("elements in all intermediates", size, limits.MAX_TOTAL_ELEMENTS)
     if folded:

@@ -3,11 +3,12 @@
 import ctypes
 import hashlib
 import math
+import sys
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -15,11 +16,15 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.backend.function import NAME, write_function
-from drawbridge.samplers.compiler.backend.memory import GENERATOR_SLOT, POOL_SLOT, aligned_zeros
+from drawbridge.samplers.compiler.backend.memory import GENERATOR_SLOT, POOL_SLOT, Pool, aligned_zeros
 from drawbridge.samplers.compiler.backend.scope import Unit
-from drawbridge.samplers.compiler.graph import Node, constant
+from drawbridge.samplers.compiler.gradient import gradient
+from drawbridge.samplers.compiler.graph import Node, constant, expand
+from drawbridge.samplers.compiler.outline import Blank, DataValues, Outline, outline_of
 
 CACHED_FUNCTIONS = 256
+CACHED_OUTLINES = 512
+"""More than the functions, since each length has its own."""
 _CALL_COST, _OPTIMISING_COST, _FIXED_LINES = 100, 500_000, 40
 """In the units of `NativeFunction.cost`: a bare call, and optimising one line. Setting up is worth some lines more."""
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
@@ -117,27 +122,63 @@ def _link(text: str, optimise: bool) -> Any:
         return _machine_code[key]
 
 
+@dataclass(frozen=True)
+class Written:
+    """A function's IR, and the plan of its memory."""
+
+    text: str
+    lines: int
+    cost: int
+    workspace_words: int
+    pool: Pool
+    borrowed: Sequence[Floats]
+
+    @classmethod
+    def of(cls, text: str, unit: Unit) -> Written:
+        return cls(sys.intern(text), len(unit.code.lines), unit.cost, unit.workspace.words, unit.pool, unit.borrowed)
+
+    def link(self, input_size: int, output_size: int, calls: float, data: Mapping[Node, Floats]) -> NativeFunction:
+        machine_code = _link(
+            self.text, calls * (self.cost + _CALL_COST) > _OPTIMISING_COST * (self.lines + _FIXED_LINES)
+        )
+        return NativeFunction(
+            address=machine_code[NAME],
+            input_size=input_size,
+            output_size=output_size,
+            cost=self.cost,
+            workspace_words=self.workspace_words,
+            pool=self.pool.pack(data),
+            borrowed=self.borrowed,
+            machine_code=machine_code,
+        )
+
+
 def compile_function(
-    inputs: Sequence[Node], value: Node | None, outputs: Sequence[Node], calls: float = math.inf
+    inputs: Sequence[Node],
+    value: Node | None,
+    outputs: Sequence[Node],
+    calls: float = math.inf,
+    gradient_in: Sequence[Node] = (),
 ) -> NativeFunction:
-    """A function of `inputs` that returns the scalar `value` and writes `outputs`.
+    """A function of `inputs` that returns the scalar `value`. It writes its gradient in some of them, then `outputs`.
 
     It is optimised, which takes three times as long, only if that pays over the expected number of `calls`.
     """
-    text, unit = write_function(inputs, constant(0) if value is None else value, outputs, host_width())
-    return link_function(text, unit, sum(node.size for node in inputs), sum(node.size for node in outputs), calls)
+    value = constant(0) if value is None else value
+    sizes = sum(node.size for node in inputs), sum(node.size for node in (*gradient_in, *outputs))
+    if parted := outline_of(inputs, [value, *outputs, *gradient_in]):
+        outline, data = parted
+        written, values = _write_outline(outline, len(outputs), host_width())
+        return written.link(*sizes, calls, values(data))
+    slopes = gradient(value, gradient_in) if gradient_in else []
+    return Written.of(*write_function(inputs, value, [*slopes, *outputs], host_width())).link(*sizes, calls, {})
 
 
-def link_function(text: str, unit: Unit, input_size: int, output_size: int, calls: float) -> NativeFunction:
-    optimise = calls * (unit.cost + _CALL_COST) > _OPTIMISING_COST * (len(unit.code.lines) + _FIXED_LINES)
-    machine_code = _link(text, optimise)
-    return NativeFunction(
-        address=machine_code[NAME],
-        input_size=input_size,
-        output_size=output_size,
-        cost=unit.cost,
-        workspace_words=unit.workspace.words,
-        pool=unit.pool.pack(),
-        borrowed=unit.borrowed,
-        machine_code=machine_code,
-    )
+@lru_cache(CACHED_OUTLINES)
+def _write_outline(outline: Outline, outputs: int, width: int) -> tuple[Written, DataValues]:
+    """The outline's roots are the value, that many outputs, and the inputs that the gradient is in."""
+    blank = Blank.of(outline)
+    value, *rest = blank.roots
+    slopes = gradient(value, rest[outputs:]) if rest[outputs:] else []
+    (value, *results), values = blank.folded(expand([value, *slopes, *rest[:outputs]]))
+    return Written.of(*write_function(blank.inputs, value, results, width, shares_lengths=True)), values

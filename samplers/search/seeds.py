@@ -15,7 +15,6 @@ from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import Chain, evaluate_at
 from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler.graph import Node, constant, dependents, placeholder, rewrite, topological
-from drawbridge.samplers.compiler.native import compile_function
 from drawbridge.samplers.compiler.reductions import Reduce, reduce_sum
 from drawbridge.samplers.kernels.ascent import Ascent
 from drawbridge.samplers.kernels.climbs import ClimbStage, climb_only
@@ -75,7 +74,7 @@ class Switchboard:
             for weights, node in zip(self._row_weights, rows, strict=True):
                 value = value - reduce_sum(ew.weighted(weights, ew.square(node)))
             settings = [self._weights, *self._switches.values(), *self._row_weights]
-            self._function = compile_function([*posterior.inputs, *settings], value, posterior.gradient(value), _CALLS)
+            self._function = posterior.with_gradient(value, settings, calls=_CALLS)
         ends = posterior.input_size + np.cumsum([node.size for node in settings])
         self._spans = {node: slice(end - node.size, end) for node, end in zip(settings, ends, strict=True)}
         self._posterior = posterior

@@ -101,7 +101,7 @@ class Code:
         ]
 
     @contextmanager
-    def loop(self, count: int) -> Iterator[CountedLoop]:
+    def loop(self, count: int | Register) -> Iterator[CountedLoop]:
         """Run the body `count` >= 1 times, so that its last values can be used after it."""
         if count == 1:
             yield CountedLoop(self, "0")

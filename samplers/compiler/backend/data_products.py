@@ -25,15 +25,14 @@ class DataProducts:
         """For each transposed product, one vector of partial sums for each column."""
 
     def _tile(self, matrix: Node, number: Register) -> Register:
-        width, data = self.lanes.width, matrix.value
-        assert data is not None
+        width = self.lanes.width
 
-        def tiles() -> Floats:
+        def tiles(data: Floats) -> Floats:
             firsts = np.minimum(np.arange(0, len(data), width), len(data) - width)
             return data[firsts[:, None] + np.arange(width)].transpose(0, 2, 1)
 
         self.scope.charge(matrix.size)
-        start = self.code.advance("%pool", self.scope.unit.pool.place((matrix, "tiles", width), tiles))
+        start = self.code.advance("%pool", self.scope.unit.pool.place_constant(matrix, ("tiles", width), tiles))
         return self.code.advance(start, self.code.scale(number, width * matrix.shape[1]))
 
     def by_row(self, matrix: Node, vector: Node, tile_number: Register) -> Register:

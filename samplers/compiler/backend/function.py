@@ -9,7 +9,7 @@ from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler.backend import externals
 from drawbridge.samplers.compiler.backend.carrying import carry_over
 from drawbridge.samplers.compiler.backend.code import Code, Register
-from drawbridge.samplers.compiler.backend.memory import POOL_SLOT, Memory, dense_strides
+from drawbridge.samplers.compiler.backend.memory import POOL_SLOT, Memory, Pool, Workspace, dense_strides
 from drawbridge.samplers.compiler.backend.nest import Nest, writes_register
 from drawbridge.samplers.compiler.backend.schedule import Step, Write, schedule
 from drawbridge.samplers.compiler.backend.scope import CodeScope, Unit
@@ -23,8 +23,8 @@ from drawbridge.samplers.compiler.loops import Loop, LoopState, body_nodes, whol
 NAME = "model"
 
 
-def start_function(host_width: int) -> Unit:
-    unit = Unit(host_width)
+def start_function(host_width: int, shares_lengths: bool = False) -> Unit:
+    unit = Unit(host_width, shares_lengths, Pool(shares_lengths), Workspace(shares_lengths))
     _load_pool(unit.code)
     return unit
 
@@ -43,8 +43,10 @@ def _definition(name: str, code: Code, result: Register) -> str:
     return "\n".join([header, "entry:", *code.stack, *code.lines, f"ret double {result}", "}"])
 
 
-def write_function(inputs: Sequence[Node], value: Node, outputs: Sequence[Node], host_width: int) -> tuple[str, Unit]:
-    unit = start_function(host_width)
+def write_function(
+    inputs: Sequence[Node], value: Node, outputs: Sequence[Node], host_width: int, shares_lengths: bool = False
+) -> tuple[str, Unit]:
+    unit = start_function(host_width, shares_lengths)
     return finish_function(unit, _emit_body(CodeScope(unit), inputs, value, outputs)), unit
 
 

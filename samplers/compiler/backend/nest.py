@@ -15,7 +15,13 @@ from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler.backend.code import CountedLoop, Lanes, Register
 from drawbridge.samplers.compiler.backend.data_products import DataProducts
-from drawbridge.samplers.compiler.backend.memory import GENERATOR_SLOT, Memory, vector_axis, vector_width
+from drawbridge.samplers.compiler.backend.memory import (
+    GENERATOR_SLOT,
+    SHORTEST_SHARED,
+    Memory,
+    vector_axis,
+    vector_width,
+)
 from drawbridge.samplers.compiler.backend.primitives import (
     COMPARISONS,
     CONNECTIVES,
@@ -26,7 +32,7 @@ from drawbridge.samplers.compiler.backend.primitives import (
 from drawbridge.samplers.compiler.backend.running import IDENTITY, accumulate, combined
 from drawbridge.samplers.compiler.backend.schedule import Task, Write, operands
 from drawbridge.samplers.compiler.backend.scope import CodeScope
-from drawbridge.samplers.compiler.graph import Coordinate, Node, Stride
+from drawbridge.samplers.compiler.graph import DATUM, Coordinate, Node, Stride
 from drawbridge.samplers.compiler.indexing import Take, aligned, is_view
 from drawbridge.samplers.compiler.linear_algebra import DataProduct
 from drawbridge.samplers.compiler.noise import Random
@@ -83,12 +89,13 @@ class Nest:
         own = set(self.tasks)
         for task in self.tasks:
             self._prepare(task, own)
+        vectors, last = self._extent()
         with ExitStack() as outer:
             for axis, length in enumerate(self.domain):
                 if axis != self.axis:
                     self.counters[axis] = outer.enter_context(self.code.loop(length)).counter
-            with self.code.loop(self.vectors) as row:
-                self._enter(row)
+            with self.code.loop(vectors) as row:
+                self._enter(row, last)
                 for task in sorted(self.tasks, key=_may_branch):
                     if isinstance(task, Write):
                         self._write(task, row)
@@ -110,13 +117,20 @@ class Nest:
         if isinstance(task, Write) and task.combine == "columns":
             self.products.clear_sums(task.target)
 
-    def _enter(self, row: CountedLoop) -> None:
+    def _extent(self) -> tuple[int | Register, Register | None]:
+        """The number of vectors in a row, and where the last one starts if it may overlap."""
+        unit, last = self.scope.unit, self.length - self.lanes.width
+        if unit.shares_lengths and self.length >= SHORTEST_SHARED:
+            return unit.whole_number(self.vectors), unit.whole_number(last) if self.lanes.width > 1 else None
+        return self.vectors, str(last) if self.length % self.lanes.width else None
+
+    def _enter(self, row: CountedLoop, last: Register | None) -> None:
         if not self.domain:
             return
         code, lanes, width = self.code, self.lanes, self.lanes.width
         first = unseen = code.scale(row.counter, width)
-        if self.length % width:
-            first = code.call("llvm.umin.i64", "i64", ("i64", unseen), ("i64", str(self.length - width)))
+        if last:
+            first = code.call("llvm.umin.i64", "i64", ("i64", unseen), ("i64", last))
             seen = lanes.splat(code.emit(f"sub i64 {unseen}, {first}"), "i64")
             numbers = ", ".join(f"i64 {lane}" for lane in range(width))
             self.fresh = code.emit(f"icmp sge {lanes.whole} <{numbers}>, {seen}")
@@ -150,7 +164,7 @@ class Nest:
             code = self.code
             own_axis = self.axis - len(self.domain) + node.ndim
             count = self.lanes.width if node.shape and own_axis >= 0 and node.shape[own_axis] > 1 else 1
-            if node.value is not None:
+            if node.value is not None or node.operation is DATUM:
                 memory = self.scope.constant(node, False, np.int32)
                 pointer, step, _ = self.address(memory, aligned(node.shape, self.domain), kind="i32")
                 narrow = [code.load("i32", code.advance(pointer, lane * step, "i32")) for lane in range(count)]

@@ -1,6 +1,5 @@
 """What the code of one function, or of one loop body in it, knows about each node."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,8 +7,9 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.backend.code import Code, Lanes, Register
 from drawbridge.samplers.compiler.backend.memory import Memory, Pool, Workspace, axis_order, dense_strides, vector_width
-from drawbridge.samplers.compiler.graph import Node
+from drawbridge.samplers.compiler.graph import DATUM, Node
 from drawbridge.samplers.compiler.indexing import Take, is_view
+from drawbridge.samplers.compiler.outline import is_literal
 
 
 @dataclass
@@ -17,9 +17,11 @@ class Unit:
     """One function as it is written."""
 
     host_width: int
+    shares_lengths: bool
+    """Whether loops over rows read their lengths from the pool, so that the code serves for other lengths too."""
+    pool: Pool
+    workspace: Workspace
     code: Code = field(default_factory=Code)
-    pool: Pool = field(default_factory=Pool)
-    workspace: Workspace = field(default_factory=Workspace)
     cost: int = 0
     callbacks: list[str] = field(default_factory=list)
     """The text of each function that its routines call."""
@@ -31,6 +33,11 @@ class Unit:
         self.borrowed.append(array)
         slot = self.pool.place(("address", id(array)), lambda: np.array([array.ctypes.data], np.uint64))
         return self.code.load("ptr", self.code.advance("%pool", slot))
+
+    def whole_number(self, number: int) -> Register:
+        """One that is read from the pool, and so is no part of the code."""
+        slot = self.pool.place(object(), lambda: np.array([number], np.int64))
+        return self.code.load("i64", self.code.advance("%pool", slot))
 
 
 class CodeScope:
@@ -57,7 +64,7 @@ class CodeScope:
     def scalar(self, node: Node) -> Register:
         if node not in self.scalars:
             number = None if node.value is None else node.value.item()
-            if number is not None and (not math.isfinite(number) or 2 * number in range(-4, 5)):
+            if number is not None and is_literal(number):
                 self.scalars[node] = Lanes(self.code, 1).literal(number)
             else:
                 self.scalars[node] = self.code.load("double", self.start(self.memory(node)))
@@ -67,7 +74,7 @@ class CodeScope:
         """Where a finished node's elements are. `row_major` is a wish that only a constant can meet."""
         if node in self.homes:
             return self.homes[node]
-        if node.value is not None:
+        if node.value is not None or node.operation is DATUM:
             return self.constant(node, row_major, np.float64)
         if isinstance(node.operation, Take) and is_view(node) and node.shape:
             base = self.memory(node.arguments[0])
@@ -82,10 +89,10 @@ class CodeScope:
         return self.homes[node]
 
     def constant(self, node: Node, row_major: bool, kind: type[np.generic]) -> Memory:
-        value = node.value
-        assert value is not None
         order = axis_order(node.shape, row_major)
-        offset = self.unit.pool.place((node, *order, kind), lambda: value.transpose(order).astype(kind, copy=False))
+        offset = self.unit.pool.place_constant(
+            node, (*order, kind), lambda value: value.transpose(order).astype(kind, copy=False)
+        )
         return Memory("%pool", offset, dense_strides(node.shape, row_major))
 
     def fill(self, memory: Memory, size: int, number: float) -> None:

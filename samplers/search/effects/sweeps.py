@@ -150,7 +150,7 @@ class Sweeps:
             if block in self._arrays:
                 mean, precision = self._normal_prior(block)
                 value += 0.5 * reduce_sum(precision * square(block.coordinates - mean))
-        return compile_function(self.posterior.inputs, value, self.posterior.gradient(value), calls=20_000)
+        return self.posterior.with_gradient(value, calls=20_000)
 
     def sweep(
         self, chain: Chain, spread: Spread | None, steps: Sequence[int], jointly: bool = True, capacity: int = 0

@@ -50,7 +50,7 @@ def test_the_value_and_the_slope_are_right_far_out(text):
     compiled = expression(text, a=0.0).function
     with mp.workdps(420):
         for a in (-900, -40, -0.7, 0, 2, 40, 900):
-            value, slope = compiled(np.array([a], float))[1]
+            slope, value = compiled(np.array([a], float))[1]
             assert value == pytest.approx(float(FORMS[text](mp.mpf(a))), rel=1e-10, abs=1e-300), a
             assert slope == pytest.approx(float(mp.diff(FORMS[text], a, h=1e-20)), rel=1e-9, abs=1e-300), a
 

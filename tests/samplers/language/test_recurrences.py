@@ -88,7 +88,7 @@ def test_a_long_series_with_a_shock_for_each_step():
 
 def test_a_forecast_draws_afresh_at_each_step():
     walk = expression("h", None, ["h[0] = a; h[t] = h[t - 1] + random(normal(0, 1)) for t in range(1, 3000)"], a=0.0)
-    path = walk.function(walk.point, np.random.default_rng(0))[1][:3000]
+    path = walk.function(walk.point, np.random.default_rng(0))[1][-3000:]
     assert stats.kstest(np.diff(path), "norm").pvalue > 0.001
 
 
