@@ -96,7 +96,12 @@ def _stirling_slope(x: Node) -> Node:
     return _stirling_series_slope(z) + where(x < _SHIFT, shift, 0.0)
 
 
-stirling_error = Elementwise("stirling_error", None, [lambda out, x: _stirling_slope(x)], _stirling_error)
+def _stirling_twin(x: Floats) -> Floats:
+    direct = special.gammaln(x) - (x - 0.5) * np.log(x) + x - HALF_LOG_TWO_PI
+    return np.where(x < _SHIFT, direct, np.polyval(_STIRLING[::-1], x**-2.0) / x)
+
+
+stirling_error = Elementwise("stirling_error", _stirling_twin, [lambda out, x: _stirling_slope(x)], _stirling_error)
 """lgamma(x) - (x - 1/2) log(x) + x - log(2 pi) / 2, for x > 0. It vectorises, and stays exact for huge x."""
 
 

@@ -4,7 +4,10 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
 
+from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.elementwise import (
     Elementwise,
     Slope,
@@ -17,7 +20,7 @@ from drawbridge.samplers.compiler.elementwise import (
     weighted,
     where,
 )
-from drawbridge.samplers.compiler.graph import Node, Operand, as_node
+from drawbridge.samplers.compiler.graph import Node, Operand, as_node, constant
 from drawbridge.samplers.compiler.reductions import logsumexp
 from drawbridge.samplers.compiler.special import betainc, betaincc, gammainc, gammaincc, lgamma, log_rising_excess
 
@@ -87,6 +90,29 @@ def _central_difference(function: Callable[..., Node], position: int) -> Slope:
     return slope
 
 
+def _twin(
+    small: Floats, is_wanted: np.ndarray, has_mass: np.ndarray, formula: Callable[..., Node], *values: Floats
+) -> ArrayLike:
+    """The logarithm of SciPy's smaller tail, or of its complement.
+
+    A continued fraction takes a hundred times as long to build, so `formula` is used only if that tail underflows.
+    """
+    if ((small < _UNDERFLOW) & has_mass).any():
+        return np.asarray(formula(*map(constant, values)).value)
+    return np.where(is_wanted, np.log(small), np.log1p(-small))
+
+
+def _beta_twin(*values: Floats) -> ArrayLike:
+    a, b, x, y = values
+    below = x * b < y * a
+    a, b, x, y = (np.where(below, own, other) for own, other in ((a, b), (b, a), (x, y), (y, x)))
+    small = np.asarray(special.betainc(a, b, x))
+    # Near 1, `x` has lost digits that `y` keeps. The complement is several times as slow, so it is used only there.
+    is_rounded = y < 1e-3
+    small[is_rounded] = special.betaincc(b[is_rounded], a[is_rounded], y[is_rounded])
+    return _twin(small, below, (x > 0) & (b > 0), _log_beta_lower, *values)
+
+
 def _gamma_tail(name: str, upper: bool) -> Elementwise:
     def formula(a: Node, x: Node) -> Node:
         return _log_gamma_tail(a, x, upper)
@@ -94,14 +120,19 @@ def _gamma_tail(name: str, upper: bool) -> Elementwise:
     def slope(out: Node, a: Node, x: Node) -> Node:
         return (-1 if upper else 1) * exp(weighted(a - 1, log(x)) - x - lgamma(a) - out)
 
-    return Elementwise(name, None, [_central_difference(formula, 0), slope], formula)
+    def twin(a: Floats, x: Floats) -> ArrayLike:
+        below = x < a
+        small = np.where(below, special.gammainc(a, x * below), special.gammaincc(a, np.where(below, 0, x)))
+        return _twin(small, below != upper, (x > 0) & (x < math.inf), formula, a, x)
+
+    return Elementwise(name, twin, [_central_difference(formula, 0), slope], formula)
 
 
 log_gamma_lower = _gamma_tail("log_gamma_lower", upper=False)
 log_gamma_upper = _gamma_tail("log_gamma_upper", upper=True)
 log_beta_lower = Elementwise(
     "log_beta_lower",
-    None,
+    _beta_twin,
     [
         _central_difference(_log_beta_lower, 0),
         _central_difference(_log_beta_lower, 1),
