@@ -9,7 +9,7 @@ import numpy as np
 from drawbridge.samplers.checks.answer import NO_ANSWER, PRIOR_ONLY, write_answer
 from drawbridge.samplers.checks.cross_validation import cross_validate
 from drawbridge.samplers.checks.default_priors import prior_decides
-from drawbridge.samplers.checks.fit.verdict import check_fit, fits_data, poor_fit
+from drawbridge.samplers.checks.fit.verdict import fits_data, poor_fit
 from drawbridge.samplers.checks.ode_steps import cut_off_by_steps
 from drawbridge.samplers.checks.prior_conflict import prior_conflicts
 from drawbridge.samplers.draws import DrawStore
@@ -29,9 +29,8 @@ def fit_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
     started, warnings, loo = time.perf_counter(), [*result.warnings, *plan.notices], None
     if result.draws and (objection := cut_off_by_steps(fit)):
         result, warnings = replace(result, converged=False), [objection, *warnings]
-    checks = []
+    checks = result.checks if result.converged else []
     if result.converged:
-        checks = check_fit(fit)
         warnings += poor_fit(checks)
         warnings += prior_conflicts(plan.model, plan.variables, result.summary, run.influences)
     if plan.job.loo and result.draws:

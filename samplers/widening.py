@@ -1,12 +1,17 @@
-"""Samples a job, and samples it again with any default prior widened that the data conflict with."""
+"""Samples a job and checks its fit. It is sampled again if the data conflict with a default prior, or vary more than a
+family's likelihood allows.
+"""
 
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from drawbridge.samplers.auto.run import sample_plan
-from drawbridge.samplers.checks.default_priors import Influence, influences, widened
+from drawbridge.samplers.checks.default_priors import Influence, influences
 from drawbridge.samplers.checks.estimates import RunEstimates
+from drawbridge.samplers.checks.fit.verdict import check_fit, fits_data
+from drawbridge.samplers.checks.rewriting import rewritten
 from drawbridge.samplers.draws import DrawStore
 from drawbridge.samplers.families.rows import listed
 from drawbridge.samplers.monitor import Monitor
@@ -46,11 +51,12 @@ class _Runs:
         left = self._seconds_left()
         return left is None or left > _TIME_FOR_A_ROUND * self._last_seconds
 
-    def sample(self, factors: Mapping[str, int]) -> Sampled:
+    def sample(self, factors: Mapping[str, int], inflations: Mapping[str, float] = {}) -> Sampled:
         plan, started = self._plan, time.monotonic()
         if self.results:
             job = plan.job.model_copy(update={"timeout": self._seconds_left()})
-            plan = replace(plan_program(job, widened(plan.model, factors)), max_output_bytes=plan.max_output_bytes)
+            program = rewritten(plan.model, factors, inflations)
+            plan = replace(plan_program(job, program), max_output_bytes=plan.max_output_bytes)
         result, relative_ess = sample_plan(plan, self._store, self._monitor)
         self.results.append(result)
         self._last_seconds = time.monotonic() - started
@@ -60,15 +66,34 @@ class _Runs:
 
 
 def sample_widening(plan: Plan, store: DrawStore, monitor: Monitor) -> Sampled:
+    """The result has its `checks`. A model that fails one is flagged as it stands, and is not sampled again."""
+    runs = _Runs(plan, store, monitor)
+    run, factors = _widen_priors(runs, any(each.code == "separation" for each in plan.notices))
+    started, notices = time.perf_counter(), []
+    checks, inflations = check_fit(run.fit) if run.result.converged else ([], {})
+    checking = Seconds(0, 0, time.perf_counter() - started)
+    if inflations and fits_data(checks):
+        notices.append(_inflation_notice(inflations, has_time := runs.have_time))
+        run = runs.sample(factors, inflations) if has_time else run
+    seconds = (vars(each).values() for each in (checking, *(result.seconds for result in runs.results)))
+    result = replace(
+        run.result,
+        checks=checks,
+        warnings=[*run.result.warnings, *_notices(factors, run.influences), *notices],
+        density_evaluations=sum(each.density_evaluations for each in runs.results),
+        seconds=Seconds(*map(sum, zip(*seconds, strict=True))),
+    )
+    return replace(run, result=result)
+
+
+def _widen_priors(runs: _Runs, is_separated: bool) -> tuple[Sampled, dict[str, int]]:
     """A prior that pulls an estimate is tried wider. That is kept if the data then have something to say.
 
     Draws alone cannot tell a prior that has squashed an estimate from data that put no limit on it. The trial can.
+    Under separation the likelihood has no peak, so an estimate would follow any prior outwards.
     """
-    runs, factors, in_vain = _Runs(plan, store, monitor), dict[str, int](), set[str]()
-    run = runs.sample(factors)
-    if any(each.code == "separation" for each in plan.notices):
-        return run  # The likelihood has no peak, so an estimate would follow any prior outwards.
-    for _ in range(MOST_ROUNDS):
+    run, factors, in_vain = runs.sample({}), dict[str, int](), set[str]()
+    for _ in range(0 if is_separated else MOST_ROUNDS):
         pulled = {name: each for name, each in run.influences.items() if each.is_pulled.any() and name not in in_vain}
         if not (pulled and runs.have_time):
             break
@@ -79,13 +104,21 @@ def sample_widening(plan: Plan, store: DrawStore, monitor: Monitor) -> Sampled:
         if helped != set(pulled):
             in_vain |= set(pulled) - helped
             run = runs.sample(factors)
-    result = replace(
-        run.result,
-        warnings=[*run.result.warnings, *_notices(factors, run.influences)],
-        density_evaluations=sum(each.density_evaluations for each in runs.results),
-        seconds=Seconds(*map(sum, zip(*(vars(each.seconds).values() for each in runs.results), strict=True))),
+    return run, factors
+
+
+def _inflation_notice(inflations: Mapping[str, float], is_allowed_for: bool) -> Notice:
+    name, inflation = max(inflations.items(), key=lambda pair: pair[1])
+    found = f"'{name}' seems to vary more than the model allows, overall or in some rows, or to resemble its neighbours"
+    more = f"{math.sqrt(inflation) - 1:.0%}"
+    if not is_allowed_for:
+        message = f"{found}, so the intervals should be {more} wider. Give a longer timeout, and they will be."
+        return Notice("intervals_too_narrow", message)
+    message = (
+        f"{found}. That may be chance, but the intervals were widened by {more} in case it is not. To keep the "
+        "likelihood as it is, set params.robust to false."
     )
-    return replace(run, result=result)
+    return Notice("intervals_widened", message)
 
 
 def _helped(before: Influence, after: Influence) -> bool:

@@ -12,6 +12,7 @@ PRIOR_ONLY = "There is no answer, because the outcomes were ignored. The numbers
 
 DOUBTS = {
     "poor_fit": "the model does not fit the data",
+    "intervals_too_narrow": "the data vary more than the model allows, so the intervals are too narrow",
     "prior_decides": "the data say too little, so the default assumptions decide part of it",
     "separation": "the data put no limit on the size of some effects",
     "several_changes": "the model allows for only one change",

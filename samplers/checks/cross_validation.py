@@ -32,8 +32,10 @@ def cross_validate(plan: Plan, store: DrawStore, draws: int, relative_ess: float
     frequencies = np.concatenate([each.frequencies for each in events])
     column_bytes = 8 * plan.job.sampler.chains * draws
     room = min(log_likelihood.MAX_BYTES, plan.max_output_bytes - column_bytes * plan.columns)
-    powers = np.concatenate([each.powers for each in events]) if any(e.term.is_weighted for e in events) else None
-    is_kept = powers is None and column_bytes * frequencies.sum() <= room  # Other tools know no weights.
+    is_weighted = any(each.term.is_weighted for each in events)
+    has_powers = is_weighted or any(each.term.power != 1 for each in events)
+    powers = np.concatenate([each.powers for each in events]) if has_powers else None
+    is_kept = not is_weighted and column_bytes * frequencies.sum() <= room  # Other tools know no weights.
     writer = log_likelihood.LogLikelihoodWriter(store) if is_kept else None
 
     def chunks() -> Iterator[Floats]:

@@ -5,7 +5,7 @@ others 2023). Here the change is in the prior's width, which does not depend on 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,27 +13,25 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.checks.estimates import RunEstimates
 from drawbridge.samplers.compiler.graph import constant
 from drawbridge.samplers.distributions.composite import Truncated
-from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS, Distribution
+from drawbridge.samplers.distributions.distribution import Distribution, LocationScale
+from drawbridge.samplers.distributions.positive import LogNormal
 from drawbridge.samplers.families.rows import listed
 from drawbridge.samplers.families.template import ReadyMade
-from drawbridge.samplers.language.model import Model, Parameter
-from drawbridge.samplers.language.parser import parse_statement
-from drawbridge.samplers.language.syntax import Call
+from drawbridge.samplers.language.model import Model
 from drawbridge.samplers.result import Notice
 
 WIDTH_ARGUMENTS = {
     **dict.fromkeys(("normal", "half_normal"), "sd"),
-    **dict.fromkeys(("student_t", "cauchy", "laplace", "logistic", "half_cauchy", "half_student_t"), "scale"),
-    "exponential": "scale",
+    **dict.fromkeys(("student_t", "half_student_t", "cauchy", "exponential"), "scale"),
     "lognormal": "sdlog",
 }
+"""The distributions that default priors have. `_standardised` and `_cost` must know each."""
 MOST_PULL = 0.5
 """In posterior standard deviations. A shift of this size leaves a 95% interval with 92% coverage."""
 MOST_SHARE = 0.5
 """Of an estimate's spread that the priors may set. At a half, prior and data weigh the same."""
 TAIL = 0.025
 """An estimate with less of its prior's mass beyond it is outside that prior's 95% interval."""
-_NEARLY_FLAT, _SLIGHTLY = 1e6, 0.01
 _NOISE = 0.06
 """Two standard errors of a share, for each unit of a score's spread, from 1,000 effective draws."""
 _NEGLIGIBLE = 0.1
@@ -50,7 +48,8 @@ class Influence:
     is_decided: np.ndarray
     """Whether the prior sets most of its spread."""
     score: Floats
-    """At each draw, the derivative of the log prior by the logarithm of its width, over the elements that feel it."""
+    """At each draw, the derivative of the log prior by the logarithm of its width, up to a constant. It is summed over
+    the elements that feel it."""
 
 
 def influences(fit: RunEstimates) -> dict[str, Influence]:
@@ -67,19 +66,29 @@ def _has_width(prior: Distribution) -> bool:
     return _has_width(prior.dist) if isinstance(prior, Truncated) else WIDTH_ARGUMENTS.get(prior.name) in prior.given
 
 
-def _log_density(prior: Distribution, factor: float, draws: Floats) -> Floats:
-    """Of the prior made `factor` times as wide, up to a constant. Shaped (draw, element)."""
+def _standardised(prior: Distribution, draws: Floats) -> Floats:
+    width = np.asarray(prior.given[WIDTH_ARGUMENTS[prior.name]].value)
+    if isinstance(prior, LogNormal):
+        return np.asarray((np.log(draws) - np.asarray(prior.meanlog.value)) / width)
+    assert isinstance(prior, LocationScale)
+    return np.asarray((draws - np.asarray(prior.placement()[0].value)) / width)
+
+
+def _cost(prior: Distribution, draws: Floats) -> tuple[Floats, Floats]:
+    """How far the log prior lies below its peak, and that cost's derivative by the logarithm of the distance."""
     if isinstance(prior, Truncated):
-        return _log_density(prior.dist, factor, draws)
-    argument = WIDTH_ARGUMENTS[prior.name]
-    wider = type(prior)(**prior.given | {argument: prior.given[argument] * factor})
-    return np.asarray(wider.log_density(constant(draws)).value).reshape(len(draws), -1)
+        return _cost(prior.dist, draws)
+    z = _standardised(prior, draws)
+    if prior.name == "exponential":
+        return z, z
+    if "df" not in prior.given and prior.name != "cauchy":
+        return z * z / 2, z * z
+    df = np.asarray(prior.given["df"].value if "df" in prior.given else 1.0)
+    return (df + 1) / 2 * np.log1p(z * z / df), (df + 1) * z * z / (df + z * z)
 
 
 def _influence(prior: Distribution, draws: Floats) -> Influence:
-    own = _log_density(prior, 1, draws)
-    scores = (_log_density(prior, 1 + _SLIGHTLY, draws) - own) / _SLIGHTLY
-    release, values = _log_density(prior, _NEARLY_FLAT, draws) - own, draws.reshape(len(draws), -1)
+    release, scores, values = (each.reshape(len(draws), -1) for each in (*_cost(prior, draws), draws))
     is_pulled, is_decided = np.zeros((2, values.shape[1]), bool)
     is_felt = scores.std(0) > _NEGLIGIBLE
     if (may_pull := release.std(0) > MOST_PULL).any():  # A covariance with a standard variable is no larger.
@@ -142,22 +151,3 @@ def _decided(fit: RunEstimates, found: Mapping[str, Influence], wanted: str, sco
 def _vector_of(element: str, model: Model) -> str:
     """A name may hold brackets itself, as may a label."""
     return max((name for name in model.names if element.startswith(f"{name}[")), key=len)
-
-
-def widened(model: Model, factors: Mapping[str, int]) -> ReadyMade:
-    """The family's statements, with the width of each named parameter's prior multiplied."""
-    assert isinstance(model.program, ReadyMade)
-    texts = {
-        each.prior.place.text: _wider(each, factors[each.name]) for each in model.parameters if each.name in factors
-    }
-    sources = [replace(each, text=texts.get(each.text, each.text)) for each in model.program.sources]
-    return replace(model.program, sources=sources)
-
-
-def _wider(parameter: Parameter, factor: int) -> str:
-    statement = parse_statement(parameter.prior.place)
-    prior, text = statement.right, statement.place.text
-    assert isinstance(prior, Call)
-    argument, slots = WIDTH_ARGUMENTS[prior.function], [slot.name for slot in DISTRIBUTIONS[prior.function].slots]
-    width = prior.children[prior.keywords.index(argument) if argument in prior.keywords else slots.index(argument)]
-    return f"{text[: width.start]}{factor} * ({statement.text_of(width)}){text[width.end :]}"

@@ -65,7 +65,7 @@ class Events:
         """A row that is partly imputed is no observation to predict, and counts as none."""
         term = self.term
         imputed = np.isnan(self.values).any(axis=tuple(range(len(term.shape), self.values.ndim)))
-        counts = np.where(imputed, 0.0, self._by_row(term.frequency, 1)).ravel()
+        counts = np.where(imputed, 0.0, 1.0 if term.counts is None else term.counts).ravel()
         if term.is_weighted and counts.any():
             # They sum to Kish's effective size, and are rounded, so that fits that scale them differently still agree.
             return np.asarray(counts * counts.sum() / (counts @ counts), np.float32).astype(float)
@@ -74,7 +74,7 @@ class Events:
     @property
     def powers(self) -> Floats:
         """Of each row's likelihood, by which the fit changes when one observation is left out."""
-        return self._by_row(self.term.frequency if self.term.is_weighted else None, 1).ravel()
+        return self._by_row(self.term.frequency if self.term.is_weighted else None, self.term.power).ravel()
 
     @property
     def measures(self) -> bytes:

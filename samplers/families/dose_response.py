@@ -15,7 +15,7 @@ from drawbridge.samplers.families.priors import POSITIVE, PRIORS, SHARE
 from drawbridge.samplers.families.roles import Roles, columns_param, unread
 from drawbridge.samplers.families.rows import Rows, refuse
 from drawbridge.samplers.families.script import figure, scale_of
-from drawbridge.samplers.families.template import ReadyMade, Template, table_of
+from drawbridge.samplers.families.template import ROBUST, ReadyMade, Template, table_of
 from drawbridge.samplers.job import Target
 
 _NAMES = ("dose", "log_dose", "trials", "curve", "baseline", "plateau", "ec50", "hill", "sigma", "ec50_in_range")
@@ -103,6 +103,8 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         _declare_ends(template, rows, doses, values)
     outcome = template.data(template.reported(name), values)
     distribution = "binomial(trials, curve" if is_binomial else "normal(curve, sigma"
+    if params["robust"]:
+        template.robust.add(outcome.name)
     template.hidden.add("curve")
     template.listing += ["ec50", "hill", "baseline", "plateau"]
     template.add(_CURVE, f"{outcome} ~ {distribution}{frequency_modifier(template, rows)})")
@@ -130,6 +132,7 @@ DOSE_RESPONSE = Family(
             choices=("normal", "binomial"),
         ),
         columns_param('{"dose": "concentration"}'),
+        ROBUST,
         PRIORS,
     ),
     {

@@ -10,7 +10,7 @@ from drawbridge.samplers.families.responses.quantile import POINTER as QUANTILE_
 from drawbridge.samplers.families.responses.registry import RESPONSES
 from drawbridge.samplers.families.responses.response import Options
 from drawbridge.samplers.families.rows import refuse
-from drawbridge.samplers.families.template import ReadyMade, table_of
+from drawbridge.samplers.families.template import ROBUST, ReadyMade, table_of
 from drawbridge.samplers.job import Target
 
 
@@ -26,7 +26,8 @@ def _quantile(params: dict[str, Any]) -> float:
 
 
 def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
-    options = Options(params["priors"], params["levels"], params["link"], params["formulas"] or {}, _quantile(params))
+    formulas, quantile = params["formulas"] or {}, _quantile(params)
+    options = Options(params["priors"], params["levels"], params["link"], formulas, quantile, params["robust"])
     with blamed():
         return RESPONSES[params["likelihood"]](parse_formula(params["formula"]), table_of(target), options).lower()
 
@@ -43,6 +44,7 @@ REGRESSION = Family(
         Param("formulas", "texts", 'For the likelihood\'s own parameters, such as `{"sigma": "~ x"}`.'),
         Param("levels", "labels", "For `ordinal`, `bernoulli` and `categorical`: the outcome's values, in order."),
         Param("quantile", "numbers", "For the likelihood `quantile`: which one. By default the median, 0.5."),
+        ROBUST,
         PRIORS,
     ),
     {

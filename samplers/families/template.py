@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Code
+from drawbridge.samplers.families.family import Param
 from drawbridge.samplers.families.finding import Finder
 from drawbridge.samplers.families.inputs import Input
 from drawbridge.samplers.families.priors import ANY, POSITIVE, Priors, Range
@@ -18,6 +19,13 @@ from drawbridge.samplers.language.source import Source
 WIDTH = 2.5
 """A default prior's standard deviation, in units of the data's own."""
 _MOST_SEPARATE_LEVELS = 200
+
+ROBUST = Param(
+    "robust",
+    "flag",
+    "Whether to widen the intervals where the data hint at more spread or correlation than the model allows.",
+    default=True,
+)
 
 
 class ResponseScript(Script):
@@ -49,6 +57,8 @@ class ReadyMade(Program):
     finding: Finder | None
     dated: frozenset[str]
     default_priors: frozenset[str]
+    robust: frozenset[str]
+    waived: frozenset[str]
     unchecked: Mapping[str, str]
     quantiles: Mapping[str, float]
     advice: Mapping[str, str]
@@ -76,6 +86,10 @@ class Template(Script):
         """Variables in seconds since 1970, whose summary also gives dates."""
         self.default_priors: set[str] = set()
         """Parameters whose prior the user did not choose. Each is widened if the data conflict with it."""
+        self.robust: set[str] = set()
+        """Outcomes whose likelihood is weakened if they vary more than it allows, so that the intervals still hold."""
+        self.waived: set[str] = set()
+        """The names of checks of fit that the answer does not depend on."""
         self.unchecked: dict[str, str] = {}
         """Outcomes whose likelihood is a working one, each with a reason that completes "not checked, because"."""
         self.quantiles: dict[str, float] = {}
@@ -180,6 +194,8 @@ class Template(Script):
             finding=self.finding,
             dated=frozenset(self.dated),
             default_priors=frozenset(self.default_priors),
+            robust=frozenset(self.robust),
+            waived=frozenset(self.waived),
             unchecked=self.unchecked,
             quantiles=self.quantiles,
             advice=self.advice,

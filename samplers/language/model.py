@@ -7,7 +7,9 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-from drawbridge.samplers.arrays import Shape
+import numpy as np
+
+from drawbridge.samplers.arrays import Floats, Shape
 from drawbridge.samplers.compiler.elementwise import where
 from drawbridge.samplers.compiler.graph import Node
 from drawbridge.samplers.compiler.indexing import broadcast_to
@@ -60,6 +62,16 @@ class Term:
     """Where nulls leave only some of the statement's rows: the index of each along every axis."""
     is_weighted: bool = False
     """Whether `frequency` holds weights: a row is then one observation, whose density is raised to that power."""
+    power: float = 1.0
+    """A weight that all rows share, by which `frequency` has been multiplied."""
+
+    @property
+    def counts(self) -> Floats | None:
+        """Each row's frequency or own weight, without `power`. Shaped `shape`."""
+        if self.frequency is None:
+            return None
+        counts = np.asarray(self.frequency.value) / self.power
+        return np.broadcast_to(counts if self.is_weighted else counts.round(), self.shape)
 
     @property
     def guard(self) -> Node:

@@ -46,10 +46,7 @@ def observe(evaluator: Evaluator) -> Observed:
     fit_to(evaluator.axes(statement.left, left), called)
     rows = left.shape[: left.node.ndim - rank]
     modifiers = {key: _row_modifier(evaluator, key, called, left, rank) for key in calls.OBSERVATION_MODIFIERS}
-    if modifiers["weight"] is not None:
-        if modifiers["frequency"] is not None:
-            raise Fault("give frequency or weight, and not both")
-        modifiers["frequency"] = modifiers["weight"]
+    power = _merge_weight(modifiers)
     censored = _censored_rows(modifiers)
     if (ends := modifiers["at_most"]) is not None:
         modifiers["at_most"] = _interval_ends(ends, left.node, modifiers["right_censored"])
@@ -87,7 +84,21 @@ def observe(evaluator: Evaluator) -> Observed:
             modifiers = {key: node if node is None else pick(node) for key, node in modifiers.items()}
     term = _term(evaluator, name, rows, distribution, value, modifiers)
     observation = Observation(name, left, called.distribution, statement.place)
-    return Observed(observation, replace(term, rows=kept), imputed, completed)
+    return Observed(observation, replace(term, rows=kept, power=power), imputed, completed)
+
+
+def _merge_weight(modifiers: dict[str, Node | None]) -> float:
+    """Put the weights into `frequency`, which multiplies each row's log density. Returns `Term.power`."""
+    weight, frequency = modifiers["weight"], modifiers["frequency"]
+    if weight is None:
+        return 1.0
+    modifiers["frequency"] = weight if frequency is None else frequency * weight
+    if not weight.shape and weight.value:
+        modifiers["weight"] = None
+        return float(weight.value)
+    if frequency is not None:
+        raise Fault("beside frequency, weight must be one number above 0")
+    return 1.0
 
 
 def _is_unbounded(support: Domain) -> bool:

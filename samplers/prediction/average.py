@@ -144,7 +144,7 @@ class Averager:
         statement = next(own, self._scope.outcomes.get(self._name))
         call = statement.right if statement and self._request.data is None and len(self._first.shape) == 1 else None
         if statement and isinstance(call, Call) and (keys := {"frequency", "weight"}.intersection(call.keywords)):
-            value = Evaluator(self._fit.fitted, statement).value(call.children[call.keywords.index(keys.pop())])
+            value = Evaluator(self._fit.fitted, statement).value(call.children[call.keywords.index(min(keys))])
             return np.broadcast_to(np.asarray(value.node.value), self._count)
         return np.ones(self._count)
 

@@ -20,7 +20,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--processes", type=int, default=1)
     arguments, failures = parser.parse_args(), 0
-    print("| Family | Regime | Sound | Flagged | Least coverage |\n|---|---|---|---|---|")
+    print("| Family | Regime | Sound | Flagged | Widened | Least coverage |\n|---|---|---|---|---|---|")
     with ProcessPoolExecutor(arguments.processes) as pool:
         for regime in all_regimes():
             if any(word in f"{regime.family} {regime.name}" for word in arguments.words or [""]):

@@ -18,6 +18,7 @@ DOUBTS = {
     "small_variant",
     "several_changes",
     "poor_fit",
+    "intervals_too_narrow",
     "prior_conflict",
     "prior_decides",
     "separation",
@@ -31,6 +32,7 @@ DOUBTS = {
 class Outcome:
     flags: tuple[str, ...]
     covered: dict[str, bool]
+    is_widened: bool = False
 
 
 def replicate(regime, seed, number):
@@ -44,7 +46,8 @@ def replicate(regime, seed, number):
     if flags:
         return Outcome(tuple(flags), {})
     rows = {row.name: row for row in result.summary}
-    return Outcome((), {name: rows[name].q2_5 <= truth <= rows[name].q97_5 for name, truth in case.truths.items()})
+    covered = {name: rows[name].q2_5 <= truth <= rows[name].q97_5 for name, truth in case.truths.items()}
+    return Outcome((), covered, any(each.code == "intervals_widened" for each in result.warnings))
 
 
 def judge(regime, outcomes):
@@ -57,7 +60,8 @@ def judge(regime, outcomes):
         hits, name = min((sum(each[name] for each in trusted), name) for name in trusted[0])
         passed &= stats.binom.cdf(hits, len(trusted), LEAST_COVERAGE) > FALSE_ALARM
         coverage = f"{hits / len(trusted):.0%} `{name}`"
+    widened = sum(each.is_widened for each in outcomes) / len(outcomes)
     flags = Counter(flag for each in outcomes for flag in each.flags)
     reasons = "".join(f" `{flag}`" for flag, _ in flags.most_common(2))
     cells = [f"`{regime.family}`", regime.name, "yes" if regime.is_sound else "no"]
-    return passed, [*cells, f"{flagged / len(outcomes):.0%}{reasons}", coverage]
+    return passed, [*cells, f"{flagged / len(outcomes):.0%}{reasons}", f"{widened:.0%}", coverage]

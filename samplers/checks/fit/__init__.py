@@ -6,6 +6,7 @@ classical test of a normal sample, and no replicate data are simulated.
 
 residuals       an observed statement's residuals and predictors, on a sample of its rows
 discrepancies   the tests, on arrays alone
+inflation       how much wider the intervals must be, where the checks pass
 wording         what each failure means, and what to try
 verdict         `checks`, `fits_data` and `poor_fit`
 """

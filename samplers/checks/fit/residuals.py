@@ -47,6 +47,8 @@ class Residuals:
     """The arguments that differ by row and by draw, shaped (draw, argument, row)."""
     chance_of_zero: Floats | None
     """For counts, shaped like `z`."""
+    distribution: Distribution
+    """At the same draws, on the sampled rows and then the extreme ones."""
     resolution: float = 1.0
     """The share of the residuals' variance that is not randomisation: a rank test's correction for ties."""
 
@@ -56,7 +58,7 @@ def residuals_of(observation: Observation, term: Term, fit: RunEstimates, rng: n
     shape, everything = observation.value.shape, np.asarray(observation.value.node.value).ravel()
     present = np.arange(everything.size) if term.rows is None else np.flatnonzero(~np.isnan(everything))
     values = everything if term.rows is None else everything[present]
-    counts = None if term.frequency is None else _by_row(term.frequency, term.shape)
+    counts = None if term.counts is None else term.counts.ravel()
     if counts is not None and term.is_weighted:  # Rows that are kept in proportion to their weights are a fair sample.
         counts = (rng.random(len(counts)) * counts.max() < counts).astype(float)
     sample, total = _sample(len(values), counts, rng)
@@ -97,10 +99,11 @@ def residuals_of(observation: Observation, term: Term, fit: RunEstimates, rng: n
         positions=present[rows],
         total=total,
         outcomes=values[sample],
-        follows=(np.diff(sample) == 1).astype(float) if counts is None else None,
+        follows=(np.diff(sample) == 1).astype(float) if counts is None or (counts == 1).all() else None,
         predictors=_predictors(by_row, size),
         fitted=np.stack(fitted, 1) if fitted else np.empty((draws, 0, size)),
         chance_of_zero=chance_of_zero,
+        distribution=distribution,
         resolution=1 - float(np.mean(ranges**2)),
     )
 

@@ -5,6 +5,7 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.ab_test.events import declare_share
 from drawbridge.samplers.families.ab_test.experiment import Experiment, Metric
+from drawbridge.samplers.families.ab_test.long_tails import next_records
 from drawbridge.samplers.families.frequency import frequency_modifier
 from drawbridge.samplers.families.inputs import Amount
 from drawbridge.samplers.families.priors import ANY, POSITIVE
@@ -12,6 +13,8 @@ from drawbridge.samplers.families.script import figure, scale_of
 
 _MEAN_WIDTH = 30
 """Of a mean's prior, in standard deviations of its own rows. That leaves Student's interval as it is from 3 rows on."""
+_NEAR_ZERO = 3
+"""In standard deviations. A normal distribution with such a mean would reach below 0."""
 _STEADYING_BUYERS = 3
 """The spread of a variant's purchases starts from this many imagined ones, which vary as an exponential does."""
 _ENOUGH_BUYERS = 20
@@ -28,10 +31,17 @@ def continuous(test: Experiment) -> Metric:
     units = test.sums(np.abs(values)) / test.sizes + 1e-300  # Squares stay in range in any units.
     residuals = (values - test.on_rows(means)) / test.on_rows(units)
     sds = np.sqrt(test.sums(residuals**2) / np.maximum(test.sizes - 1, 1))
-    _declare_normal(test, means, np.where(sds > 1e-14, sds * units, 0), test.sizes)
-    outcome = test.outcome(name, values)
     skews = test.sums((residuals / test.on_rows(np.where(sds > 0, sds, 1))) ** 3) / test.sizes
-    if (test.sizes > 28 + 25 * skews**2).all():  # Sugden, Smith and Jones (2000), after Cochran.
+    is_normal = test.sizes > 28 + 25 * skews**2  # Each average is, by Sugden, Smith and Jones (2000), after Cochran.
+    # Amounts that stay above 0 though their mean is near it have a long tail, whether or not these few show it.
+    is_skewed = ~is_normal & (test.sums(values < 0) == 0) & (_NEAR_ZERO * sds > 1)
+    unseen = (next_records(test, values) / units - 1) ** 2 / np.maximum(test.sizes - 1, 1)
+    floors = is_skewed * np.sqrt(sds**2 + unseen) * units
+    _declare_normal(test, means, np.where(sds > 1e-14, sds * units, 0), test.sizes, floors)
+    outcome = test.outcome(name, values)
+    if is_skewed.any():
+        test.template.waived.add("dispersion")
+    if is_normal.all():
         test.template.unchecked[outcome.name] = "with so many rows each average is normal, whatever their own shape"
     test.template.advice["all"] = (
         "An average of so few such values is unsure. Collect more, cap the largest, or send logarithms. "
@@ -54,7 +64,7 @@ def _summarised(test: Experiment) -> Metric:
     return Metric(test.outcome(names[0], means), "normal(rate[variant], sigma[variant] / sqrt(n))", f"'{names[0]}'")
 
 
-def _declare_normal(test: Experiment, means: Floats, sds: Floats, sizes: Floats) -> None:
+def _declare_normal(test: Experiment, means: Floats, sds: Floats, sizes: Floats, floors: Floats | float = 0) -> None:
     """A variant whose values are all equal is taken to be about to get one that differs, as the others' do."""
     is_flat = sds == 0
     typical = float(np.median(sds[~is_flat])) if sds.any() else scale_of(means)
@@ -62,8 +72,8 @@ def _declare_normal(test: Experiment, means: Floats, sds: Floats, sizes: Floats)
     centres = [figure(mean, error) for mean, error in zip(means, sds / np.sqrt(sizes), strict=True)]
     test.parameter("rate", "normal({}, {})", ANY, centres, _MEAN_WIDTH * sds)
     logs = [figure(each, 1) for each in np.log(sds)]
-    if is_flat.any():
-        test.parameter("sigma", "lognormal({}, 1.5, lower={})", POSITIVE, logs, is_flat * sds)
+    if (floors := np.maximum(floors, is_flat * sds)).any():
+        test.parameter("sigma", "lognormal({}, 1.5, lower={})", POSITIVE, logs, floors)
     else:
         test.parameter("sigma", "lognormal({}, 1.5)", POSITIVE, logs)
     test.warn_of_small(is_flat, "no two values differ, so their spread is taken from the other variants")
@@ -83,7 +93,9 @@ def revenue(test: Experiment) -> Metric:
     buyers = test.sums(amounts > 0)
     means = test.sums(amounts) / np.maximum(buyers, 1)
     means = np.where(buyers, means, np.median(means[buyers > 0]) if buyers.any() else 1)
-    shapes = _shapes(test, (amounts > 0) * (amounts / test.on_rows(means) - 1) ** 2, buyers)
+    ratios = amounts / test.on_rows(means)
+    squares = test.sums((amounts > 0) * (ratios - 1) ** 2) + (buyers > 0) * (next_records(test, ratios) - 1) ** 2
+    shapes = (np.maximum(buyers - 1, 0) + _STEADYING_BUYERS) / (squares + _STEADYING_BUYERS)
     template.add(f"shape = by(variants, [{', '.join(map(figure, shapes))}])", "rate = conversion * spend")
     declare_share(test, "conversion", buyers, test.sizes)
     centres = [figure(each, 1) for each in np.log(means)]
@@ -97,13 +109,3 @@ def revenue(test: Experiment) -> Metric:
     outcome = test.outcome(name, amounts)
     template.unchecked[outcome.name] = "the model uses only the purchases' mean and variance"
     return Metric(outcome, distribution, f"'{name}' for each user")
-
-
-def _shapes(test: Experiment, squares: Floats, buyers: Floats) -> Floats:
-    """`squares` are those of each purchase's relative distance from its variant's mean.
-
-    Most samples of a long tail understate its variance, so one standard error of the variance is added.
-    """
-    total = test.sums(squares)
-    error = np.sqrt(np.maximum(test.sums(squares**2) - total**2 / np.maximum(buyers, 1), 0))
-    return np.asarray((np.maximum(buyers - 1, 0) + _STEADYING_BUYERS) / (total + error + _STEADYING_BUYERS))

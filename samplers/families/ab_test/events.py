@@ -11,6 +11,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.ab_test.experiment import Experiment, Metric
+from drawbridge.samplers.families.ab_test.long_tails import next_records
 from drawbridge.samplers.families.inputs import Amount
 from drawbridge.samplers.families.priors import POSITIVE, SHARE
 from drawbridge.samplers.families.rows import Mask
@@ -25,6 +26,10 @@ _FLAT = 1000
 """A gamma prior whose scale is this many times the rate has no pull on it."""
 _USUAL_DISPERSION = "lognormal(-0.7, 1)"
 """Users' own rates have a standard deviation of 0.5 to 4 times their mean."""
+_FEWEST_BURSTS = 3
+"""Rows times dispersion is how many independent bursts the counts are worth. With fewer, a rate has no variance."""
+_POISSON = 1e6
+"""A dispersion of so many times the mean adds nothing to the variance."""
 _FEWEST_UNITS = 30
 """A total is taken to sum at least this many users or days, since `exposure` may be in any units."""
 
@@ -83,14 +88,25 @@ def count(test: Experiment) -> Metric:
         rows.require_zeros(name, counts)
     if test.is_independent:
         return Metric(test.outcome(name, counts), f"poisson({mean})", noun, mean)
-    dispersion = _assume_dispersion(test, name) if test.has_totals else _measure_dispersion(test, events)
+    dispersion = _assume_dispersion(test, name) if test.has_totals else _measure_dispersion(test, counts, exposure)
     return Metric(test.outcome(name, counts), f"negative_binomial({mean}, {dispersion})", noun, mean)
 
 
-def _measure_dispersion(test: Experiment, events: Floats) -> str:
-    """Its prior lies around the value at which a variant's counts vary twice as much as a Poisson's."""
-    centres = [figure(centre, 1) for centre in np.log(np.maximum(events / test.sizes, 1))]
-    test.parameter("dispersion", f"lognormal({{}}, {WIDTH})", POSITIVE, centres)
+def _measure_dispersion(test: Experiment, counts: Floats, exposure: Floats) -> str:
+    """Its prior lies around the value at which a variant's counts vary twice as much as a Poisson's.
+
+    A fitted value would miss a tail that is longer than a negative binomial's, so it is kept under that which gives
+    the counts' own variance. A rate's interval is then right whatever their shape.
+    """
+    means = test.sums(counts) / test.sizes
+    expected = exposure * test.on_rows(test.sums(counts) / test.sums(exposure))
+    records = next_records(test, counts - expected + test.on_rows(means))
+    excess = test.sums((counts - expected) ** 2 - counts) + (records - means) ** 2 - records
+    most = np.divide(test.sums(expected**2), excess, np.full(len(means), np.inf), where=excess > 0)
+    centres = [figure(centre, 1) for centre in np.log(np.maximum(means, 1))]
+    limits = np.clip(most, _FEWEST_BURSTS / test.sizes, _POISSON * np.maximum(means, 1))
+    test.parameter("dispersion", f"lognormal({{}}, {WIDTH}, upper={{}})", POSITIVE, centres, limits)
+    test.template.waived |= {"curvature", "extra_zeros", "dispersion", "unequal_spread", "outliers", "shape"}
     return "dispersion[variant]"
 
 

@@ -48,6 +48,7 @@ class Options:
     link: str | None = None
     formulas: Mapping[str, str] = field(default_factory=dict)
     quantile: float = 0.5
+    is_robust: bool = False
 
 
 class Response:
@@ -149,6 +150,8 @@ class Response:
         self.declare_predictor(scale)
         self.declare(scale)
         template.distribute(self.symbol, self.observed())
+        if self.options.is_robust:
+            template.robust.add(self.symbol.name)
         template.finding = self.finding()
         for name in set(self.parameters).intersection(_SPREADS).difference(self.options.formulas):
             template.advice.setdefault("unequal_spread", f'Let it vary: "formulas": {{"{name}": "~ x"}}.')

@@ -74,6 +74,29 @@ def revenue_with_a_long_tail(rng):
 
 
 @regime
+def revenue_with_a_very_long_tail(rng):
+    a, b = ((rng.random(2000) < share) * rng.lognormal(3, 2, 2000) for share in (0.03, 0.08))
+    return _users("revenue", a, b, np.array([0.03, 0.08]) * np.exp(3 + 2**2 / 2))
+
+
+@regime
+def revenue_from_a_power_law(rng):
+    a, b = ((rng.random(3000) < 0.05) * least * (1 + rng.pareto(2, 3000)) for least in (10, 12))
+    return _users("revenue", a, b, (1, 1.2))
+
+
+@regime(is_sound=False)
+def counts_with_a_long_tail(rng):
+    a, b = rng.poisson(rng.lognormal(0, 1.5, (2, int(rng.integers(40, 400)))))
+    return _users("count", a, b, np.exp([1.5**2 / 2] * 2))
+
+
+@regime(is_sound=False)
+def mildly_skewed_values_in_small_variants(rng):
+    return _users("continuous", *rng.lognormal(0, 0.8, (2, int(rng.integers(5, 25)))), np.exp([0.8**2 / 2] * 2))
+
+
+@regime
 def fixed_prices_beside_whales(rng):
     a = 20 * (rng.random(600) < 0.08)
     b = rng.choice([0, 20, 2000], 2000, p=[0.9, 0.097, 0.003])

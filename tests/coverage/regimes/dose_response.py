@@ -35,6 +35,13 @@ def outlying_wells(rng):
     return _assay(rng, 0.7, 1.5, 2 * rng.standard_t(2, 18))
 
 
+@regime(is_sound=False)
+def tanks_that_differ(rng):
+    share = 0.03 + 0.94 * _share(DOSES, 0.8, 2)
+    data = {"dose": DOSES, "successes": rng.binomial(30, rng.beta(30 * share, 30 * (1 - share))), "trials": 30}
+    return simulated("dose_response", data, {"ec50": 0.8, "hill": 2}, likelihood="binomial")
+
+
 @regime
 def from_none_to_all_responding(rng):
     data = {"dose": DOSES, "successes": rng.binomial(10, 0.01 + 0.98 * _share(DOSES, 0.8, 2)), "trials": 10}

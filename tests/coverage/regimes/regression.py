@@ -1,5 +1,6 @@
 import numpy as np
 from scipy import stats
+from scipy.signal import lfilter
 from scipy.special import expit
 
 from tests.coverage.regime import Simulated, any_unit, regime, simulated
@@ -60,6 +61,51 @@ def poisson_on_bursty_counts(rng):
     x = rng.normal(size=100)
     y = rng.poisson(rng.gamma(shape := rng.uniform(0.5, 20), np.exp(1.5 + 0.3 * x) / shape))
     return _fit("y ~ x", {"y": y, "x": x}, {"x": 0.3}, "poisson")
+
+
+@regime(is_sound=False)
+def poisson_on_twenty_counts_of_twice_the_variance(rng):
+    x = rng.normal(size=20)
+    return _fit("y ~ x", {"y": rng.poisson(rng.gamma(np.exp(2 + 0.3 * x))), "x": x}, {"x": 0.3}, "poisson")
+
+
+@regime(is_sound=False)
+def poisson_where_only_large_exposures_are_bursty(rng):
+    x, days = rng.normal(size=200), rng.lognormal(0, 1.5, 200)
+    data = {"y": rng.poisson(days * np.exp(0.3 * x - 1) * rng.gamma(4, 1 / 4, 200)), "x": x, "days": days}
+    return _fit("y ~ x + offset(log(days))", data, {"x": 0.3, "Intercept": -1}, "poisson")
+
+
+@regime(is_sound=False)
+def binomial_on_batches_that_differ(rng):
+    x, trials = rng.normal(size=30), rng.integers(10, 60, 30)
+    y = rng.binomial(trials, rng.beta(40 * expit(0.5 * x), 40 * expit(-0.5 * x)))
+    return _fit("y | trials(n) ~ x", {"y": y, "n": trials, "x": x}, {"x": 0.5, "Intercept": 0}, "binomial")
+
+
+@regime(is_sound=False)
+def gamma_on_lognormal_amounts(rng):
+    x = rng.normal(size=80)
+    return _fit("y ~ x", {"y": rng.lognormal(0.5 * x, 1), "x": x}, {"x": 0.5, "Intercept": 0.5}, "gamma")
+
+
+@regime(is_sound=False)
+def a_small_group_that_varies_more(rng):
+    t = np.arange(60) < 10
+    return _fit("y ~ t", {"y": rng.normal(t, np.where(t, rng.uniform(1.3, 3), 1)), "t": t}, {"t": 1})
+
+
+@regime(is_sound=False)
+def a_trend_in_mildly_correlated_noise(rng):
+    time, noise = np.arange(60), lfilter([1], [1, -rng.uniform(0.1, 0.6)], rng.normal(size=80))[20:]
+    return _fit("y ~ time", {"y": 0.05 * time + noise, "time": time}, {"time": 0.05})
+
+
+@regime
+def four_groups_and_a_predictor_of_groups(rng):
+    g = np.arange(80) // 20
+    x = rng.normal(size=4)[g]
+    return _fit("y ~ x + (1 | g)", {"y": rng.normal(x + rng.normal(size=4)[g]), "x": x, "g": g}, {"x": 1})
 
 
 @regime

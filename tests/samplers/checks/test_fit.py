@@ -39,7 +39,7 @@ def test_p_values_hold_for_normal_residuals(rows):
     for _ in range(250):
         z, x = rng.normal(size=(2, 1, rows))
         none = np.empty((1, 0))
-        residuals = Residuals(z, none, np.arange(rows), rows, z[0], np.ones(rows - 1), x, x[None] ** 2, None)
+        residuals = Residuals(z, none, np.arange(rows), rows, z[0], np.ones(rows - 1), x, x[None] ** 2, None, None)
         for found in discrepancies(residuals):
             p_values.setdefault(found.name, []).append(found.p_value)
     for name, own in p_values.items():

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
+from drawbridge.samplers.compiler.graph import constant
 from tests.fits import Fitted, checked, refusal
 
 RNG = np.random.default_rng(1)
@@ -65,9 +66,18 @@ def test_a_rate_has_the_mean_and_standard_error_of_its_rows(metric, values, mean
     fit.recovers({"rate[A]": means[0], "rate[B]": means[1]})
     error = stats.sem(values[IS_B])
     assert fit.rows["rate[B]"].mean == pytest.approx(values[IS_B].mean(), abs=0.3 * error)
-    assert fit.rows["rate[B]"].sd == pytest.approx(error, rel=0.15)
+    assert 0.9 < fit.rows["rate[B]"].sd / error < 1.35  # A long tail adds its next record.
     assert (np.sign(fit["lift"]) == np.sign(fit["difference"])).all()
     fit.predict({"variant": ["B"]}).matches("value[0]", fit.rows["rate[B]"].mean)
+
+
+@pytest.mark.parametrize("metric", ["count", "revenue", "continuous"])
+def test_a_long_tail_gets_more_than_its_own_standard_error(metric):
+    values = np.round(stats.lognorm(1.5, scale=3).ppf((np.arange(100) + 0.5) / 100))
+    data = {"variant": np.repeat(["A", "B"], 100), "value": np.tile(np.random.default_rng(0).permutation(values), 2)}
+    fit = Fitted("ab_test", data, metric=metric)
+    assert fit.rows["rate[A]"].q97_5 > values.mean() + 3 * stats.sem(values)
+    assert fit.rows["rate[A]"].q2_5 < values.mean() - 2 * stats.sem(values)
 
 
 def test_summaries_say_what_their_rows_would():
@@ -96,7 +106,7 @@ def test_an_outlier_in_one_variant_leaves_the_prior_of_another_alone(metric):
     def priors_of_a(last):
         data = {"variant": np.repeat(["A", "B"], 60), "value": [0, 18, 23] * 39 + [0, 18, last]}
         parameters = checked("ab_test", data, metric=metric).model.parameters
-        return [np.ravel(node.value)[0] for each in parameters for node in each.distribution.given.values()]
+        return [np.ravel(each.distribution.log_density(constant(0.5)).value)[0] for each in parameters]
 
     assert priors_of_a(23) == priors_of_a(1_000_000)
 
