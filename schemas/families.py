@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from drawbridge.samplers.families.family import Family, Param, ParamKind
+from drawbridge.samplers.families.family import ColumnRole, Family, Param, ParamKind
 from drawbridge.samplers.families.registry import FAMILIES
 from drawbridge.samplers.job import Job, Statements, Target
 from drawbridge.samplers.validation import UserInput
@@ -31,6 +31,10 @@ class FamilyParam(Document):
     required: bool
     default: Any
     choices: list[str]
+    question: str
+    """How a form asks for it. Empty for an option that few need."""
+    glosses: dict[str, str]
+    """Plain words for its choices."""
 
 
 class FamilyEntry(Document):
@@ -39,6 +43,12 @@ class FamilyEntry(Document):
     summary: str
     support: str
     params: list[FamilyParam]
+    question: str
+    """What a ready-made model answers."""
+    columns: list[ColumnRole]
+    """The parts that a table's columns can play, which a form asks for."""
+    left_side: str
+    """Of its formula. The columns whose `place` is `outcome`, parted by commas, take the place of the braces."""
     takes_size: bool
     takes_data: bool
     example: dict[str, Any]

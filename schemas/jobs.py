@@ -69,10 +69,20 @@ class JobOverview(Document):
     fit_id: str | None
     """For a prediction, the job whose draws it was made from. Null for a fit."""
     label: str | None
+    family: str | None = None
+    """A fit's `target.family`. Null for a prediction, and for a job that release 0.1.0 stored."""
+    formula: str | None = None
+    """What a fit is of, in up to 300 characters: its formula, or else its outcome or its last `~` statement."""
+    by: str | None = None
+    """For a batch that has begun: the column that parts its groups."""
     seed: int
     progress: Progress
     converged: bool | None
     """The same as `result.converged`, or null while there is no result."""
+    fits_data: bool | None = None
+    """The same as `result.fits_data`."""
+    has_loo: bool = False
+    """Whether it has the leave-one-out figures that `/v1/compare` needs."""
     error: JobError | None
     """Why the job failed."""
     created_at: datetime
@@ -108,6 +118,8 @@ class Paging(Options):
 class PageOptions(Paging):
     status: Annotated[Status, Keyword] | None = None
     """Only jobs with this status."""
+    search: str = Field(default="", max_length=200)
+    """Only jobs with each of these words in their label, family or formula. An id finds a job and its predictions."""
 
 
 class SummaryOptions(Options):

@@ -39,6 +39,18 @@ class TablePage(Document):
     """Pass it as `cursor` for the next page. Null on the last."""
 
 
+class RowOptions(Options):
+    offset: int = Field(default=0, ge=0, le=10**12)
+    """How many rows to skip."""
+    limit: int = Field(default=10, ge=1, le=100)
+    """How many are on a page."""
+
+
+class TableRows(Document):
+    rows: list[list[str | None]]
+    """Each row's cells as they were read, in the order of `columns`. They are text, so that no digit is lost."""
+
+
 class UploadOptions(Options):
     label: str | None = Field(default=None, max_length=1000)
     """Free text, returned with the table."""

@@ -105,7 +105,7 @@ def _run(settings: Settings, storage: Storage, monitor: Monitor, assignment: Ass
                 assert fit
                 result = run_prediction(predictions.plan(storage, request, fit), writer, monitor)
             content = orjson.dumps(summaries.shorten(result, writer), option=orjson.OPT_SERIALIZE_NUMPY)
-            success = Success(content, bool(result.converged), writer.finish(), result.loo)
+            success = Success(content, bool(result.converged), writer.finish(), result.loo, result.fits_data)
     return over_budget(settings, success.stored_bytes + len(content) + request_bytes) or success
 
 

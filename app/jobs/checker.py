@@ -31,10 +31,15 @@ from drawbridge.app.processes import Panel
 from drawbridge.app.settings import Settings
 from drawbridge.app.tables.formats import TableTooLarge
 from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.job import Job, parse_job
-from drawbridge.samplers.plan import FIRST_DRAWS, check_job
+from drawbridge.samplers.language.source import excerpt
+from drawbridge.samplers.plan import FIRST_DRAWS, Plan, check_job
 from drawbridge.samplers.prediction.request import parse_prediction
+from drawbridge.samplers.validation import unbox
 from drawbridge.schemas.validation import Validation
+
+_LONGEST_FORMULA = 300
 
 type Reply = Checked | Converted | bytes | Exception | Failure
 
@@ -118,11 +123,22 @@ def _check_fit(request: Check, job: Job, columns: Collection[str] | None) -> Che
         fit_id=None,
         seed=job.seed,
         label=job.label,
+        subject=_subject(plan),
         cost=request.cost(sampler.chains * ((sampler.warmup or 0) + draws * sampler.thin), plan.columns),
         output_bytes=plan.output_bytes * fits,
         reported_values=sampler.chains * draws * sum(each.size for each in plan.variables if each.reported),
         description=Validation.of(plan).model_dump_json().encode() if request.describe else None,
     )
+
+
+def _subject(plan: Plan) -> dict[str, str]:
+    """Without a formula, a custom model is known by its last `~` statement, and a family by its outcome."""
+    target = plan.job.target
+    if isinstance(plan.model.program, ReadyMade):
+        formula = unbox(target.params.get("formula")) or plan.model.program.response.outcome.name
+    else:
+        formula = next((each for each in reversed(plan.statements) if "~" in each), "")
+    return {"family": target.family, "formula": excerpt(formula, _LONGEST_FORMULA)}
 
 
 def _fingerprint(document: object) -> str:

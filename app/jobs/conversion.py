@@ -96,6 +96,12 @@ def reading_tables(request: Request, open_file: OpenFile) -> Iterator[list[str] 
         raise InvalidJob(*map(placed, refusal.problems)) from None
 
 
+def read_rows(open_file: OpenFile, table_id: str, skipped: int, count: int) -> list[list[str | None]]:
+    from drawbridge.app.tables.table_file import TableFile
+
+    return TableFile(_parts(open_file, table_id)).rows_as_text(skipped, count)
+
+
 def _parts(open_file: OpenFile, table_id: str) -> Callable[[str], bytes | None]:
     @contextmanager
     def named() -> Iterator[None]:

@@ -16,6 +16,7 @@ from drawbridge.app.jobs.messages import (
     CustomRequest,
     FitOutline,
     FitRequestNeeded,
+    Presentation,
     Score,
 )
 from drawbridge.app.jobs.service import JobService, no_such_job, require_succeeded
@@ -23,6 +24,7 @@ from drawbridge.app.jobs.shares import FairGate
 from drawbridge.app.jobs.storage import draws_key
 from drawbridge.app.jobs.table import Row
 from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.schemas.pictures import OutlineOptions
 from drawbridge.schemas.scores import TOO_LARGE_ADVICE
 
 
@@ -50,6 +52,12 @@ class FitService:
                 raise
             return await self.score(owner, reference, body)  # The name has moved on, and its last fit may be gone.
         return scores
+
+    async def present(self, owner: str, fit_id: str, options: OutlineOptions) -> bytes:
+        """A `Picture` or a `ModelOutline` as JSON, by the kind of `options`. Raises `InvalidJob`."""
+        fit = await self._fit(owner, fit_id, with_draws=True)
+        answer: bytes = await self._ask(self._scorers, fit, Presentation([], _outline(fit), options=options))
+        return answer
 
     async def as_custom(self, owner: str, fit_id: str) -> bytes:
         """A fit as a job of the family `custom`, in JSON. Raises `InvalidJob`."""

@@ -8,6 +8,7 @@ from drawbridge.app.logs import describe_exception
 from drawbridge.app.tables.formats import Format
 from drawbridge.samplers.monitor import Phase
 from drawbridge.samplers.result import Loo
+from drawbridge.schemas.pictures import OutlineOptions
 from drawbridge.schemas.tables import UploadOptions
 
 if TYPE_CHECKING:
@@ -138,6 +139,13 @@ class Score(Check):
     """Asks a scorer for the prediction itself, as JSON."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Presentation(Check):
+    """Asks a scorer for a fit's picture or, with plain `OutlineOptions`, its outline. The answer is JSON."""
+
+    options: OutlineOptions
+
+
 @dataclass(frozen=True)
 class CustomRequest:
     """Asks for a fit as a job of the family `custom`. The answer is that job, as JSON."""
@@ -162,6 +170,8 @@ class Checked:
     fingerprint: str | None = None
     """A hash that ignores the body's spacing and key order, if asked for."""
     tables: tuple[str, ...] = ()
+    subject: dict[str, str] = field(default_factory=dict)
+    """A fit's `family` and `formula`, for the list of jobs."""
     callback_url: str | None = None
 
 
@@ -218,6 +228,7 @@ class Success:
     converged: bool
     stored_bytes: int
     loo: Loo | None = None
+    fits_data: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,12 @@ from drawbridge.app.jobs.batches.outcomes import group_rows, group_seed
 from drawbridge.app.jobs.checker import as_reply
 from drawbridge.app.jobs.conversion import reading_tables, require_tables
 from drawbridge.app.jobs.draws_file import DrawsReader
-from drawbridge.app.jobs.messages import FitOutline, GroupsNeeded, Score
+from drawbridge.app.jobs.messages import FitOutline, GroupsNeeded, Presentation, Score
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage, open_storage
 from drawbridge.app.memory import MB
+from drawbridge.app.pictures.choice import picture_of
+from drawbridge.app.pictures.outline import outline_of
 from drawbridge.app.processes import Panel
 from drawbridge.app.settings import Settings
 from drawbridge.samplers.arrays import Floats
@@ -33,6 +35,7 @@ from drawbridge.samplers.prediction.request import PredictionRequest, parse_pred
 from drawbridge.samplers.prediction.run import run_prediction
 from drawbridge.samplers.result import Notice, Result
 from drawbridge.samplers.warm import warm_up
+from drawbridge.schemas.pictures import PictureOptions
 from drawbridge.schemas.scores import TOO_LARGE_ADVICE
 
 MAX_SUMMARY_ROWS = 1000
@@ -96,10 +99,26 @@ class FitCache:
         return stored, draws, 0
 
 
-def prepare(settings: Settings, _: Panel) -> Callable[[Score], object]:
+def prepare(settings: Settings, _: Panel) -> Callable[[Score | Presentation], object]:
     warm_up()
     storage = open_storage(settings)
-    return partial(as_reply, settings, partial(_score, storage, FitCache(storage, settings.score_cache_mb * MB)))
+    return partial(as_reply, settings, partial(_answer, storage, FitCache(storage, settings.score_cache_mb * MB)))
+
+
+def _answer(storage: Storage, cache: FitCache, request: Score | Presentation) -> bytes:
+    return _present(cache, request) if isinstance(request, Presentation) else _score(storage, cache, request)
+
+
+def _present(cache: FitCache, request: Presentation) -> bytes:
+    fit, options = request.fit, request.options
+    assert fit
+    if (options.group is None) == bool(fit.by):
+        refuse("/query/group", "A batch has a fit for each group. Name one." if fit.by else "The job is not a batch.")
+    if options.group is not None and fit.groups is None and not cache.has(fit, options.group):
+        raise GroupsNeeded(options.group)
+    stored = cache.get(fit, options.group)
+    found = picture_of(stored, options.view) if isinstance(options, PictureOptions) else outline_of(stored)
+    return found.model_dump_json().encode()
 
 
 def _score(storage: Storage, cache: FitCache, score: Score) -> bytes:

@@ -143,8 +143,10 @@ class JobService:
         assert latest is not None
         return latest
 
-    async def page(self, owner: str, status: str | None, before: tuple[int, str] | None, limit: int) -> list[Row]:
-        return await self._database.read(table.page, owner, status, before, limit)
+    async def page(
+        self, owner: str, status: str | None, before: tuple[int, str] | None, limit: int, search: str = ""
+    ) -> list[Row]:
+        return await self._database.read(table.page, owner, status, before, limit, search)
 
     async def overviews(self, owner: str, job_ids: list[str]) -> list[Row]:
         """In the order asked for, without their results."""
@@ -228,6 +230,8 @@ class JobService:
             fit_id=checked.fit_id,
             seed=secrets.randbelow(MAX_SEED + 1) if checked.seed is None else checked.seed,
             label=checked.label,
+            subject=checked.subject,
+            search_text=table.searchable(checked.label, *checked.subject.values()),
             cost=checked.cost,
             output_bytes=checked.output_bytes,
             idempotency_key=key,

@@ -12,6 +12,8 @@ from drawbridge.app.jobs.retention import Stored
 
 Row = sa.Row[*tuple[Any, ...]]
 UNFINISHED = ("queued", "running")
+_SHORT_ID = 8
+"""A shorter word, such as "2" or "face", would match ids by chance."""
 
 metadata = sa.MetaData()
 _IS_PORTION = sa.text("batch_id IS NOT NULL")
@@ -50,6 +52,9 @@ jobs = sa.Table(
     sa.Column("batch_id", sa.Text),  # Of a portion, which has the groups from `next_group` up to `end_group` left.
     sa.Column("next_group", sa.Integer),
     sa.Column("end_group", sa.Integer),
+    sa.Column("subject", sa.JSON),  # A fit's family and formula.
+    sa.Column("search_text", sa.Text),  # Those and its label, as `searchable` writes them.
+    sa.Column("fits_data", sa.Boolean),
     sa.Index("jobs_by_batch", "batch_id", sqlite_where=_IS_PORTION, postgresql_where=_IS_PORTION),
     sa.Index("jobs_by_cost", "status", "owner", "cost", "created_at"),
     sa.Index("jobs_by_owner", "owner", "created_at", "id"),
@@ -245,13 +250,26 @@ def is_needed(connection: sa.Connection, owner: str, fit_id: str) -> bool:
     return connection.execute(sa.select(jobs.c.id).where(needing).limit(1)).first() is not None
 
 
+def searchable(*texts: str | None) -> str:
+    """Letter case is folded here, since SQLite can fold only ASCII. PostgreSQL refuses NUL."""
+    return " ".join(filter(None, texts)).casefold().replace("\0", "")
+
+
 def page(
-    connection: sa.Connection, owner: str, status: str | None, before: tuple[int, str] | None, limit: int
+    connection: sa.Connection,
+    owner: str,
+    status: str | None,
+    before: tuple[int, str] | None,
+    limit: int,
+    search: str = "",
 ) -> list[Row]:
     """Newest first, without their results."""
     query = _WITHOUT_RESULT.where(jobs.c.owner == owner)
     if status:
         query = query.where(jobs.c.status == status)
+    for word in searchable(search).split():
+        has_id = jobs.c.id.startswith(word, autoescape=True) if len(word) >= _SHORT_ID else sa.false()
+        query = query.where(jobs.c.search_text.contains(word, autoescape=True) | has_id | (jobs.c.fit_id == word))
     if before:
         query = query.where(sa.tuple_(jobs.c.created_at, jobs.c.id) < before)
     return list(connection.execute(query.order_by(jobs.c.created_at.desc(), jobs.c.id.desc()).limit(limit)))

@@ -1,5 +1,6 @@
 """What a client can do with tables. Every method sees only the tables of one owner."""
 
+import asyncio
 import secrets
 from dataclasses import asdict
 from http import HTTPStatus
@@ -10,6 +11,7 @@ from drawbridge.app.errors import Refused
 from drawbridge.app.jobs import stored_tables, transitions
 from drawbridge.app.jobs.admission import require_storage_room
 from drawbridge.app.jobs.backend import Backend
+from drawbridge.app.jobs.conversion import read_rows
 from drawbridge.app.jobs.intake import Intake
 from drawbridge.app.jobs.messages import ID, ID_BYTES, Conversion, Converted, Upload, table_key
 from drawbridge.app.jobs.table import Row
@@ -38,6 +40,10 @@ class TableService:
         if not (ID.fullmatch(table_id) and (found := await self._database.read(stored_tables.find, owner, [table_id]))):
             raise _no_such_table()
         return found[0]
+
+    async def rows(self, owner: str, table_id: str, skipped: int, count: int) -> list[list[str | None]]:
+        stored = await self.get(owner, table_id)
+        return await asyncio.to_thread(read_rows, self._backend.storage.open_draws, stored.id, skipped, count)
 
     async def page(self, owner: str, before: tuple[int, str] | None, limit: int) -> list[Row]:
         return await self._database.read(stored_tables.page, owner, before, limit)

@@ -114,6 +114,7 @@ def succeed(connection: sa.Connection, attempt: JobAttempt, success: Success) ->
     values = {
         "result": success.result,
         "converged": success.converged,
+        "fits_data": success.fits_data,
         "loo": success.loo and asdict(success.loo),
         "added_bytes": success.stored_bytes + len(success.result),
         "finished_at": now(),

@@ -89,8 +89,21 @@ class TableFile:
 
     def read(self, name: str) -> pa.ChunkedArray:
         position = list(self.headings).index(name)
-        parts = (self._read_part(f"{position}/{chunk}") for chunk in self._chunks)
-        return pa.chunked_array([pa.ipc.open_stream(part, options=_READING).read_next_batch()[0] for part in parts])
+        return pa.chunked_array([self._cells(position, chunk) for chunk in self._chunks])
+
+    def rows_as_text(self, skipped: int, count: int) -> list[list[str | None]]:
+        rows: list[list[str | None]] = []
+        for chunk in self._chunks:
+            if len(rows) == count:
+                break
+            if skipped < (length := len(self._cells(0, chunk))):
+                own = (self._cells(at, chunk).slice(skipped, count - len(rows)) for at in range(len(self.headings)))
+                rows += map(list, zip(*[cells.cast(pa.string()).to_pylist() for cells in own], strict=True))
+            skipped = max(skipped - length, 0)
+        return rows
+
+    def _cells(self, position: int, chunk: int) -> pa.Array:
+        return pa.ipc.open_stream(self._read_part(f"{position}/{chunk}"), options=_READING).read_next_batch()[0]
 
 
 def are_codes(cells: pa.ChunkedArray) -> bool:

@@ -8,5 +8,6 @@ rows, roles, frequency               the user's table, read and checked in the u
 inputs, recipe                       how its columns are made from any table, and what a fit stores of that
 builder                              expressions of the language, built as syntax trees and printed
 script, template, priors             the statements and columns that a family writes
+outline                              what its variables mean, and which picture suits it
 finding                              how a family states what it found
 """

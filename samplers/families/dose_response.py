@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.finding import Estimates, Finding, estimate, number, quantiles
 from drawbridge.samplers.families.frequency import frequency_modifier, mean_and_sd
 from drawbridge.samplers.families.inputs import Amount, Dose
+from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS, SHARE
-from drawbridge.samplers.families.roles import Roles, columns_param, unread
+from drawbridge.samplers.families.roles import FREQUENCY, Roles, columns_param, unread
 from drawbridge.samplers.families.rows import Rows, refuse
 from drawbridge.samplers.families.script import figure, scale_of
 from drawbridge.samplers.families.template import ROBUST, ReadyMade, Template, table_of
@@ -24,6 +25,14 @@ _BEYOND_DOSES = math.log(5)
 """One standard deviation of the EC50's prior reaches this far past the doses tested."""
 _END_WIDTH = 5
 """In standard deviations of the response, which is about twice its range."""
+_MEANINGS = {
+    "ec50": "The dose that gives half of the effect.",
+    "hill": "How steeply the curve passes that dose.",
+    "baseline": "The response at dose 0.",
+    "plateau": "The response at which the curve levels off.",
+    "sigma": "How far single rows typically lie from the curve.",
+    "ec50_in_range": "The chance that `ec50` lies among the doses that were tested.",
+}
 
 
 def _declare_potency(template: Template, rows: Rows, name: str, doses: Floats) -> tuple[float, float]:
@@ -114,6 +123,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         "Check for faulty wells or plates. If the spread grows with the response, send its logarithm. "
         "If the curve is not S-shaped, use a `regression`."
     )
+    template.outline = Outline("curve", _MEANINGS, name, is_binomial, {dose_name: "logarithmic"})
     template.notices += unread(rows)
     return template.finish(rows, template.response(outcome).mean("trials * curve" if is_binomial else "curve"))
 
@@ -130,6 +140,8 @@ DOSE_RESPONSE = Family(
             "`normal` for a measured `response`, or `binomial` for `successes` in `trials`.",
             default="normal",
             choices=("normal", "binomial"),
+            question="What kind of response is it?",
+            glosses={"normal": "A measurement", "binomial": "Yes or no, or successes out of trials"},
         ),
         columns_param('{"dose": "concentration"}'),
         ROBUST,
@@ -146,4 +158,12 @@ DOSE_RESPONSE = Family(
     },
     _lower,
     earlier_params={},
+    question="Which dose gives half the effect?",
+    columns=(
+        ColumnRole("dose", "The dose"),
+        ColumnRole("response", "The response", when={"likelihood": ["normal"]}),
+        ColumnRole("successes", "Successes, or yes or no", "anything", when={"likelihood": ["binomial"]}),
+        ColumnRole("trials", "Trials, if a row is several", required=False, when={"likelihood": ["binomial"]}),
+        FREQUENCY,
+    ),
 )

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.finding import Estimates, Finding, estimate, number, quantiles
 from drawbridge.samplers.families.frequency import frequency_modifier, mean_and_sd
 from drawbridge.samplers.families.inputs import Amount, Unit
+from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS
 from drawbridge.samplers.families.roles import Roles, columns_param, unread
 from drawbridge.samplers.families.rows import Rows
@@ -23,6 +24,14 @@ _NAMES = ("study", "se", "mu", "tau", "theta", "positive", "new_study", "i_squar
 _MOST_LISTED_STUDIES = 1000
 _TAU_WIDTH = 2
 """A few studies often agree by chance, so the prior reaches well past the spread that they show."""
+_MEANINGS = {
+    "mu": "The overall effect.",
+    "positive": "The chance that the overall effect is above 0.",
+    "tau": "How much the true effect typically differs between studies.",
+    "i_squared": "The share of the studies' variation that is real, and not chance.",
+    "new_study": "The true effect to expect in a new setting.",
+    "theta": "Each study's own true effect, drawn towards the overall one.",
+}
 
 
 def _refuse_repeats(rows: Rows, name: str) -> None:
@@ -94,6 +103,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     template.advice["all"] = "Check that the studies measure the same thing in the same units." + (
         "" if is_random else " If they do, set params.effects to 'random'."
     )
+    template.outline = Outline("forest", _MEANINGS, name, predictors={study_name: "labels"} if study_name else {})
     template.notices += unread(rows)
     return template.finish(rows, response)
 
@@ -110,6 +120,8 @@ META_ANALYSIS = Family(
             "`random` lets the true effect differ between studies. `fixed` takes it to be the same in all.",
             default="random",
             choices=("random", "fixed"),
+            question="May the true effect differ between studies?",
+            glosses={"random": "Yes", "fixed": "No"},
         ),
         columns_param('{"effect": "yi", "variance": "vi"}'),
         PRIORS,
@@ -125,4 +137,11 @@ META_ANALYSIS = Family(
         }
     },
     _lower,
+    question="What do several studies say together?",
+    columns=(
+        ColumnRole("effect", "Each study's estimate"),
+        ColumnRole("se", "Its standard error", required=False),
+        ColumnRole("variance", "Or its variance", required=False),
+        ColumnRole("study", "The study's name", "anything", required=False),
+    ),
 )

@@ -14,6 +14,7 @@ import numpy as np
 from drawbridge.samplers.draws import Variable
 from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.families.inputs import Input, input_from
+from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.language.data import Column
 from drawbridge.samplers.language.model import Model
@@ -47,6 +48,7 @@ class FamilyRecipe:
     """Each row's number in the user's table, if some were left out."""
     simulates: bool = True
     """Whether a prediction draws the outcome. A working likelihood says nothing of it."""
+    outline: Outline = field(default_factory=Outline)
 
 
 @dataclass
@@ -96,6 +98,7 @@ def _family_recipe(program: ReadyMade, content: bytearray) -> FamilyRecipe:
         mean=response.mean_name,
         scores=response.scores,
         simulates=response.simulates,
+        outline=program.outline,
         positions=store_column(positions, content) if rows.are_incomplete else None,
     )
 
@@ -119,6 +122,7 @@ def read_recipe(text: bytes) -> Recipe:
     if own := given["family"]:
         recipe.family = family = FamilyRecipe(**own)
         family.inputs = [input_from(*each) for each in own["inputs"]]
+        family.outline = Outline(**own.get("outline", {}))
         family.shapes = {name: tuple(shape) for name, shape in own["shapes"].items()}
         family.constants = {name: _column(each) for name, each in own["constants"].items()}
         family.positions = own["positions"] and _column(own["positions"])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.formula.parser import blamed, parse_formula
 from drawbridge.samplers.families.priors import PRIORS
 from drawbridge.samplers.families.responses.links import LINKS
@@ -12,6 +12,25 @@ from drawbridge.samplers.families.responses.response import Options
 from drawbridge.samplers.families.rows import refuse
 from drawbridge.samplers.families.template import ROBUST, ReadyMade, table_of
 from drawbridge.samplers.job import Target
+
+_GLOSSES = {
+    "normal": "A measurement",
+    "student_t": "A measurement with outliers",
+    "quantile": "A measurement, by its median or another quantile",
+    "bernoulli": "Yes or no",
+    "binomial": "Successes out of trials",
+    "negative_binomial": "A count",
+    "poisson": "A count of independent events",
+    "zero_inflated_negative_binomial": "A count with extra zeros",
+    "zero_inflated_poisson": "A count of independent events, with extra zeros",
+    "gamma": "An amount above 0, by its mean",
+    "lognormal": "An amount above 0, by its median",
+    "hurdle_gamma": "An amount that is often 0, by its mean",
+    "hurdle_lognormal": "An amount that is often 0, by its median",
+    "beta": "A share between 0 and 1",
+    "ordinal": "A rating",
+    "categorical": "One of several categories",
+}
 
 
 def _quantile(params: dict[str, Any]) -> float:
@@ -39,7 +58,15 @@ REGRESSION = Family(
     "`Intercept`, a coefficient for each term, each group term's effects, and the likelihood's own parameters",
     (
         Param("formula", "text", "Such as `y ~ x + z + (1 | g)`.", required=True),
-        Param("likelihood", "choice", "The outcome's distribution.", default="normal", choices=tuple(RESPONSES)),
+        Param(
+            "likelihood",
+            "choice",
+            "The outcome's distribution.",
+            default="normal",
+            choices=tuple(RESPONSES),
+            question="What kind of outcome is it?",
+            glosses=_GLOSSES,
+        ),
         Param("link", "choice", "The coefficients' scale, if not the likelihood's usual one.", choices=tuple(LINKS)),
         Param("formulas", "texts", 'For the likelihood\'s own parameters, such as `{"sigma": "~ x"}`.'),
         Param("levels", "labels", "For `ordinal`, `bernoulli` and `categorical`: the outcome's values, in order."),
@@ -59,4 +86,11 @@ REGRESSION = Family(
         }
     },
     _lower,
+    question="How does an outcome depend on other columns?",
+    columns=(
+        ColumnRole("outcome", "The outcome", "anything", place="outcome"),
+        ColumnRole("trials", "The number of trials", place="addition", when={"likelihood": ["binomial"]}),
+        ColumnRole("predictors", "What it may depend on", "anything", required=False, place="terms"),
+        ColumnRole("groups", "Groups that have several rows each", "anything", required=False, place="groups"),
+    ),
 )

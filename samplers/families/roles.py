@@ -4,12 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from drawbridge.samplers.errors import json_pointer, suggestion
-from drawbridge.samplers.families.family import Param
+from drawbridge.samplers.families.family import ColumnRole, Param
 from drawbridge.samplers.families.frequency import refuse_unread_count, unread_count
 from drawbridge.samplers.families.rows import Rows, find_column, listed, no_such_column, refuse
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import clean, excerpt
 from drawbridge.samplers.result import Notice
+
+FREQUENCY = ColumnRole(
+    "frequency", "How many times each row occurred, if the table is a tally", required=False, by_name=False
+)
 
 
 def columns_param(example: str) -> Param:

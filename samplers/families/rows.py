@@ -167,6 +167,7 @@ class Rows:
         """Where each row stands in the table."""
         self.count = len(self.positions)
         self.frequencies: Floats = np.ones(self.count)
+        self.frequency_name: str | None = None
         if not self.count:
             cause = f"Every row has a null in {listed(with_nulls)}." if with_nulls else "The data has no rows."
             refuse(table.pointer, cause)
@@ -183,7 +184,7 @@ class Rows:
         if not counts.any():
             refuse(self.table.pointer, f"'{name}' is 0 in every row, so nothing was observed.")
         self.positions, self.frequencies = self.positions[counts > 0], counts[counts > 0]
-        self.count = len(self.positions)
+        self.count, self.frequency_name = len(self.positions), name
 
     def _length(self) -> int:
         outcome = None if self.are_new else next(iter(self._fields), None)

@@ -8,6 +8,7 @@ from drawbridge.samplers.families.builder import Code
 from drawbridge.samplers.families.family import Param
 from drawbridge.samplers.families.finding import Finder
 from drawbridge.samplers.families.inputs import Input
+from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import ANY, POSITIVE, Priors, Range
 from drawbridge.samplers.families.rows import Rows, refuse
 from drawbridge.samplers.families.script import PreparedTable, Script, Symbol, figure
@@ -55,6 +56,7 @@ class ReadyMade(Program):
     table: PreparedTable
     response: ResponseScript
     finding: Finder | None
+    outline: Outline
     dated: frozenset[str]
     default_priors: frozenset[str]
     robust: frozenset[str]
@@ -82,6 +84,7 @@ class Template(Script):
         self.inputs: list[Input] = []
         self.finding: Finder | None = None
         """States what the fit found, for `result.answer`."""
+        self.outline = Outline()
         self.dated: set[str] = set()
         """Variables in seconds since 1970, whose summary also gives dates."""
         self.default_priors: set[str] = set()
@@ -192,6 +195,7 @@ class Template(Script):
             listing=tuple(self.listing),
             response=response,
             finding=self.finding,
+            outline=self.outline,
             dated=frozenset(self.dated),
             default_priors=frozenset(self.default_priors),
             robust=frozenset(self.robust),

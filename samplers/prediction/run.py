@@ -72,6 +72,16 @@ def run_prediction(plan: PredictionPlan, store: DrawStore, monitor: Monitor) -> 
     )
 
 
+def simulate(plan: PredictionPlan, store: DrawStore) -> None:
+    """The draws alone, for a caller that reduces them itself. The request's seed must be set."""
+    assert plan.request.seed is not None
+    function = compile_function(list(plan.inputs.values()), None, plan.nodes)
+    store.begin(plan.variables, plan.chains)
+    for number, seed in enumerate(np.random.SeedSequence([plan.request.seed, _STREAM]).spawn(plan.chains)):
+        for block in _predictions(plan, number, function, Chain(seed, Watch(Monitor(), None))):
+            store.append(number, block)
+
+
 def _predictions(plan: PredictionPlan, number: int, function: NativeFunction, chain: Chain) -> Iterator[Floats]:
     """One chain's, in blocks whose lengths are the same for every chain."""
     walker = Walker(chain.bind(function, random=True), chain.stream, function.input_size, function.input_size)

@@ -4,6 +4,7 @@ from drawbridge.app.api.routes import (
     comparison,
     events,
     families,
+    groups,
     jobs,
     names,
     plots,
@@ -16,6 +17,19 @@ from drawbridge.app.api.routes import (
 
 GUARDED = tuple(
     each.router
-    for each in (jobs, predictions, comparison, summary, samples, plots, events, validation, tables, names, families)
+    for each in (
+        jobs,
+        predictions,
+        comparison,
+        summary,
+        groups,
+        samples,
+        plots,
+        events,
+        validation,
+        tables,
+        names,
+        families,
+    )
 )
 """The routes that need a key."""

@@ -39,7 +39,7 @@ async def submit_job(
 @router.get("")
 async def list_jobs(service: Service, owner: Owner, options: Annotated[PageOptions, Query()]) -> JobPage:
     """Jobs without their results, newest first."""
-    found = await service.page(owner, options.status, start_of(options), options.limit + 1)
+    found = await service.page(owner, options.status, start_of(options), options.limit + 1, options.search)
     return JobPage(jobs=[overview(job) for job in found[: options.limit]], next_cursor=cursor_after(found, options))
 
 

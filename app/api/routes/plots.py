@@ -1,4 +1,4 @@
-"""Draws reduced for plotting."""
+"""What the page draws: a fit's picture and outline, and draws reduced for plotting."""
 
 import asyncio
 from collections.abc import Callable
@@ -8,22 +8,35 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from drawbridge.app.api.dependencies import JobId, Owner, Service
+from drawbridge.app.api.dependencies import Fits, JobId, Owner, Service
 from drawbridge.app.api.problems import documented
 from drawbridge.app.jobs.shares import FairGate
 from drawbridge.app.web.plots.columns import read_divergences, read_element
 from drawbridge.app.web.plots.element import plot_element
 from drawbridge.app.web.plots.pair import plot_pair
+from drawbridge.schemas.pictures import ModelOutline, OutlineOptions, Picture, PictureOptions
 from drawbridge.schemas.plots import ElementOptions, ElementPlots, PairOptions, PairPlot
 
-router = APIRouter(prefix="/v1/jobs/{id}/plots", tags=["Draws"], responses=documented(404, 409, 410, 422, 503))
+router = APIRouter(prefix="/v1/jobs/{id}", tags=["Draws"], responses=documented(404, 409, 410, 422, 503))
 
 _PLOTTER = ThreadPoolExecutor(1, "plots")
 """One plot at a time bounds the memory, and leaves the event loop and the shared threads free."""
 _TURNS = FairGate(1)
 
 
-@router.get("/element", response_model=ElementPlots)
+@router.get("/outline", response_model=ModelOutline)
+async def get_outline(fits: Fits, owner: Owner, job_id: JobId, options: Annotated[OutlineOptions, Query()]) -> Response:
+    """What a fit's variables mean, which columns a prediction from it needs, and what that reports."""
+    return Response(await fits.present(owner, job_id, options), media_type="application/json")
+
+
+@router.get("/plots/fit", response_model=Picture)
+async def get_picture(fits: Fits, owner: Owner, job_id: JobId, options: Annotated[PictureOptions, Query()]) -> Response:
+    """The picture that suits a fit, such as its data against its curve, as marks to draw."""
+    return Response(await fits.present(owner, job_id, options), media_type="application/json")
+
+
+@router.get("/plots/element", response_model=ElementPlots)
 async def get_element_plots(
     service: Service, owner: Owner, job_id: JobId, options: Annotated[ElementOptions, Query()]
 ) -> Response:
@@ -35,7 +48,7 @@ async def get_element_plots(
     )
 
 
-@router.get("/pair", response_model=PairPlot)
+@router.get("/plots/pair", response_model=PairPlot)
 async def get_pair_plot(
     service: Service, owner: Owner, job_id: JobId, options: Annotated[PairOptions, Query()]
 ) -> Response:

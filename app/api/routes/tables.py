@@ -18,7 +18,7 @@ from drawbridge.app.jobs.table import Row
 from drawbridge.app.memory import MB
 from drawbridge.app.tables.formats import MEDIA_TYPES, Format
 from drawbridge.schemas.jobs import Paging
-from drawbridge.schemas.tables import StoredTable, TablePage, UploadOptions, parse_upload_options
+from drawbridge.schemas.tables import RowOptions, StoredTable, TablePage, TableRows, UploadOptions, parse_upload_options
 
 router = APIRouter(prefix="/v1/tables", tags=["Tables"], responses=documented(422, 503))
 
@@ -72,6 +72,14 @@ async def list_tables(service: Service, owner: Owner, options: Annotated[Paging,
 async def get_table(service: Service, owner: Owner, table_id: TableId) -> StoredTable:
     """A table's size, and the type of each column."""
     return _view(await service.tables.get(owner, table_id))
+
+
+@router.get("/{id}/rows", responses=documented(404, 410))
+async def get_table_rows(
+    service: Service, owner: Owner, table_id: TableId, options: Annotated[RowOptions, Query()]
+) -> TableRows:
+    """Some of a table's rows, to check how its file was read."""
+    return TableRows(rows=await service.tables.rows(owner, table_id, options.offset, options.limit))
 
 
 @router.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, responses=documented(404))

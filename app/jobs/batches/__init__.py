@@ -9,4 +9,5 @@ grouping    which rows each group has (in a checker or a slot)
 running     splitting a batch, and running a portion (in a slot)
 outcomes    what is kept of each group's result, and the batch's result from those
 records     the queries
+listing     a page of groups, with the troubled ones first
 """

@@ -27,6 +27,7 @@ class Verdict:
     """Of its summary."""
     density_evaluations: int = 0
     seconds: tuple[float, float, float] = (0, 0, 0)
+    answer: str | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class GroupOutcome:
             warnings.setdefault(notice.code, notice.message)
         verdict = Verdict(
             converged=bool(result.converged),
+            answer=result.answer,
             warnings=warnings,
             fits_data=None if result.fits_data is None else bool(result.fits_data),
             r_hat=None if result.r_hat is None else float(result.r_hat),

@@ -101,6 +101,7 @@ def advance(connection: sa.Connection, batch_id: str, portion_id: str, number: i
     if not left:
         result = _result(connection, batch)
         values |= {"status": "succeeded", "finished_at": now(), "converged": result.converged}
+        values["fits_data"] = result.fits_data
         values["result"] = content = orjson.dumps(result)
         values["stored_bytes"] = size + len(content)
     connection.execute(jobs.update().where(is_batch).values(values))

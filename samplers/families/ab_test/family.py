@@ -9,11 +9,12 @@ import numpy as np
 from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.families.ab_test import amounts, events
 from drawbridge.samplers.families.ab_test.experiment import Experiment, Metric
-from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.finding import Estimates, Finding, chance, estimate, number
 from drawbridge.samplers.families.frequency import frequency_modifier
+from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import PRIORS
-from drawbridge.samplers.families.roles import columns_param, unread
+from drawbridge.samplers.families.roles import FREQUENCY, columns_param, unread
 from drawbridge.samplers.families.rows import Categories, label_of, listed, refuse
 from drawbridge.samplers.families.script import Symbol
 from drawbridge.samplers.families.template import ReadyMade
@@ -80,6 +81,20 @@ def _find(noun: str, is_share: bool, control: int, fit: Estimates) -> Finding:
     return Finding(text, (f"rate[{labels[leader]}]", f"rate[{labels[other]}]"))
 
 
+def _meanings(noun: str) -> dict[str, str]:
+    return {
+        "rate": f"Each variant's true {noun}.",
+        "best": "The chance that the variant is the best.",
+        "difference": "Its `rate` less the control's.",
+        "lift": "That difference as a share of the control's `rate`: 0.1 is 10% more.",
+        "loss": "What choosing the variant is expected to cost, against the best, in the units of `rate`.",
+        "conversion": "The share of users who buy.",
+        "spend": "The average purchase.",
+        "sigma": "How far single users typically lie from their variant's average.",
+        "dispersion": "The smaller it is, the more users differ from one another.",
+    }
+
+
 def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     declare, roles = _METRICS[params["metric"]]
     if params["noise"] == "independent" and params["metric"] != "count":
@@ -90,6 +105,9 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     control = _decide(test, params["control"], params["goal"])
     template.advice.setdefault("all", "Compare the variants in a `regression`, which can allow for days or segments.")
     template.finding = partial(_find, metric.noun, params["metric"] == "conversion", control)
+    template.outline = Outline(
+        "variants", _meanings(metric.noun), metric.noun.replace("'", ""), params["metric"] == "conversion"
+    )
     template.notices += unread(test.rows)
     return template.finish(test.rows, template.response(metric.outcome).mean(metric.mean))
 
@@ -107,9 +125,29 @@ AB_TEST = Family(
             "`count` and `exposure` for `count`; `value`, or `mean`, `sd` and `n`, for `continuous`; `revenue`.",
             default="conversion",
             choices=tuple(_METRICS),
+            question="What is measured?",
+            glosses={
+                "conversion": "Whether users did something",
+                "count": "How often they did it",
+                "continuous": "A measurement of each",
+                "revenue": "What each spent",
+            },
         ),
-        Param("control", "label", "The variant that `lift` is relative to. By default `control`, or the first."),
-        Param("goal", "choice", "Which way is better.", default="higher", choices=("higher", "lower")),
+        Param(
+            "control",
+            "label",
+            "The variant that `lift` is relative to. By default `control`, or the first.",
+            question="The control, which others are compared with",
+        ),
+        Param(
+            "goal",
+            "choice",
+            "Which way is better.",
+            default="higher",
+            choices=("higher", "lower"),
+            question="Which is better?",
+            glosses={"higher": "More", "lower": "Less"},
+        ),
         Param(
             "noise",
             "choice",
@@ -129,4 +167,15 @@ AB_TEST = Family(
     },
     _lower,
     earlier_params={},
+    question="Which variant is best, and by how much?",
+    columns=(
+        ColumnRole("variant", "The variant", "anything"),
+        ColumnRole("successes", "Successes, or yes or no for each user", "anything", when={"metric": ["conversion"]}),
+        ColumnRole("trials", "Trials, if a row is several users", required=False, when={"metric": ["conversion"]}),
+        ColumnRole("count", "The count", when={"metric": ["count"]}),
+        ColumnRole("exposure", "Users or days, if a row is several", required=False, when={"metric": ["count"]}),
+        ColumnRole("value", "The measurement", when={"metric": ["continuous"]}),
+        ColumnRole("revenue", "What each user spent, with 0 for nothing", when={"metric": ["revenue"]}),
+        FREQUENCY,
+    ),
 )

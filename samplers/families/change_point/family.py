@@ -9,12 +9,13 @@ from drawbridge.samplers.families.builder import Code, Symbol, call
 from drawbridge.samplers.families.change_point.evidence import Chances, weigh
 from drawbridge.samplers.families.change_point.noise import AUTOCORRELATION, NOISES, Noise
 from drawbridge.samplers.families.change_point.series import Timeline, read_timeline
-from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.finding import Estimates, Finding, chance, estimate, number, quantiles
 from drawbridge.samplers.families.frequency import frequency_column
 from drawbridge.samplers.families.inputs import Amount, Elapsed, Moment
+from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import PRIORS
-from drawbridge.samplers.families.roles import Roles, columns_param, present, unread
+from drawbridge.samplers.families.roles import FREQUENCY, Roles, columns_param, present, unread
 from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import ReadyMade, Template, table_of
 from drawbridge.samplers.job import Target
@@ -38,6 +39,21 @@ _ADVICE = (
     "Look for a second change, a season or wrong values: fit part of the series, or take out the season, such as by "
     "sending whole weeks."
 )
+_MEANINGS = {
+    "changed": "The chance that the level changed.",
+    "change_point": "If it did: the first time at the new level.",
+    "index": "That time's position among the sorted times, from 0.",
+    "changed_at": "The chance of a change at each time.",
+    "before": "If it changed: the level before.",
+    "after": "If it changed: the level after.",
+    "shift": "The size of the change, counted as 0 where there was none.",
+    "trend": "The steady drift from the first time to the last.",
+    "autocorrelation": "The share of one time's distance from its level that carries over to the next.",
+    "sigma": "How far single rows typically lie from their level.",
+    "shared": "The share of the noise that rows of one time have in common.",
+    "dispersion": "The smaller it is, the more the counts vary beyond pure chance.",
+    "precision": "The smaller it is, the more the rates vary beyond pure chance.",
+}
 
 
 def _level(noise: Noise, position: Code, elapsed: Code | None) -> Code:
@@ -145,6 +161,9 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     subject, unit = f"The rate of '{name}'" if kind.size else f"'{name}'", "%" * (kind.size == "trials")
     template.finding = partial(_find, subject, f"'{time_name}'" if time_name else "row", unit, timeline, chances)
     template.advice["all"] = "Leave out params.noise, or else look for wrong values." if is_independent else _ADVICE
+    template.outline = Outline(
+        "series", _MEANINGS, name, bool(unit), frequency=rows.frequency_name, chance_of_change=float(chances.change)
+    )
     template.notices += unread(rows)
     response = template.response(outcome).mean(str(size * _LEVEL if kind.size else _LEVEL))
     if not is_independent:
@@ -164,6 +183,8 @@ CHANGE_POINT = Family(
             "`normal` for measurements, `poisson` for counts over `exposure`, `binomial` for successes in `trials`.",
             default="normal",
             choices=tuple(NOISES),
+            question="What kind of value is it?",
+            glosses={"normal": "A measurement", "poisson": "A count", "binomial": "Successes out of trials"},
         ),
         Param(
             "noise",
@@ -186,4 +207,12 @@ CHANGE_POINT = Family(
     },
     _lower,
     earlier_params={"noise": "independent"},
+    question="Did a series change level, and when?",
+    columns=(
+        ColumnRole("value", "The series", "anything"),
+        ColumnRole("time", "The time or date, if not the rows' order", "times", required=False),
+        ColumnRole("exposure", "What each count is out of", required=False, when={"likelihood": ["poisson"]}),
+        ColumnRole("trials", "Trials, if a row is several", required=False, when={"likelihood": ["binomial"]}),
+        FREQUENCY,
+    ),
 )

@@ -1,16 +1,17 @@
 """Likelihoods of yes or no, of ratings, and of unordered categories."""
 
 import math
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Code, Symbol, call, code
-from drawbridge.samplers.families.finding import Finder
 from drawbridge.samplers.families.formula.component import Scale, Setting
 from drawbridge.samplers.families.formula.predictor import LINEAR, Predictor
-from drawbridge.samplers.families.responses.answer import Wording, finder
+from drawbridge.samplers.families.outline import Outline
+from drawbridge.samplers.families.responses.answer import Wording
 from drawbridge.samplers.families.responses.links import CLOGLOG, IDENTITY, LOG, LOGIT, PROBIT, Link
 from drawbridge.samplers.families.responses.response import LEVELS_POINTER, Response
 from drawbridge.samplers.families.rows import listed, look_alike, refuse
@@ -81,6 +82,10 @@ class Bernoulli(_Categories):
 
     def declare(self, scale: Scale) -> None:
         self.check_separation(self.working_outcome())
+
+    def outline(self) -> Outline:
+        success = f" being {self.options.levels[1]}" if self.options.levels else ""
+        return replace(super().outline(), subject=self.name + success, is_share=True)
 
     def _chance(self) -> dict[str, Code]:
         return {"logit": LINEAR} if self.link is LOGIT else {"p": self.link.inverse(LINEAR)}
@@ -217,9 +222,7 @@ class Categorical(_Categories):
         self.scores(script, self._levels)
         script.mean_name = self.report_shares(script, call.softmax(LINEAR, axis=1), self._levels).name
 
-    def finding(self) -> Finder:
+    def predictors(self) -> list[tuple[Predictor, Wording]]:
         first, *others = self._levels
         subjects = (f"the chance of `{self.name}` being {level} rather than {first}" for level in others)
-        return finder(
-            [(each, Wording(subject, LOGIT)) for each, subject in zip(self._predictors, subjects, strict=True)]
-        )
+        return [(each, Wording(subject, LOGIT)) for each, subject in zip(self._predictors, subjects, strict=True)]

@@ -16,6 +16,7 @@ from drawbridge.samplers.families.formula.frame import Frame
 from drawbridge.samplers.families.formula.predictor import LINEAR, Predictor
 from drawbridge.samplers.families.formula.terms import factor_of
 from drawbridge.samplers.families.frequency import mean_and_sd, refuse_unread_count, unread_count
+from drawbridge.samplers.families.outline import Outline, PictureKind
 from drawbridge.samplers.families.priors import POSITIVE, SHARE
 from drawbridge.samplers.families.responses.additions import (
     censored_sides,
@@ -26,6 +27,7 @@ from drawbridge.samplers.families.responses.additions import (
 )
 from drawbridge.samplers.families.responses.answer import Wording, finder
 from drawbridge.samplers.families.responses.links import IDENTITY, LINKS, LOG, LOGIT, Link
+from drawbridge.samplers.families.responses.outline import outline_of
 from drawbridge.samplers.families.rows import listed, refuse
 from drawbridge.samplers.families.template import ReadyMade, ResponseScript, Template
 from drawbridge.samplers.language.data import Table
@@ -63,6 +65,7 @@ class Response:
     is_discrete: ClassVar[bool] = False
     subject = "the mean of {}"
     """What the linear predictor sets, for the answer."""
+    picture: ClassVar[PictureKind] = "curve"
     cutpoints = 0
 
     # What a likelihood defines
@@ -100,9 +103,15 @@ class Response:
         """Write what a prediction reports beside a simulated outcome."""
         script.mean(self.mean())
 
+    def predictors(self) -> list[tuple[Predictor, Wording]]:
+        """Each linear predictor with what it sets, the outcome's own first."""
+        return [(self.predictor, Wording(self.subject.format(f"`{self.name}`"), self.link)), *self._own_predictors]
+
     def finding(self) -> Finder:
-        wording = Wording(self.subject.format(f"`{self.name}`"), self.link)
-        return finder([(self.predictor, wording), *self._own_predictors])
+        return finder(self.predictors())
+
+    def outline(self) -> Outline:
+        return outline_of(self.name, self.predictors(), self.parameters, self.picture)
 
     # What they share
 
@@ -152,7 +161,7 @@ class Response:
         template.distribute(self.symbol, self.observed())
         if self.options.is_robust:
             template.robust.add(self.symbol.name)
-        template.finding = self.finding()
+        template.finding, template.outline = self.finding(), self.outline()
         for name in set(self.parameters).intersection(_SPREADS).difference(self.options.formulas):
             template.advice.setdefault("unequal_spread", f'Let it vary: "formulas": {{"{name}": "~ x"}}.')
         template.advice.setdefault(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.formula.parser import blamed, parse_formula
 from drawbridge.samplers.families.priors import PRIORS
 from drawbridge.samplers.families.responses.response import Options
@@ -38,6 +38,13 @@ SURVIVAL = Family(
             "The distribution of times. `cox` assumes no shape.",
             default="weibull",
             choices=tuple(_LIKELIHOODS),
+            question="How does the risk change with time?",
+            glosses={
+                "weibull": "It rises or falls steadily",
+                "lognormal": "It rises and then falls",
+                "exponential": "It stays the same",
+                "cox": "In any way",
+            },
         ),
         PRIORS,
     ),
@@ -53,4 +60,11 @@ SURVIVAL = Family(
         }
     },
     _lower,
+    question="How long until an event, when some rows are still waiting?",
+    columns=(
+        ColumnRole("time", "How long each row was watched", place="outcome"),
+        ColumnRole("event", "Whether the event had happened by then", "anything", place="outcome"),
+        ColumnRole("predictors", "What it may depend on", "anything", required=False, place="terms"),
+    ),
+    left_side="Surv({})",
 )

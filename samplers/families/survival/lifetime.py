@@ -1,5 +1,6 @@
 """What every likelihood of a time to an event shares."""
 
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -12,6 +13,7 @@ from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.inputs import Stratum
 from drawbridge.samplers.families.formula.predictor import LINEAR
 from drawbridge.samplers.families.frequency import refuse_unread_count
+from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.responses.answer import Wording, finder
 from drawbridge.samplers.families.responses.links import LOG
 from drawbridge.samplers.families.responses.response import Response
@@ -23,12 +25,19 @@ from drawbridge.samplers.language.syntax import Expression
 
 ROUNDED_TIMES = 'If the times are rounded, send the ends of each as Surv(from, to, type="interval2").'
 _NOT_PROPORTIONAL = "An effect may change with time. Put that column in strata(...), or let it differ between periods."
+_MEANINGS = {
+    "median": "The time by which half have had the event, at average predictors.",
+    "shape": "Above 1 the risk rises with time, and below 1 it falls.",
+    "sigma": "How much single times vary, on the log scale.",
+    "baseline_sd": "How far the risk over time wanders from a smooth rise or fall.",
+}
 
 
 class Lifetime(Response):
     """A likelihood gives `law` and `median` at a linear predictor: for each row's stratum, or else for each stratum."""
 
     links = (LOG,)
+    picture = "survival"
     takes = frozenset(("frequency", "weights", "cens", "strata"))
     parameters: ClassVar[tuple[str, ...]] = ("median",)
     stratum: Symbol | None = None
@@ -122,6 +131,15 @@ class Lifetime(Response):
         script.report("survival", call.exp(call.logsf(self.distribution(), horizon)))
         if self.spells.entries.any():
             script.distribute(self.symbol, self.distribution())
+
+    def outline(self) -> Outline:
+        outline = super().outline()
+        meanings = outline.meanings | _MEANINGS
+        for coefficient in self.predictor.fixed.coefficients:
+            name = coefficient.name
+            meanings[f"{name}_time_ratio"] = f"The factor by which `{name}` stretches the time. 1 is no effect."
+            meanings[f"{name}_hazard_ratio"] = f"The factor by which `{name}` multiplies the risk at any moment."
+        return replace(outline, meanings=meanings)
 
     def finding(self) -> Finder:
         predictor = self.predictor

@@ -1,0 +1,115 @@
+"""What a fit's variables mean, and which columns a prediction from it needs."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from drawbridge.samplers.errors import InvalidJob
+from drawbridge.samplers.families.dates import are_dates
+from drawbridge.samplers.families.inputs import Unit
+from drawbridge.samplers.families.recipe import FamilyRecipe
+from drawbridge.samplers.families.rows import Rows, find_column
+from drawbridge.samplers.prediction.fit import StoredFit
+from drawbridge.samplers.prediction.latents import group_effects
+from drawbridge.samplers.prediction.request import PredictionRequest
+from drawbridge.samplers.prediction.rows import NewRows
+from drawbridge.samplers.prediction.scope import Scope
+from drawbridge.schemas.pictures import InputColumn, ModelOutline, Output
+
+_MOST_LEVELS = 1000
+
+
+@np.errstate(all="ignore")
+def outline_of(fit: StoredFit) -> ModelOutline:
+    family, flow = fit.family, fit.flow
+    meanings = {name: text for name, text in family.outline.meanings.items() if name in flow.defined} if family else {}
+    outcomes = Scope(NewRows(fit, PredictionRequest())).outcomes
+    reported = {each.name for each in fit.draws.variables if each.reported}
+    outputs = [Output(name=name, role="case", title=f"{name} of one new case") for name in outcomes]
+    return ModelOutline(
+        meanings=meanings,
+        observes=bool(flow.observed)
+        or any(each.kind == "+=" and flow.columns_read([each.right]) for each in flow.statements),
+        left_out=[
+            name for name in (meanings if family else flow.defined) if name not in reported and _varies(fit, name)
+        ],
+        inputs=list(_family_inputs(fit, family) if family else _custom_inputs(fit)),
+        outputs=[*_responses(family), *outputs] if family else outputs,
+        rows_are_tied=not family and bool(flow.tied_axes() & flow.tables),
+    )
+
+
+def _varies(fit: StoredFit, name: str) -> bool:
+    """A constant is never reported. Nor is a parameter that a family lets differ by row."""
+    with suppress(InvalidJob):
+        value = fit.fitted.resolve(name)
+        is_by_row = fit.family and value.shape == (fit.row_count,) and not value.labels[0]
+        return value.node.value is None and not is_by_row
+    return False
+
+
+def _responses(family: FamilyRecipe) -> Iterator[Output]:
+    subject = family.outcome
+    for name in family.reported:
+        ending = name.removeprefix(f"{subject}_")
+        # Where each row is one trial, the mean is the chance itself.
+        is_one_trial = family.outline.is_share and family.outline.picture == "curve" and len(family.reported) == 1
+        if ending == "probability" or (name == family.mean and is_one_trial and "trials" not in family.shapes):
+            yield Output(name=name, role="chance", title=f"Chance of {family.outline.subject}")
+        elif name == family.mean and family.simulates:
+            yield Output(name=name, role="mean", title=f"Average {subject} of all such cases")
+        elif ending == name:
+            yield Output(name=name, role="chance", title=f"Chance of lasting past that {subject}")
+        else:
+            yield Output(name=name, role="other", title=f"{ending.capitalize()} of {subject}")
+
+
+def _family_inputs(fit: StoredFit, family: FamilyRecipe) -> Iterator[InputColumn]:
+    """A column that the fit could have had, and did not, is not offered."""
+    readers = {
+        name: [each for each in family.inputs if name in each.columns]
+        for each in family.inputs
+        for name in each.columns
+    }
+    for written in dict.fromkeys([*(each for each in family.outline.predictors if each in readers), *readers]):
+        if name := find_column(fit.users, written):
+            own = readers[written]
+            column = _column(fit, name, written in family.categorical, not all(each.is_optional for each in own))
+            column.takes_new_levels = all(each.is_grouping or isinstance(each, Unit) for each in own)
+            if family.outline.predictors.get(written) == "labels":
+                column.holds = "labels"
+            yield column
+
+
+def _custom_inputs(fit: StoredFit) -> Iterator[InputColumn]:
+    """The columns that share their rows with an outcome, and that its distribution reads."""
+    flow = fit.flow
+    outcomes = flow.columns_read([each.left for each in flow.observed], through_subscripts=False)
+    tables = {flow.rows_of(name) for name in outcomes if flow.shapes.get(name)}
+    read = flow.columns_read([part for each in flow.observed for part in (each.right, each.left)])
+    grouped = {flow.root(axis) for axes in group_effects(fit).values() for axis in axes}
+    for name in fit.recipe.columns:
+        if name in read - outcomes and flow.shapes[name] and flow.rows_of(name) in tables:
+            labelled = flow.labelled_by([name])
+            column = _column(fit, name, bool(labelled), required=True)
+            column.takes_new_levels = labelled <= grouped
+            yield column
+
+
+def _column(fit: StoredFit, name: str, is_labels: bool, required: bool) -> InputColumn:
+    if len(fit.recipe.columns[name].shape) > 1:
+        return InputColumn(name=name, holds="arrays", required=required, example="")
+    rows = Rows(fit.users, [name], [name] * is_labels)
+    if not (is_labels or fit.recipe.columns[name].is_text or fit.users[name].holds_booleans):
+        median = np.quantile(rows.numbers(name), 0.5, method="inverted_cdf")
+        return InputColumn(name=name, holds="numbers", required=required, example=f"{median:.15g}")
+    codes, levels = rows.categories(name)
+    is_dates = fit.recipe.columns[name].is_text and levels[0][:4].isdecimal() and are_dates(rows, name)
+    return InputColumn(
+        name=name,
+        holds="dates" if is_dates else "labels",
+        required=required,
+        example=levels[-1 if is_dates else int(np.bincount(codes).argmax())],
+        levels=list(levels[:_MOST_LEVELS]),
+    )
