@@ -22,7 +22,7 @@ class SummaryDates:
     q97_5: str
 
 
-@dataclass(frozen=True)
+@dataclass  # A result may hold a million, and a frozen one takes five times as long to make.
 class SummaryRow:
     """One element of one variable. A figure that does not exist, such as a constant's R-hat, is null."""
 

@@ -18,7 +18,9 @@ PROBABILITIES = np.array([0.025, 0.5, 0.975, 0.05, 0.95])
 class ColumnMeter:
     """Measures columns of one length. Threads may share it."""
 
-    def __init__(self, chains: int, draws: int) -> None:
+    def __init__(self, chains: int, draws: int, by_ranks: bool = True) -> None:
+        """Without `by_ranks` it leaves out R-hat and the bulk and tail ESS, which take most of the time."""
+        self._by_ranks = by_ranks
         self._halves = (2 * chains, draws // 2)
         self._scores = ranks.normal_scores(math.prod(self._halves))
         positions = (chains * draws - 1) * PROBABILITIES
@@ -41,9 +43,24 @@ class ColumnMeter:
 
         # Splitting a chain of odd length drops its middle draw, which the quantiles still count.
         split = np.delete(draws, length // 2, axis=2).reshape(columns, -1) if length % 2 else whole
+        if self._by_ranks:
+            scales = self._measure_ranks(draws, split, out, checkpoint)
+        else:
+            scales = self._describe(draws, np.sort(whole), out)[1]
+        checkpoint()
+        centred = split * scales[:, None]
+        centred -= (out.q50 * scales)[:, None]
+        out.ess_mean[:] = Mixing(centred.reshape(columns, *self._halves)).ess(checkpoint)
+        if out.non_finite.any():
+            for figure in (out.mean, out.sd, out.ess_mean, out.ess_bulk, out.ess_tail, out.r_hat):
+                figure[out.non_finite] = np.nan
+
+    def _measure_ranks(self, draws: Floats, split: Floats, out: Measures, checkpoint: Callable[[], None]) -> Floats:
+        """Also describes the draws, from the same sort, and returns their scales."""
+        columns, _, length = draws.shape
         ascending, origins = ranks.sort(split)
         checkpoint()
-        ends, scales = self._describe(draws, np.sort(whole) if length % 2 else ascending, out)
+        ends, scales = self._describe(draws, np.sort(draws.reshape(columns, -1)) if length % 2 else ascending, out)
 
         series = np.empty_like(split)
         halves = series.reshape(columns, *self._halves)
@@ -69,17 +86,10 @@ class ColumnMeter:
             # A constant indicator has no ESS, and `fmin` skips it.
             np.fmin(out.ess_tail, Mixing(halves).ess(checkpoint), out=out.ess_tail)
 
-        checkpoint()
-        np.multiply(split, scales[:, None], out=series)
-        series -= (medians * scales)[:, None]
-        out.ess_mean[:] = Mixing(halves).ess(checkpoint)
-
         nearly_constant = (ends[0] == ends[1]) & (out.sd > 0)
         if nearly_constant.any():
             out.agreement[nearly_constant] = rare.agreement(draws[nearly_constant], out.q50[nearly_constant])
-        if out.non_finite.any():
-            for figure in (out.mean, out.sd, out.ess_mean, out.ess_bulk, out.ess_tail, out.r_hat):
-                figure[out.non_finite] = np.nan
+        return scales
 
     def _describe(self, draws: Floats, ascending: Floats, out: Measures) -> tuple[Floats, Floats]:
         """Fill in what ignores the order of draws. Returns the two tail quantiles, and scales that bring draws to 1."""

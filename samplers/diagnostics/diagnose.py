@@ -36,12 +36,16 @@ def diagnose(
     draws: int,
     min_ess: float | None,
     monitor: Monitor,
+    by_ranks: bool = True,
 ) -> Diagnosis:
-    """Summarise and judge stored draws: `variables` are all that are stored, and `figures` has one entry per chain."""
+    """Summarise and judge stored draws: `variables` are all that are stored, and `figures` has one entry per chain.
+
+    Without `by_ranks` there is no R-hat, and no bulk or tail ESS, so the verdict says nothing of mixing.
+    """
     names = [name for variable in variables for name in variable.element_names()]
     measures = Measures.blank(len(names), len(figures))
     if draws:
-        _measure(source, _wanted_ranges(variables), draws, measures, monitor)
+        _measure(source, _wanted_ranges(variables), draws, measures, monitor, by_ranks)
     e_bfmi = _e_bfmi(source, variables) if draws >= MIN_DRAWS else None
 
     verdict = Verdict(variables, names, measures, draws)
@@ -82,9 +86,11 @@ def _pieces(columns: range, width: int) -> Iterator[range]:
     return (columns[start : start + width] for start in range(0, len(columns), width))
 
 
-def _measure(source: DrawSource, ranges: Sequence[range], draws: int, measures: Measures, monitor: Monitor) -> None:
+def _measure(
+    source: DrawSource, ranges: Sequence[range], draws: int, measures: Measures, monitor: Monitor, by_ranks: bool
+) -> None:
     columns, chains = measures.frozen.shape
-    meter = ColumnMeter(chains, draws)
+    meter = ColumnMeter(chains, draws, by_ranks)
 
     def measure_batch(chunk: Floats, first: int, batch: range) -> None:
         checkpoint = partial(monitor.report, "diagnostics", batch.start / columns)
@@ -124,16 +130,16 @@ def _summary(variables: Sequence[Variable], names: Sequence[str], measures: Meas
     sd = np.where(measures.tail_shape > NO_VARIANCE, np.nan, measures.sd)
     mcse_mean = sd / np.sqrt(measures.ess_mean)
     location = (mean, sd, measures.q2_5, measures.q50, measures.q97_5)
-    table = np.array([*location, mcse_mean, measures.ess_bulk, measures.ess_tail, measures.r_hat]).T
-    cells = table.astype(object)
-    cells[~np.isfinite(table)] = None
-    rows = cells.tolist()
-    return [
-        SummaryRow(names[column], *rows[column])
-        for variable, columns in column_ranges(variables)
-        if _is_reported(variable)
-        for column in columns
-    ]
+    shown = [columns for variable, columns in column_ranges(variables) if _is_reported(variable)]
+    places = np.concatenate([np.arange(each.start, each.stop) for each in (range(0), *shown)])
+    table = np.array([*location, mcse_mean, measures.ess_bulk, measures.ess_tail, measures.r_hat])[:, places]
+    cells = np.full(table.shape, None)
+    np.copyto(cells, table, where=np.isfinite(table))
+    return list(
+        map(
+            SummaryRow, (name for each in shown for name in names[each.start : each.stop]), *cells.tolist(), strict=True
+        )
+    )
 
 
 def _finite(value: float) -> float | None:

@@ -17,18 +17,41 @@ def normal_scores(size: int) -> Floats:
 
 
 def sort(draws: Floats) -> tuple[Floats, Integers]:
-    """Each column in ascending order, and where each of its values came from."""
-    origins = np.argsort(draws, axis=1)
-    ascending = np.empty_like(draws)
-    _gather(draws, origins, ascending)
+    """Each column in ascending order, and where each of its values came from.
+
+    NumPy sorts three times as fast as it argsorts, so each value carries its place in its lowest bits.
+    """
+    mask = (1 << draws.shape[1].bit_length()) - 1
+    origins, ascending = _keys(draws.view(np.int64), mask), np.empty_like(draws)
+    origins.sort(axis=1)
+    for column in np.flatnonzero(_gather(draws, origins, mask, ascending)):
+        origins[column] = np.argsort(draws[column])
+        ascending[column] = draws[column, origins[column]]
     return ascending, origins
 
 
 @jit
-def _gather(draws: Floats, origins: Integers, ascending: Floats) -> None:
+def _keys(bits: Integers, mask: int) -> Integers:
+    keys = np.empty(bits.shape, np.int64)
+    for column in range(len(bits)):
+        for place in range(bits.shape[1]):
+            value = bits[column, place]
+            keys[column, place] = (value ^ (value >> 63) & (2**63 - 1)) & ~mask | place
+    return keys
+
+
+@jit
+def _gather(draws: Floats, keys: Integers, mask: int, ascending: Floats) -> Integers:
+    """Leaves the places in `keys`. Counts each column's descents, which only values that differ in those bits make."""
+    descents = np.zeros(len(draws), np.int64)
     for column in range(len(draws)):
+        count, last = 0, -np.inf
         for rank in range(draws.shape[1]):
-            ascending[column, rank] = draws[column, np.uint64(origins[column, rank])]
+            keys[column, rank] = place = keys[column, rank] & mask
+            ascending[column, rank] = value = draws[column, np.uint64(place)]
+            count, last = count + (value < last), value
+        descents[column] = count
+    return descents
 
 
 @jit

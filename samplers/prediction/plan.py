@@ -164,5 +164,5 @@ def _draws_to_use(notices: list[Notice], asked: int | None, columns: int, chains
         raise InvalidJob(Problem("/draws", detail))
     if asked is None and draws < stored:
         message = f"One draw holds {columns:,} numbers, so {draws:,} of each chain's {stored:,} draws were used."
-        notices.append(Notice("thinned", f"{message} Set `draws` for more."))
+        notices.append(Notice("thinned", f"{message} Set `draws` for more, and for each row's R-hat and ESS."))
     return draws

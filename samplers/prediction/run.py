@@ -47,7 +47,11 @@ def run_prediction(plan: PredictionPlan, store: DrawStore, monitor: Monitor) -> 
     sampled = time.perf_counter()
 
     # The fit's verdict stands. Of the warnings about these draws, only those of their values add to it.
-    diagnosis = diagnose(store, plan.variables, [ChainFigures(draws)] * plan.chains, draws, None, monitor)
+    figures, is_thinned = (
+        [ChainFigures(draws)] * plan.chains,
+        not plan.request.draws and plan.draws < plan.fit.draws.draws,
+    )
+    diagnosis = diagnose(store, plan.variables, figures, draws, None, monitor, by_ranks=not is_thinned)
     store.keep_observed(plan.observed)
     fit = plan.fit.recipe
     warnings = [] if fit.converged else [_NOT_CONVERGED]
