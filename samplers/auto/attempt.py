@@ -9,6 +9,7 @@ import numpy as np
 
 from drawbridge.samplers.auto.part import Part, Run, chain_figures
 from drawbridge.samplers.auto.policy import Try
+from drawbridge.samplers.chains import budget
 from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import ChainRunner, DeadlinePassed
 from drawbridge.samplers.checks.sampling import OBJECTIONS, REMARKS, Evidence
@@ -92,9 +93,15 @@ class Attempt:
         self._operations, self._seconds_per_draw = 0, summary_seconds(run.plan.columns, self._settings.chains)
         self._thin = self._settings.thin * max(part.steps_per_draw for part in parts)
 
+    @property
+    def operations_per_draw(self) -> float:
+        """Of all chains, as far as warm-up shows, with the summary's share."""
+        summary = summary_seconds(self._run.plan.columns, self._settings.chains) * budget.SECOND
+        return summary + self._thin * sum(part.operations_per_step for part in self._parts)
+
     def sample_up_to(self, total: int) -> Judgement:
         run, first, timed_out = self._run, min(self._runner.draws), False
-        before = sum(chain.stream.evaluations for chain in run.chains)
+        before = run.evaluations
 
         def progress(done: int) -> None:
             run.watch.reserved = max(summary_seconds(run.plan.columns), self._seconds_per_draw * (first + done))
@@ -104,8 +111,7 @@ class Attempt:
             self._runner.sample(total - first, self._thin, self._store, progress)
         except DeadlinePassed:
             timed_out = True
-        evaluations = sum(chain.stream.evaluations for chain in run.chains) - before
-        self._operations += evaluations * max(part.step_cost for part in self._parts)
+        self._operations += (run.evaluations - before) * max(part.step_cost for part in self._parts)
         run.watch.reserved = -math.inf  # No check may be cut short. Each has a small budget of its own.
         outcome = self._judge(timed_out)
         run.watch.reserved = outcome.seconds

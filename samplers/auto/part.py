@@ -37,6 +37,11 @@ class Run:
     """For the search and the checks, so that they leave the chains' random numbers alone."""
     watch: Watch
 
+    @property
+    def evaluations(self) -> int:
+        """Of the density, by all chains so far."""
+        return sum(chain.stream.evaluations for chain in self.chains)
+
 
 class Part:
     def __init__(self, run: Run, posterior: Posterior, survey: Survey, strategy: Strategy) -> None:
@@ -72,7 +77,10 @@ class Part:
         self.step_seconds = (300 if tempered else 30) * self.step_cost / budget.SECOND
         """A first guess."""
         self.warmup = self.restarts = 0
+        before = run.evaluations
         self._warm_up()
+        self.operations_per_step = (run.evaluations - before) * self.step_cost / max(1, self.warmup)
+        """Of all chains."""
 
     def _warm_up(self) -> None:
         run, settings = self._run, self._run.plan.job.sampler

@@ -27,6 +27,9 @@ MAX_DRAWS, DRAWS_PER_ESS = 256_000, 10
 """The cap per chain is the first, unless the second times `min_ess` is more."""
 TELLING_DRAWS, PATIENT_DRAWS = 500, 4000
 """Per chain. Before the first a high R-hat says little, and by the second a sound sampler has mostly mixed."""
+FEW_DRAWS, FEW_COLUMNS = 250, 100
+"""Independent draws then have 2.5 times the least ESS. But R-hat passes its limit by chance in one column of 500, so
+more columns than the second get twice the draws."""
 AMPLE_ROUND_TRIPS = 200
 """Per chain. The least that `converged` allows visits a small mode only a few times."""
 HOPELESS = frozenset(("improper_posterior", "rounding", "symmetry", "incomplete_search"))
@@ -187,7 +190,7 @@ def _propose_from_the_peak(now: Situation) -> Retry | None:
     if not now.survey.proposal or now.survey.structure.mixed_prior:
         return None
     reason = (
-        f"Climbs from {now.survey.climbs} starts found one mode, and it is close to normal. So proposals were drawn "
+        f"Climbs from {now.survey.climbs} starts found one mode, of a simple shape. So proposals were drawn "
         "from a fit to it, which takes less work than NUTS."
     )
     return Retry(Strategy(INDEPENDENCE), reason)
@@ -336,6 +339,14 @@ RULES: Sequence[Callable[[Situation], Decision | None]] = (
 
 def open_with(now: Situation) -> Retry:
     return next(choice for rule in OPENINGS if (choice := rule(now)))
+
+
+def first_draws(strategies: Sequence[Strategy], operations_per_draw: float, columns: int) -> int:
+    """Per chain, for a job that names no number. Draws that are all but independent are fewer if they take a while."""
+    are_independent = all(each.sampler.least_efficiency is not None for each in strategies)
+    if not are_independent or FIRST_DRAWS * operations_per_draw < budget.GLANCE:
+        return FIRST_DRAWS
+    return FEW_DRAWS if columns <= FEW_COLUMNS else 2 * FEW_DRAWS
 
 
 def decide(now: Situation) -> Decision:

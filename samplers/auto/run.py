@@ -10,7 +10,7 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.auto.attempt import Attempt, Judgement, compile_recorder
 from drawbridge.samplers.auto.part import Part, Run
-from drawbridge.samplers.auto.policy import Extend, GiveUp, Retry, Situation, decide, open_with
+from drawbridge.samplers.auto.policy import Extend, GiveUp, Retry, Situation, decide, first_draws, open_with
 from drawbridge.samplers.auto.report import report, report_nothing
 from drawbridge.samplers.chains.posterior import Posterior, Stopwatch
 from drawbridge.samplers.chains.runner import Chain, DeadlinePassed, Watch
@@ -21,7 +21,8 @@ from drawbridge.samplers.draws import DrawStore
 from drawbridge.samplers.errors import SamplingFailed
 from drawbridge.samplers.methods.registry import NUTS, Strategy
 from drawbridge.samplers.monitor import Monitor
-from drawbridge.samplers.plan import FIRST_DRAWS, Plan
+from drawbridge.samplers.plan import Plan
+from drawbridge.samplers.posterior.effects.reading import NormalRows
 from drawbridge.samplers.posterior.rewrites import Formulation, formulate
 from drawbridge.samplers.result import Result, Seconds
 from drawbridge.samplers.search.effects.sweeps import Unsuited
@@ -39,8 +40,8 @@ def sample_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> tuple[Result,
         formulation = formulate(plan.model, plan.nodes, job.sampler.traits.is_automatic)
 
     last, reasons, judging, timed_out = None, list[str](), 0.0, True
+    run = Run(plan, chains, spare, watch)
     with suppress(DeadlinePassed):
-        run = Run(plan, chains, spare, watch)
         formulation, surveys = _survey_parts(run, formulation, compile_time)
         for last, new_reasons in _outcomes(run, formulation, surveys, store):
             reasons += new_reasons
@@ -51,7 +52,7 @@ def sample_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> tuple[Result,
     return replace(
         result,
         warnings=[*result.warnings, *([notices.deadline(result.draws)] if timed_out else [])],
-        density_evaluations=sum(chain.stream.evaluations for chain in (spare, *chains)),
+        density_evaluations=run.evaluations + spare.stream.evaluations,
         seconds=Seconds(compile_time.seconds, sampling, judging),
     ), last.diagnosis.relative_ess if last else 1.0
 
@@ -63,7 +64,8 @@ def _survey_parts(
 
     That is its fallback if a filter proves inaccurate where the chains would start, or its effects too costly.
     """
-    posteriors = [Posterior(run.plan, model, compile_time) for model in formulation.parts]
+    is_hot = not (formulation.effects and isinstance(formulation.effects.rows, NormalRows))
+    posteriors = [Posterior(run.plan, model, compile_time, is_density_hot=is_hot) for model in formulation.parts]
     run.watch.report("starting", 0.0)
     try:
         if effects := formulation.effects:
@@ -103,7 +105,9 @@ def _outcomes(
             survey = _recentred(run, posteriors[index], survey) if retry.strategy.tempered else survey
             situations[index] = replace(situations[index], survey=survey)
             parts[index] = Part(run, posteriors[index], survey, retry.strategy)
-        attempt, draws = Attempt(run, list(parts.values()), recorder, store), settings.draws or FIRST_DRAWS
+        attempt = Attempt(run, list(parts.values()), recorder, store)
+        strategies = [part.strategy for part in parts.values()]
+        draws = settings.draws or first_draws(strategies, attempt.operations_per_draw, plan.columns)
         reasons, retries = [retry.reason for retry in retries.values()], {}
         while draws and not retries:
             outcome = attempt.sample_up_to(draws)

@@ -71,9 +71,18 @@ class Stopwatch:
 
 class Posterior:
     def __init__(
-        self, plan: Plan, model: Model | None = None, compile_time: Stopwatch | None = None, recentres: bool = False
+        self,
+        plan: Plan,
+        model: Model | None = None,
+        compile_time: Stopwatch | None = None,
+        recentres: bool = False,
+        is_density_hot: bool = True,
     ) -> None:
-        """`model` is a part of the plan's. With `recentres`, hierarchies are non-centred whatever the method."""
+        """`model` is a part of the plan's. With `recentres`, hierarchies are non-centred whatever the method.
+
+        A sampler that only checks itself against `density` has no use for optimised code, and sets the last to False.
+        """
+        self._density_calls = math.inf if is_density_hot else _FEW_CALLS
         self.plan, self.model, self.compile_time = plan, model or plan.model, compile_time or Stopwatch()
         self.compiling = self.compile_time.running
         with self.compiling():
@@ -140,7 +149,7 @@ class Posterior:
             without_prior = placeholder("without_prior", (), 0, 1)
             weight = 1 - without_prior if self.model.likelihood else constant(1)
             value = weight * self.space.log_prior + self.space.log_likelihood
-            return self.with_gradient(value, [without_prior])
+            return self.with_gradient(value, [without_prior], calls=self._density_calls)
 
     @cached_property
     def plain_density(self) -> NativeFunction:

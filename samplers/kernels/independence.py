@@ -1,7 +1,8 @@
 """Metropolis-Hastings with proposals that ignore the current point (Tierney 1994), so that many are evaluated at once.
 
-A proposal is centre + A warp(z). Each axis has its own piecewise linear warp. z is standard normal, but for a small
-share that is Student's t, which keeps the target's density over the proposal's bounded far out (Hesterberg 1995).
+A proposal comes from one of a few components, as centre + A warp(z). Each axis has its own piecewise linear warp. z is
+standard normal, but for a small share that is Student's t, which keeps the target's density over the proposal's bounded
+far out (Hesterberg 1995).
 """
 
 import math
@@ -12,7 +13,7 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.kernels.batches import Batches, evaluate_points
 from drawbridge.samplers.kernels.lanes import offset, vector
 from drawbridge.samplers.kernels.metric import Metric, displace, stretch
-from drawbridge.samplers.kernels.routines import Routine, compiled
+from drawbridge.samplers.kernels.routines import Routine, compiled, inlined
 from drawbridge.samplers.kernels.stream import fill_normal, spend, uniform
 from drawbridge.samplers.kernels.structs import Struct, struct
 from drawbridge.samplers.kernels.walker import Update, Walker, count_acceptance
@@ -27,13 +28,18 @@ _SPACING = 2 * REACH / PIECES
 
 @struct
 class Proposer(Struct):
+    """One component."""
+
+    share: float
+    log_height: float
+    """Of its share, over the determinant of A."""
     centre: Floats
     metric: Metric
     inverse: Metric
     warps: Floats
     """Shaped (axis, knot), and ascending along each axis."""
     log_slopes: Floats
-    """Shaped (axis, piece), up to a constant."""
+    """Shaped (axis, piece)."""
     log_wide: float
     """The log of the wide part's density over the normal part's, at z = 0."""
     noise: Floats
@@ -64,9 +70,14 @@ def _propose(proposer: Proposer, walker: Walker, point: Floats) -> None:
         point[i] = proposer.point[i]
 
 
+@inlined
+def _log_sum(first: float, second: float) -> float:
+    return max(first, second) + math.log1p(math.exp(-abs(first - second)))
+
+
 @compiled
 def _log_density(proposer: Proposer, size: int, point: Floats) -> float:
-    """Up to a constant."""
+    """Times its share, and up to a constant that all components have."""
     for i in range(size):
         proposer.point[i] = (point[i] - proposer.centre[i]) * proposer.inverse.scale[i]
     warped, squares, log_slope = stretch(proposer.inverse, proposer.point), 0.0, 0.0
@@ -79,14 +90,15 @@ def _log_density(proposer: Proposer, size: int, point: Floats) -> float:
         squares += z * z
         log_slope += proposer.log_slopes[axis * PIECES + piece]
     normal, wide = -0.5 * squares, proposer.log_wide - (2 + size / 2) * math.log1p(squares / 4)
-    return max(normal, wide) + math.log1p(math.exp(-abs(normal - wide))) - log_slope
+    return _log_sum(normal, wide) - log_slope + proposer.log_height
 
 
 @struct
 class Independence(Update):
     """It needs no gradient, and leaves the walker's stale."""
 
-    proposer: Proposer
+    proposers: list[Proposer]
+    components: int
     batches: Batches
     """Its points are the proposals, of which `waiting` have not yet had their turn."""
     waiting: int
@@ -98,8 +110,9 @@ class Independence(Update):
     """The position whose weight is `log_weight`."""
     log_weight: float
 
-    def __init__(self, proposer: Proposer, batches: Batches, capacity: int) -> None:
-        self.transition, self.proposer, self.batches = _transition.address, proposer, batches
+    def __init__(self, proposers: list[Proposer], batches: Batches, capacity: int) -> None:
+        self.transition, self.batches = _transition.address, batches
+        self.proposers, self.components = proposers, len(proposers)
         batches.count = batches.lanes
         batches.points, batches.values = np.empty((batches.count, batches.columns)), np.empty(batches.count)
         self.log_weights, self.capacity = np.empty(capacity), capacity
@@ -109,25 +122,37 @@ class Independence(Update):
         return self.log_weights[: self.proposed]
 
 
+@compiled
+def _log_proposal(update: Independence, size: int, point: Floats) -> float:
+    total = _log_density(update.proposers[0], size, point)
+    for component in range(1, update.components):
+        total = _log_sum(total, _log_density(update.proposers[component], size, point))
+    return total
+
+
 @Routine
 def _transition(update: Independence, walker: Walker) -> None:
-    proposer, batches, size = update.proposer, update.batches, walker.size
+    batches, size = update.batches, walker.size
     has_moved = False
     for i in range(size):
         has_moved |= walker.position[i] != update.held[i]
         update.held[i] = walker.position[i]
     if has_moved:
-        update.log_weight = walker.log_density - _log_density(proposer, size, walker.position)
+        update.log_weight = walker.log_density - _log_proposal(update, size, walker.position)
     if not update.waiting:
         for number in range(batches.count):
-            _propose(proposer, walker, offset(batches.points, number * size))
-        spend(walker.stream, 2 * batches.count * proposer.metric.cost)
+            component, left = 0, uniform(walker.stream) - update.proposers[0].share
+            while left >= 0 and component + 1 < update.components:
+                component += 1
+                left -= update.proposers[component].share
+            _propose(update.proposers[component], walker, offset(batches.points, number * size))
+        spend(walker.stream, (1 + update.components) * batches.count * update.proposers[0].metric.cost)
         evaluate_points(batches, walker)
         update.waiting = batches.count
 
     update.waiting -= 1
     point, log_density = offset(batches.points, update.waiting * size), batches.values[update.waiting]
-    log_weight = log_density - _log_density(proposer, size, point)
+    log_weight = log_density - _log_proposal(update, size, point)
     update.log_weights[update.proposed % update.capacity] = log_weight
     update.proposed += 1
     is_accepted = uniform(walker.stream) < math.exp(log_weight - update.log_weight)

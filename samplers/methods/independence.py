@@ -9,7 +9,7 @@ from drawbridge.samplers.diagnostics import notices
 from drawbridge.samplers.kernels.independence import Independence
 from drawbridge.samplers.methods.kernel import Kernel, Schedule, Setup
 from drawbridge.samplers.result import Notice
-from drawbridge.samplers.search.proposal import covers_the_target
+from drawbridge.samplers.search.proposals.proposal import covers_the_target
 
 WARMUP = 16
 """Nothing is tuned, and a chain forgets its start at its first acceptance."""

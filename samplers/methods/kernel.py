@@ -18,7 +18,7 @@ from drawbridge.samplers.kernels.walker import Update, Walker
 from drawbridge.samplers.result import Notice, VariableUpdate
 from drawbridge.samplers.search.effects.pilot import Pilot
 from drawbridge.samplers.search.modes import Mode
-from drawbridge.samplers.search.proposal import Proposal
+from drawbridge.samplers.search.proposals.proposal import Proposal
 
 HISTORY_VALUES = 1 << 19
 """The most numbers that a chain keeps to fit a metric to: 4 MB."""

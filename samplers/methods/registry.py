@@ -18,7 +18,8 @@ class Sampler(NamedTuple):
     build: KernelMaker
     needs_gradient: bool = False
     least_efficiency: float | None = None
-    """Set for one that `auto` picks for a model's structure: the ESS per draw under which NUTS takes its place."""
+    """Set for one that `auto` picks for a model's structure, and whose draws should be all but independent: the ESS per
+    draw under which NUTS takes its place."""
     diffuses: bool = False
     """Whether its steps for one independent draw grow with the dimension. `auto` then keeps only some of them."""
 

@@ -27,7 +27,8 @@ from drawbridge.samplers.search.exploration import CLIMBS, EVALUATIONS, START_VA
 from drawbridge.samplers.search.improper import open_coordinates
 from drawbridge.samplers.search.mass import is_negligible, rough_error
 from drawbridge.samplers.search.modes import USABLE_MISFIT, Mode, visible
-from drawbridge.samplers.search.proposal import Proposal, propose
+from drawbridge.samplers.search.proposals.choice import propose
+from drawbridge.samplers.search.proposals.proposal import Proposal
 from drawbridge.samplers.search.scatter import Scatter
 from drawbridge.samplers.search.symmetry import Symmetry, find_symmetry
 

@@ -14,7 +14,7 @@ from drawbridge.samplers.methods.registry import GIBBS, INDEPENDENCE, NUTS, RAND
 from drawbridge.samplers.posterior.structure import Structure
 from drawbridge.samplers.search.approximation import Approximation
 from drawbridge.samplers.search.modes import Mode
-from drawbridge.samplers.search.proposal import Proposal
+from drawbridge.samplers.search.proposals.proposal import Proposal
 from drawbridge.samplers.search.survey import Survey
 from drawbridge.samplers.search.symmetry import Symmetry
 
@@ -60,7 +60,7 @@ def test_the_first_strategy(survey, settings, strategy):
 
 
 def test_a_proposal_that_fits_is_used():
-    proposal = Proposal(mode(0).gaussian, np.empty(0))
+    proposal = Proposal([])
     assert open_with(situation((), Survey(modes=[mode(0)], proposal=proposal))).strategy.sampler is INDEPENDENCE
 
 

@@ -10,7 +10,7 @@ from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.plan import check_job
 from drawbridge.samplers.posterior.generalised_linear import is_generalised_linear
 from drawbridge.samplers.posterior.structure import structure_of
-from drawbridge.samplers.search import proposal
+from drawbridge.samplers.search.proposals import choice, proposal
 from tests.samplers.jobs import assert_right, custom, moments, run
 
 ROWS = 6000
@@ -42,19 +42,40 @@ def test_a_coefficient_that_rests_on_three_rows_keeps_its_skew(seed):
     assert_poisson_is_right(fit)
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_two_scales_whose_squares_add_up_get_a_mixture(seed, monkeypatch):
+    """The data tell only the sum of their squares, so in logarithms the posterior is a bent ridge with long tails."""
+    monkeypatch.setattr(choice, "_PREPARATION", 0)
+    monkeypatch.setattr(choice, "_MIXTURE_PREPARATION", 0)
+    y = np.random.default_rng(3).normal(size=8)
+    model = "a ~ gamma(2, rate=4); b ~ exponential(2); y ~ normal(0, sqrt(a^2 + b^2))"
+    fit = run(custom(model, y=y), seed, timeout=10)
+    a, b = np.meshgrid(*[np.arange(0.0025, 4, 0.005)] * 2, indexing="ij")
+    log_density = np.log(a) - 4 * a - 2 * b - 4 * np.log(a**2 + b**2) - (y @ y) / (2 * (a**2 + b**2))
+    assert fit.result.method == "metropolis_hastings"
+    assert_right(fit, "a", *moments(a[:, 0], special.logsumexp(log_density, axis=1)))
+
+
+def test_costly_draws_that_are_independent_stop_sooner():
+    x = np.random.default_rng(4).normal(size=100_000)
+    target = custom("b ~ normal(0, 1); y ~ bernoulli(logit=b * x)", x=x, y=np.roll(x, 1) < x)
+    result = run(target).result
+    assert result.converged
+    assert result.draws in (250, 500)
+    assert run(target, draws=600).result.draws == 600
+
+
 def test_a_seed_gives_the_same_draws():
     first, second = (run(POISSON).samples["rare"] for _ in range(2))
     np.testing.assert_array_equal(first, second)
 
 
 def test_a_proposal_that_is_too_narrow_gives_way_to_nuts(monkeypatch):
-    fit_proposal = proposal.fit_proposal
-
     def narrowed(*arguments):
-        fitted = fit_proposal(*arguments)
-        return replace(fitted, warps=fitted.warps / 8)
+        (fitted,) = choice.propose(*arguments).components
+        return proposal.Proposal([replace(fitted, warps=fitted.warps / 8)])
 
-    monkeypatch.setattr(proposal, "fit_proposal", narrowed)
+    monkeypatch.setattr("drawbridge.samplers.search.survey.propose", narrowed)
     fit = run(POISSON)
     assert fit.result.method == "nuts"
     assert_poisson_is_right(fit)
