@@ -19,6 +19,9 @@ from drawbridge.samplers.kernels.walker import Native, Update, Walker, accept_pr
 
 DEGREES_OF_FREEDOM = 6
 """Of an ellipse's Student's t, which must cover the tails of a scale of few groups."""
+TURN, OVERRELAXED_TURN = math.pi / 2, 2 * math.pi / 3
+"""The first makes an independent draw. Blocks that depend on one another overshoot by the second, which thirds the
+autocorrelation time of any effect (Adler 1981). Further still would slow the mixing of their squares."""
 MOST_SHRINKS = 80
 """Of a slice's bracket, which is by then narrower than rounding."""
 
@@ -52,7 +55,7 @@ class BlockMove(Struct):
     ellipses: list[Ellipse]
     ellipse_count: int
     steps: int
-    """In the quarter turn. With none, the effects are drawn from the conditional and kept, which is not exact."""
+    """In the turn. With none, the effects are drawn from the conditional and kept, which is not exact."""
     acceptance: float
     """Summed over the turns."""
     width: int
@@ -195,7 +198,7 @@ def _turn_effects(sweep: EffectsSweep, move: BlockMove, walker: Walker) -> None:
     copy(move.white, trial, move.width)
     copy(walker.position, walker.proposal, walker.input_width)
     before = walker.log_density - 0.5 * dot(momentum, momentum, move.width)
-    time, log_density = 0.5 * math.pi / move.steps, -math.inf
+    time, log_density = (TURN if sweep.count == 1 else OVERRELAXED_TURN) / move.steps, -math.inf
     cosine, sine = math.cos(time), math.sin(time)
     _kick(sweep, move, walker.gradient, time / 2)
     for step in range(move.steps):

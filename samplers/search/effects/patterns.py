@@ -15,7 +15,7 @@ from drawbridge.samplers.kernels.lanes import padded
 
 DENSE_SHARE = 0.8
 """The corner begins at the first column that is this full."""
-JOINT_WORK = 1
+JOINT_WORK = 2
 """In gradients. A factorisation of no more work than this is cheaper than a second block."""
 MOST_WORK = 8
 """Likewise. A sweep has a few factorisations and NUTS some 20 gradients, so beyond this nothing is gained."""
