@@ -109,6 +109,9 @@ class DrawStore(DrawSource, Protocol):
     def keep_part(self, name: str, content: bytes) -> None:
         """Called after the last draw, with bytes to store beside the draws."""
 
+    def extend_part(self, name: str, content: bytes) -> None:
+        """Add to the part that was kept last."""
+
 
 class MemoryStore:
     """A `DrawStore` in memory."""
@@ -117,7 +120,7 @@ class MemoryStore:
         self.variables: Sequence[Variable] = ()
         self.pointwise: Pointwise | None = None
         self.observed: Mapping[Variable, Floats] = {}
-        self.parts: dict[str, bytes] = {}
+        self.parts: dict[str, bytearray] = {}
         self._blocks: list[list[Floats]] = []
 
     def begin(self, variables: Sequence[Variable], chains: int) -> None:
@@ -134,10 +137,13 @@ class MemoryStore:
         self.observed = observed
 
     def keep_part(self, name: str, content: bytes) -> None:
-        self.parts[name] = content
+        self.parts[name] = bytearray(content)
+
+    def extend_part(self, name: str, content: bytes) -> None:
+        self.parts[name] += content
 
     def read_part(self, name: str, start: int = 0, stop: int | None = None) -> bytes | None:
-        return self.parts[name][start:stop] if name in self.parts else None
+        return bytes(self.parts[name][start:stop]) if name in self.parts else None
 
     @property
     def chains(self) -> int:

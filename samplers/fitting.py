@@ -48,8 +48,7 @@ def fit_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> Result:
             warnings += prior_decides(fit, run.influences, finding.about)
             answer = write_answer(finding, warnings)
     store.keep_observed(plan.observed_data)
-    for name, content in plan.recipe_parts(bool(result.converged), warnings).items():
-        store.keep_part(name, content)
+    plan.keep_recipe(store, bool(result.converged), warnings)
     return replace(
         result,
         answer=answer,

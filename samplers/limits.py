@@ -8,7 +8,9 @@ MAX_DATA_NAMES = 10_000
 """Columns and other named values."""
 MAX_AXES = 8
 MAX_ARRAY_ELEMENTS = 30_000_000
-"""In any one array, intermediates included."""
+"""In any one array that a model computes."""
+MAX_DATA_ELEMENTS = 250_000_000
+"""In one array that is given, such as a design matrix, which is then half of a slot's usual memory."""
 MAX_OPERATIONS = 50_000
 """Array operations in the whole model, with each density written out."""
 MAX_TOTAL_ELEMENTS = 1_000_000_000

@@ -9,7 +9,7 @@ from drawbridge.samplers import limits
 from drawbridge.samplers.arrays import Floats, Shape
 from drawbridge.samplers.compiler.graph import Node
 from drawbridge.samplers.distributions.distribution import Distribution
-from drawbridge.samplers.draws import Variable
+from drawbridge.samplers.draws import DrawStore, Variable
 from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
 from drawbridge.samplers.families.recipe import write_recipe
 from drawbridge.samplers.families.registry import FAMILIES, lower
@@ -63,11 +63,11 @@ class Plan:
             for each in self.model.observations
         }
 
-    def recipe_parts(self, converged: bool, warnings: Sequence[Notice]) -> dict[str, bytes]:
-        """What a prediction needs beside the draws."""
+    def keep_recipe(self, store: DrawStore, converged: bool, warnings: Sequence[Notice]) -> None:
+        """Store what a prediction needs beside the draws."""
         is_distribution = FAMILIES[self.job.target.family].kind == "distribution"  # A new draw is any stored one.
         reported = [parameter.name for parameter in self.model.parameters if is_distribution]
-        return write_recipe(self.model, list(self.observed_data), converged, warnings, reported)
+        write_recipe(store, self.model, list(self.observed_data), converged, warnings, reported)
 
     @property
     def statements(self) -> list[str]:

@@ -8,6 +8,7 @@ from threadpoolctl import ThreadpoolController
 
 from drawbridge.samplers import limits
 from drawbridge.samplers.draws import DrawStore
+from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.job import MAX_SEED, Job
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import check_job
@@ -22,6 +23,11 @@ def run_job(job: Job, store: DrawStore, monitor: Monitor, max_output_bytes: int 
     if job.seed is None:
         job.seed = secrets.randbelow(MAX_SEED + 1)
     plan = replace(check_job(job), max_output_bytes=min(max_output_bytes, limits.MAX_OUTPUT_BYTES))
+    if plan.output_bytes > plan.max_output_bytes:
+        sizes = f"{plan.output_bytes / 1e6:,.1f} MB, over this server's limit of {plan.max_output_bytes / 1e6:,.1f} MB"
+        raise InvalidJob(
+            Problem("/sampler/draws", f"The draws would take {sizes}. Ask for fewer, or keep fewer variables.")
+        )
     monitor.accepted()
     from drawbridge.samplers.fitting import fit_plan  # Numba takes a second to load, which a faulty job is spared.
 

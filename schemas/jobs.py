@@ -14,6 +14,7 @@ MAX_WAIT_SECONDS = 3600
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ErrorCode = Literal[
+    "invalid_job",
     "sampling_failed",
     "out_of_memory",
     "time_limit",

@@ -93,7 +93,7 @@ def _run(settings: Settings, storage: Storage, monitor: Monitor, assignment: Ass
     request = parse_prediction(document) if fit else parse_job(document, is_served=True)
     request.seed = assignment.seed
     request.timeout = min(request.timeout or settings.max_run_seconds, settings.max_run_seconds)
-    with reading_tables(request, storage.open_draws) as columns:
+    with reading_tables(request, storage.open_draws, settings.data_dir) as columns:
         if fit.by if fit else isinstance(request, Job) and request.by:
             return split(storage, assignment, document, request, columns)
         with storage.create(assignment.key) as file:

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import json
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +13,7 @@ import orjson
 from drawbridge.app.errors import DamagedDraws, DrawsMissing, StorageError
 from drawbridge.app.jobs import predictions
 from drawbridge.app.jobs.batches.grouping import Grouping
-from drawbridge.app.jobs.conversion import convert, data_of, reading_tables, require_tables
+from drawbridge.app.jobs.conversion import Request, convert, data_of, reading_tables, require_tables
 from drawbridge.app.jobs.messages import (
     Check,
     Checked,
@@ -40,6 +41,8 @@ from drawbridge.samplers.validation import unbox
 from drawbridge.schemas.validation import Validation
 
 _LONGEST_FORMULA = 300
+LONG_TABLE, _FIRST_ROWS = 50_000, 5_000
+"""Up to the first count of rows, the whole check takes about a tenth of a second."""
 
 type Reply = Checked | Converted | bytes | Exception | Failure
 
@@ -58,7 +61,7 @@ def _answer(settings: Settings, storage: Storage, request: Check | Conversion | 
     return _check(settings, storage, request)
 
 
-def as_reply[Request](settings: Settings, answer: Callable[[Request], Reply], request: Request) -> Reply:
+def as_reply[Message](settings: Settings, answer: Callable[[Message], Reply], request: Message) -> Reply:
     """The answer, or the exception for the server to raise."""
     try:
         return answer(request)
@@ -89,17 +92,31 @@ def _check(settings: Settings, storage: Storage, request: Check) -> Checked:
     document = parse_body(request.body)
     parsed = parse_prediction(document) if request.fit else parse_job(document, is_served=True)
     require_tables(parsed, request.tables)
-    with reading_tables(parsed, storage.open_draws) as columns:
-        checked = (
-            _check_fit(request, parsed, columns)
-            if isinstance(parsed, Job)
-            else predictions.check(storage, request, parsed, columns)
-        )
+    if not (checked := _check_first_rows(storage, request, parsed)):
+        with reading_tables(parsed, storage.open_draws, settings.data_dir) as columns:
+            checked = (
+                _check_fit(request, parsed, columns)
+                if isinstance(parsed, Job)
+                else predictions.check(storage, request, parsed, columns)
+            )
     checked = replace(checked, tables=tuple(data_of(parsed)[0].table or ()), callback_url=parsed.callback_url)
     if excess := _excess(settings, checked.output_bytes, sum(map(len, request.body))):
         pointer = "/draws" if request.fit else "/sampler/draws"
         raise InvalidJob(Problem(pointer, f"{excess}. Ask for fewer draws, or keep fewer variables."))
     return replace(checked, fingerprint=_fingerprint([checked.fit_id, document])) if request.fingerprint else checked
+
+
+def _check_first_rows(storage: Storage, request: Check, job: Request) -> Checked | None:
+    """Accept a fit of a long table if its first rows pass, so that only its slot reads it all.
+
+    A fault in those proves nothing, since a later row may hold the level that is missing. It takes the whole check.
+    """
+    if not isinstance(job, Job) or job.by or request.describe or sum((request.tables or {}).values()) <= LONG_TABLE:
+        return None
+    job = job.model_copy(update={"target": job.target.model_copy()})
+    with suppress(InvalidJob), reading_tables(job, storage.open_draws, most_rows=_FIRST_ROWS) as columns:
+        return _check_fit(request, job, columns)
+    return None
 
 
 def _excess(settings: Settings, output_bytes: int, request_bytes: int) -> str | None:

@@ -73,8 +73,13 @@ def require_tables(request: Request, held: Collection[str] | None) -> None:
 
 
 @contextmanager
-def reading_tables(request: Request, open_file: OpenFile) -> Iterator[list[str] | None]:
-    """Put the rows of a request's tables in its `data`, and give their names. A fault in a cell points at `table`."""
+def reading_tables(
+    request: Request, open_file: OpenFile, folder: Path | None = None, most_rows: int | None = None
+) -> Iterator[list[str] | None]:
+    """Put the rows of a request's tables in its `data`, and give their names. A fault in a cell points at `table`.
+
+    `Stack` explains `folder` and `most_rows`.
+    """
     holder, place = data_of(request)
     if not holder.table:
         yield None
@@ -82,7 +87,9 @@ def reading_tables(request: Request, open_file: OpenFile) -> Iterator[list[str] 
     from drawbridge.app.tables.job_data import Stack
     from drawbridge.app.tables.table_file import TableFile
 
-    stack = Stack({each: TableFile(_parts(open_file, each)) for each in holder.table}, f"{place}/table")
+    stack = Stack(
+        {each: TableFile(_parts(open_file, each)) for each in holder.table}, f"{place}/table", folder, most_rows
+    )
     further, holder.data = holder.data or (), stack.data(holder.data, f"{place}/data")
     own = tuple(f"{place}/data{json_pointer(name)}/" for name in further)
 

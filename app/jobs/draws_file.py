@@ -189,6 +189,12 @@ class DrawsWriter:
         """Store bytes under a name. Call it after the last `begin`."""
         self._parts[name] = (self._write(view := memoryview(content)), view.nbytes)
 
+    def extend_part(self, name: str, content: Buffer) -> None:
+        offset, length = self._parts[name]
+        start = self._write(view := memoryview(content))
+        assert start == offset + length, "something else has been written since"
+        self._parts[name] = (offset, length + view.nbytes)
+
     def read_blocks(self, chain: int) -> Iterator[Floats]:
         return self._reader().read_blocks(chain)
 

@@ -7,7 +7,7 @@ from drawbridge.app.jobs.messages import Failure
 from drawbridge.app.logs import describe_exception
 from drawbridge.app.memory import MB
 from drawbridge.app.settings import Settings
-from drawbridge.samplers.errors import DrawbridgeError
+from drawbridge.samplers.errors import DrawbridgeError, InvalidJob
 
 
 def over_budget(settings: Settings, size: int) -> Failure | None:
@@ -26,6 +26,8 @@ def explain(settings: Settings, error: Exception) -> Failure:
             return Failure("draws_damaged", f"The fit cannot be read. {error}", describe_exception(error))
         case DrawsMissing():
             return Failure("fit_deleted", "The fit's draws are no longer in the server's storage.")
+        case InvalidJob():
+            return Failure("invalid_job", " ".join(each.detail for each in error.problems))
         case DrawbridgeError():
             return Failure("sampling_failed", str(error))
         case MemoryError():

@@ -87,9 +87,13 @@ class TableFile:
         self.headings = {each["name"]: Heading(**each) for each in contents["columns"]}
         self._chunks = range(contents["chunks"])
 
-    def read(self, name: str) -> pa.ChunkedArray:
-        position = list(self.headings).index(name)
-        return pa.chunked_array([self._cells(position, chunk) for chunk in self._chunks])
+    def read(self, name: str, rows: int) -> pa.ChunkedArray:
+        """The first so many cells of a column."""
+        position, chunks, count = list(self.headings).index(name), list[pa.Array](), 0
+        while count < rows:
+            chunks.append(self._cells(position, len(chunks)))
+            count += len(chunks[-1])
+        return pa.chunked_array(chunks)[:rows]
 
     def rows_as_text(self, skipped: int, count: int) -> list[list[str | None]]:
         rows: list[list[str | None]] = []

@@ -248,15 +248,13 @@ def spend(what: str, amount: int, limit: int) -> None:
             foresee(what, 0, limit)
 
 
-def reserve(shape: Shape, folded: bool) -> None:
+def reserve(shape: Shape, folded: bool, most: int | None = None) -> None:
     """Refuse an array that is past a limit, before it is allocated."""
     size = math.prod(shape)
     if len(shape) > limits.MAX_AXES:
         raise GraphError(f"an array has {len(shape)} axes, past the limit of {limits.MAX_AXES}")
-    if shape and max(size, *shape) > limits.MAX_ARRAY_ELEMENTS:
-        raise GraphError(
-            f"an array of shape {shape_text(shape)} is past the limit of {limits.MAX_ARRAY_ELEMENTS:,} elements"
-        )
+    if shape and max(size, *shape) > (most := most or limits.MAX_ARRAY_ELEMENTS):
+        raise GraphError(f"an array of shape {shape_text(shape)} is past the limit of {most:,} elements")
     if _spent.get() is None:
         return
     spend("operations", 1, limits.MAX_OPERATIONS)

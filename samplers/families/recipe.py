@@ -5,13 +5,13 @@ must read every `VERSION`.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
-from drawbridge.samplers.draws import Variable
+from drawbridge.samplers.draws import DrawStore, Variable
 from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.families.inputs import Input, input_from
 from drawbridge.samplers.families.outline import Outline
@@ -65,23 +65,39 @@ class Recipe:
     """Names that a prediction reports by default, beside the outcomes."""
 
 
+type _Keep = Callable[[Column, bool], StoredColumn]
+
+
 def write_recipe(
-    model: Model, observed: Sequence[Variable], converged: bool, warnings: Sequence[Notice], reported: Sequence[str]
-) -> dict[str, bytes]:
-    """The parts to store, by name."""
-    program, content, family = model.program, bytearray(), None
+    store: DrawStore,
+    model: Model,
+    observed: Sequence[Variable],
+    converged: bool,
+    warnings: Sequence[Notice],
+    reported: Sequence[str],
+) -> None:
+    """The columns go to the store one by one, so that a large table is never in memory twice."""
+    program, size = model.program, 0
+
+    def keep(column: Column, keeps_labels: bool) -> StoredColumn:
+        nonlocal size
+        stored, content = store_column(column, size, keeps_labels)
+        store.extend_part(COLUMNS_PART, content)
+        size = stored.stop
+        return stored
+
+    store.keep_part(COLUMNS_PART, b"")
     if isinstance(program, ReadyMade):
-        users = [program.table.rows.kept_column(name) for name in program.table.rows.table.names_at_hand]
-        family = _family_recipe(program, content)
+        users = map(program.table.rows.kept_column, program.table.rows.table.names_at_hand)
+        family = _family_recipe(program, keep)
     else:
-        users = [program.table[name] for name in program.table.names_at_hand]
-    columns = {column.name: store_column(column, content) for column in users}
+        users, family = map(program.table.__getitem__, program.table.names_at_hand), None
+    columns = {column.name: keep(column, False) for column in users}
     recipe = Recipe(model.statements, columns, list(observed), converged, list(warnings), family, list(reported))
-    text = json.dumps({"version": VERSION, "recipe": recipe}, default=_as_json)
-    return {RECIPE_PART: text.encode(), COLUMNS_PART: bytes(content)}
+    store.keep_part(RECIPE_PART, json.dumps({"version": VERSION, "recipe": recipe}, default=_as_json).encode())
 
 
-def _family_recipe(program: ReadyMade, content: bytearray) -> FamilyRecipe:
+def _family_recipe(program: ReadyMade, keep: _Keep) -> FamilyRecipe:
     rows, response = program.table.rows, program.response
     own = dict(program.table) | response.columns
     made = {symbol for each in response.inputs for symbol in each.symbols}
@@ -90,7 +106,7 @@ def _family_recipe(program: ReadyMade, content: bytearray) -> FamilyRecipe:
         outcome=response.outcome.name,
         inputs=response.inputs,
         shapes={name: own[name].raw.shape if name in own else (rows.count,) for name in sorted(made)},
-        constants={name: store_column(each, content, True) for name, each in own.items() if name not in made},
+        constants={name: keep(each, True) for name, each in own.items() if name not in made},
         taken=sorted({*program.table.taken, *response.taken}),
         categorical=rows.categorical_names(),
         responses=[source.text for source in response.sources],
@@ -99,7 +115,7 @@ def _family_recipe(program: ReadyMade, content: bytearray) -> FamilyRecipe:
         scores=response.scores,
         simulates=response.simulates,
         outline=program.outline,
-        positions=store_column(positions, content) if rows.are_incomplete else None,
+        positions=keep(positions, False) if rows.are_incomplete else None,
     )
 
 

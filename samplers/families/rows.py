@@ -108,7 +108,7 @@ class _Field:
     def pointer(self, row: int) -> str:
         return self.column.pointer(() if self.is_single else (row,))
 
-    @cached_property
+    @property
     def numbers(self) -> Floats | None:
         """With NaN for a null. None for text."""
         return None if self.column.holds_text else np.asarray(self.column.numbers.value).reshape(-1)

@@ -1,8 +1,10 @@
 """The job's data, by column. A column is read only when the model uses it, as numbers or as labels."""
 
 import math
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -41,6 +43,10 @@ def _is_numeric(cell: Any) -> bool:
     except _UNREADABLE:
         return False
     return True
+
+
+def _reserve_given(shape: Shape) -> None:
+    reserve(shape, folded=False, most=limits.MAX_DATA_ELEMENTS)
 
 
 def as_label(cell: Any) -> str:
@@ -113,7 +119,7 @@ class Column:
     @cached_property
     def shape(self) -> Shape:
         if self.typed is not None:
-            reserve(self.typed.shape, folded=False)
+            _reserve_given(self.typed.shape)
             return self.typed.shape
         return (len(self.raw),) if self._given_encoding else self.cells.shape
 
@@ -142,7 +148,7 @@ class Column:
             cells = np.array(self.raw, dtype=object)
         except ValueError:
             raise Fault(f"the rows of '{self.name}' differ in shape", pointer=self.pointer(())) from None
-        reserve(cells.shape, folded=False)
+        _reserve_given(cells.shape)
         return cells
 
     def _mapped(self, convert: Callable[[Any], float], wanted: str) -> Floats:
@@ -183,7 +189,7 @@ class Column:
             array = np.asarray(self.raw, dtype=np.float64)
         except _UNREADABLE:
             array = self._mapped(_as_number, "numbers")
-        reserve(array.shape, folded=False)
+        _reserve_given(array.shape)
         return constant(array)
 
     @cached_property
@@ -219,6 +225,31 @@ class Column:
             return self.levels is not None or self.numbers is None
         except Fault:
             return True
+
+
+@dataclass(frozen=True)
+class OnDisk:
+    """A long column of floats or integers in a file, from which `read` maps it at no cost."""
+
+    read: Callable[[], NDArray[Any]]
+
+
+class _ColumnOnDisk(Column):
+    """It takes memory only while its numbers are in use, which for a design matrix is a moment."""
+
+    def __init__(self, name: str, source: OnDisk, pointer: Callable[[tuple[int, ...]], str]) -> None:
+        self.name, self.pointer, self.is_boxed, self.levels, self._source = name, pointer, False, None, source
+        self._numbers: Callable[[], Node | None] = lambda: None
+
+    @property
+    def raw(self) -> NDArray[Any]:
+        return self._source.read()
+
+    @property
+    def numbers(self) -> Node:
+        if (node := self._numbers()) is None:
+            self._numbers = weakref.ref(node := constant(self.raw))
+        return node
 
 
 def _unboxed(cells: list[Any]) -> list[Any]:
@@ -281,7 +312,8 @@ class Table(Mapping[str, Column]):
                     lambda at: self.pointer + json_pointer(key, *(index[row] for row in at[:1]), *at[1:]),
                 )
             elif isinstance(data, Mapping):
-                column = Column(name, data[key], lambda position: self.pointer + json_pointer(key, *position))
+                kind = _ColumnOnDisk if isinstance(raw := data[key], OnDisk) else Column
+                column = kind(name, raw, lambda position: self.pointer + json_pointer(key, *position))
             else:
                 column = Column(
                     name,

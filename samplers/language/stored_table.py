@@ -53,9 +53,9 @@ def _no_place(position: tuple[int, ...]) -> str:
     return ""
 
 
-def store_column(column: Column, content: bytearray, keeps_labels: bool = False) -> StoredColumn:
-    """Append a column's cells to `content`. `keeps_labels` is for one whose labels were set, and not read."""
-    raw, start, distinct, extent = column.raw, len(content), None, None
+def store_column(column: Column, start: int, keeps_labels: bool = False) -> tuple[StoredColumn, bytes]:
+    """A column's entry, and the bytes that go at `start`. `keeps_labels` is for one whose labels were set."""
+    raw, distinct, extent = column.raw, None, None
     is_numeric = column.typed is not None
     try:
         shape, types = column.shape, column.types
@@ -72,16 +72,16 @@ def store_column(column: Column, content: bytearray, keeps_labels: bool = False)
         and (int not in types or max(map(abs, extent or [0])) < 2**53)
     ):
         kind = "numbers"
-        content += numbers.astype("<f8", copy=False).tobytes()
+        content = numbers.astype("<f8", copy=False).tobytes()
     elif shape and types <= {str, _NULL} and is_text:
         kind, (distinct, places) = "codes", column.encoded
-        content += places.astype("<i4").tobytes()
+        content = places.astype("<i4").tobytes()
     else:
         kind = "json"
-        content += json.dumps([raw] if column.is_boxed else raw, default=lambda each: each.tolist()).encode()
+        content = json.dumps([raw] if column.is_boxed else raw, default=lambda each: each.tolist()).encode()
     labels = list(column.labels.distinct) if keeps_labels and "labels" in vars(column) else None
     levels = None if column.levels is None else list(column.levels)
-    return StoredColumn(kind, shape, start, len(content), distinct, is_text, extent, labels, levels)
+    return StoredColumn(kind, shape, start, start + len(content), distinct, is_text, extent, labels, levels), content
 
 
 class LazyTable(Table):

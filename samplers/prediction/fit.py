@@ -1,6 +1,6 @@
 """A stored fit, opened for prediction. One of these serves any number of predictions, and keeps what they share."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from functools import cache, partial
 
 import numpy as np
@@ -25,11 +25,11 @@ from drawbridge.samplers.prediction.reading import Fitted
 
 
 class StoredFit:
-    def __init__(self, draws: StoredDraws, parts: Mapping[str, bytes] | None = None) -> None:
-        """`parts` stand in for those that the draws lack. No column of data is read until it is needed."""
+    def __init__(self, draws: StoredDraws, parts: StoredDraws | None = None) -> None:
+        """`parts` has those that the draws lack. No column of data is read until it is needed."""
         if not draws.draws:
             raise InvalidJob(Problem("", "The fit ended before its first draw. Run it again with a longer 'timeout'."))
-        self.draws, self._parts = draws, parts
+        self.draws, self._parts = draws, parts or draws
         self.recipe = recipe = read_recipe(self._read(RECIPE_PART, 0, None))
         self.family = family = recipe.family
         self.observed = {variable.name: variable for variable in recipe.observed}
@@ -52,7 +52,7 @@ class StoredFit:
         self.flow, self.fitted = self._trace(shapes, one_table)
 
     def _read(self, part: str, start: int, stop: int | None) -> bytes:
-        content = self._parts[part][start:stop] if self._parts else self.draws.read_part(part, start, stop)
+        content = self._parts.read_part(part, start, stop)
         assert content is not None
         return content
 

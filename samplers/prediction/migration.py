@@ -12,7 +12,7 @@ import numpy as np
 
 from drawbridge.samplers.compiler.graph import evaluate
 from drawbridge.samplers.compiler.noise import is_random
-from drawbridge.samplers.draws import StoredDraws, column_ranges
+from drawbridge.samplers.draws import MemoryStore, StoredDraws, column_ranges
 from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.families.registry import FAMILIES, lower
 from drawbridge.samplers.job import Job
@@ -41,7 +41,8 @@ def migrated(
         _refuse("its parameters differ")
     if draws.draws:
         _check_quantities(draws, plan)
-    return StoredFit(draws, plan.recipe_parts(converged, warnings))
+    plan.keep_recipe(parts := MemoryStore(), converged, warnings)
+    return StoredFit(draws, parts)
 
 
 def _as_fitted(job: Job, statements: Sequence[str]) -> Plan:

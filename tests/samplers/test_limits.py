@@ -17,6 +17,7 @@ PAST = {
     "MAX_DATA_NAMES": {"model": "", "data": dict.fromkeys(map(str, range(10_001)), 1)},
     "MAX_AXES": {"model": f"q = m[{', '.join(['None'] * 9)}]"},
     "MAX_ARRAY_ELEMENTS": {"model": "q = arange(1e5)[:, None] * arange(1e5)"},
+    "MAX_DATA_ELEMENTS": {"model": "q = m * x", "data": {"x": [1] * 200}, "lowered": 100},
     "MAX_OPERATIONS": {"model": "q = m" + "^2 - m" * 300, "lowered": 200},
     "MAX_TOTAL_ELEMENTS": {"model": "z[5000] ~ flat(); q = z[:, None] * z" + " + m" * 50},
     "MAX_FOLDED_ELEMENTS": {"model": "q = exp(sin(arange(200)))", "lowered": 500},

@@ -24,7 +24,7 @@ from drawbridge.app.jobs.messages import Assignment, Instalment, Portion, Split
 from drawbridge.app.jobs.storage import Storage
 from drawbridge.app.logs import log
 from drawbridge.app.settings import Settings
-from drawbridge.samplers.errors import Cancelled, DrawbridgeError, InvalidJob
+from drawbridge.samplers.errors import Cancelled, DrawbridgeError
 from drawbridge.samplers.job import Job, parse_job
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import check_job
@@ -103,8 +103,6 @@ class PortionRun:
             result = self._run_group(position, label, seed, writer)
         except Cancelled, DamagedDraws, DrawsMissing, StorageError, OSError:
             raise
-        except InvalidJob as refusal:
-            return GroupOutcome.failed(position, label, seed, " ".join(each.detail for each in refusal.problems))
         except Exception as error:
             if (failure := explain(self.settings, error)).trace:
                 log("A group failed", logging.ERROR, key=self.portion.key, exception=failure.trace)

@@ -15,6 +15,8 @@ from drawbridge.samplers.compiler.backend.scope import CodeScope
 from drawbridge.samplers.compiler.graph import Node
 
 _CACHED_ELEMENTS = 32_768
+_MOST_COPIED_ELEMENTS = 30_000_000
+"""A larger matrix is read where it lies. That is slower than tiles, but they would double a job's memory."""
 
 
 class DataProducts:
@@ -24,25 +26,30 @@ class DataProducts:
         self.sums: dict[Node, Register] = {}
         """For each transposed product, one vector of partial sums for each column."""
 
-    def _tile(self, matrix: Node, number: Register) -> Register:
-        width = self.lanes.width
+    def _tile(self, matrix: Node, number: Register) -> tuple[Register, int]:
+        """Where it starts, and the step from one of its columns to the next."""
+        width, code = self.lanes.width, self.code
+        self.scope.charge(matrix.size)
+        if matrix.size > _MOST_COPIED_ELEMENTS and matrix.value is not None and matrix.value.flags.f_contiguous:
+            rows = matrix.shape[0]
+            first = code.call("llvm.umin.i64", "i64", ("i64", code.scale(number, width)), ("i64", str(rows - width)))
+            return code.advance(self.scope.unit.borrow(matrix.value), first), rows
 
         def tiles(data: Floats) -> Floats:
             firsts = np.minimum(np.arange(0, len(data), width), len(data) - width)
             return data[firsts[:, None] + np.arange(width)].transpose(0, 2, 1)
 
-        self.scope.charge(matrix.size)
         start = self.code.advance("%pool", self.scope.unit.pool.place_constant(matrix, ("tiles", width), tiles))
-        return self.code.advance(start, self.code.scale(number, width * matrix.shape[1]))
+        return self.code.advance(start, self.code.scale(number, width * matrix.shape[1])), width
 
     def by_row(self, matrix: Node, vector: Node, tile_number: Register) -> Register:
         """The tile's rows of `matrix @ vector`."""
         code, lanes = self.code, self.lanes
-        tile, memory = self._tile(matrix, tile_number), self.scope.memory(vector)
+        (tile, step), memory = self._tile(matrix, tile_number), self.scope.memory(vector)
         start = self.scope.start(memory)
 
         def plus_column(total: Register, column: Register) -> Register:
-            entries = code.load(lanes.real, code.advance(tile, code.scale(column, lanes.width)))
+            entries = code.load(lanes.real, code.advance(tile, code.scale(column, step)))
             weight = code.load("double", code.advance(start, code.scale(column, memory.strides[0])))
             return lanes.multiply_add(entries, lanes.splat(weight), total)
 
@@ -64,9 +71,9 @@ class DataProducts:
     def by_column(self, product: Node, weights: Register, tile_number: Register) -> None:
         """Add the tile's share of `weights @ matrix` to the partial sums, and meanwhile fetch the next tile."""
         code, piece, matrix = self.code, self.piece, product.arguments[0]
-        tile, pieces = self._tile(matrix, tile_number), self.lanes.pieces(weights, piece.width)
+        (tile, step), pieces = self._tile(matrix, tile_number), self.lanes.pieces(weights, piece.width)
         with code.loop(product.size) as column:
-            entries = code.advance(tile, code.scale(column.counter, self.lanes.width))
+            entries = code.advance(tile, code.scale(column.counter, step))
             place = code.advance(self.sums[product], code.scale(column.counter, piece.width))
             total = code.load(piece.real, place)
             for number, weight in enumerate(pieces):
@@ -74,8 +81,9 @@ class DataProducts:
                 total = piece.multiply_add(entry, weight, total)
             code.store(piece.real, total, place)
             if matrix.size > _CACHED_ELEMENTS:
+                ahead = self.lanes.width * (product.size if step == self.lanes.width else 1)
                 for offset in range(0, self.lanes.width, ALIGNMENT // 8):
-                    code.prefetch(code.advance(entries, offset + self.lanes.width * product.size))
+                    code.prefetch(code.advance(entries, offset + ahead))
 
     def finish_sums(self, product: Node) -> None:
         code, piece = self.code, self.piece

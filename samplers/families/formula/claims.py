@@ -62,7 +62,7 @@ class _Claims:
     def all(self) -> Iterator[Claim]:
         curved = [(each.term.x, each.term.factors, each.level, each.is_own) for each in self._predictor.smooths]
         curved = [each for each in curved if len(each[1]) == 1 or each[2] is not None]
-        curved += [(x, (x,), None, np.ones(len(self._fixed.matrix), bool)) for x in self._curved_columns()]
+        curved += [(x, (x,), None, np.ones(self._side.reader.rows.count, bool)) for x in self._curved_columns()]
         told = set[ColumnBlock]()
         for x, factors, level, rows in {(self._columns(each[1]), each[2]): each for each in curved[::-1]}.values():
             own, all_read = self._columns([x]), self._columns(factors)
@@ -90,7 +90,9 @@ class _Claims:
         distinct, first = np.unique(values, return_index=True)
         places = np.unique(np.searchsorted(distinct, np.quantile(values, _CURVE_SHARES, method="nearest")))
         rows, spread = rows[first[places]], float(np.ptp(distinct))
-        weights = [(self._names[each], each.labels, self._fixed.matrix[rows, each.columns].T) for each in blocks]
+        weights = [
+            (self._names[each], each.labels, self._fixed.matrix_rows(rows)[:, each.columns].T) for each in blocks
+        ]
         for smooth in self._predictor.smooths:
             if self._columns([x]) <= self._columns(smooth.term.factors) <= self._columns(factors):
                 weights.append((smooth.coefficients.name, None, smooth.matrix[rows].T))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -17,6 +18,8 @@ from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.values import Labels
 
 MAX_COLUMNS = 1000
+_FACTORS_HELD = 3
+"""Neighbouring interactions share their factors."""
 
 
 def term_name(term: Term) -> str:
@@ -53,17 +56,19 @@ class Design:
 
     def __init__(self, terms: Terms, reader: FactorReader) -> None:
         self.factors = list(dict.fromkeys(factor for term in terms.terms for factor in term))
-        values = {factor: reader.read(factor) for factor in self.factors}
+        self.levels: dict[Factor, Labels] = {}
+        """Of each categorical factor, with the reference first."""
+        labels_of = {factor: self._labels(factor, reader.read(factor)) for factor in self.factors}
         self.blocks: list[ColumnBlock] = []
         self.without_columns: list[str] = []
         """Terms of a factor that has one level."""
         self.width = 0
         logical = set(filter(reader.is_logical, self.factors))
-        categorical = [factor for factor in terms.order if isinstance(values.get(factor), Categories)]
+        categorical = [factor for factor in terms.order if factor in self.levels]
         for term, contrasted in zip(terms.terms, _contrasted(terms, categorical), strict=True):
             unlabelled = contrasted & logical  # The one column for `true` goes by the factor's own name.
             labelled = (each for each in term if each not in unlabelled)
-            axes = [axis for each in labelled if (axis := _labels(values[each], each in contrasted)) is not None]
+            axes = [axis[each in contrasted :] for each in labelled if (axis := labels_of[each]) is not None]
             count = math.prod(map(len, axes))
             _check_size(self.width + count, reader.rows.count, term)
             if count:
@@ -74,8 +79,13 @@ class Design:
             else:
                 self.without_columns.append(term_name(term))
             self.width += count
-        self.levels = {factor: value.levels for factor, value in values.items() if isinstance(value, Categories)}
-        """Of each categorical factor, with the reference first."""
+
+    def _labels(self, factor: Factor, value: Numeric | Categories) -> Labels | None:
+        """Only these are kept, since all the factors' values would be as large as the matrix."""
+        if isinstance(value, Numeric):
+            return value.labels
+        self.levels[factor] = value.levels
+        return value.levels
 
     @property
     def layout(self) -> list[list[str]]:
@@ -93,17 +103,16 @@ class Design:
         rows = reader.rows
         if not fits(self.width, rows.count):
             detail = f"{rows.count:,} rows by {self.width:,} coefficients are past the limit of "
-            refuse(rows.table.pointer, f"{detail}{limits.MAX_ARRAY_ELEMENTS:,} cells. Send fewer rows at a time.")
-        values = {factor: reader.read(factor) for factor in self.factors}
+            refuse(rows.table.pointer, f"{detail}{limits.MAX_DATA_ELEMENTS:,} cells. Send fewer rows at a time.")
+        read = lru_cache(_FACTORS_HELD)(reader.read)
         matrix = np.empty((rows.count, self.width), order="F")
         for block in self.blocks:
             if block.is_categorical and len(block.term) == 1:
-                matrix[:, block.columns] = _columns(values[block.term[0]], bool(block.contrasted))
+                matrix[:, block.columns] = _columns(read(block.term[0]), bool(block.contrasted))
                 continue
-            columns = np.ones((rows.count, 1))
+            columns, *others = (_columns(read(factor), factor in block.contrasted) for factor in block.term)
             with np.errstate(all="ignore"):
-                for factor in block.term:
-                    own = _columns(values[factor], factor in block.contrasted)
+                for own in others:
                     columns = (columns[:, :, None] * own[:, None, :]).reshape(rows.count, -1)
             sizes = np.abs(columns).max(axis=1)
             rows.require(sizes < 1e150, block.name, sizes, "be under 1e150 in size", "Use larger units.")
@@ -128,21 +137,17 @@ def _contrasted(terms: Terms, categorical: Sequence[Factor]) -> Iterator[frozens
 
 
 def fits(width: int, rows: int) -> bool:
-    return width <= MAX_COLUMNS and width * rows <= limits.MAX_ARRAY_ELEMENTS
+    return width <= MAX_COLUMNS and width * rows <= limits.MAX_DATA_ELEMENTS
 
 
 def _check_size(width: int, rows: int, term: Term) -> None:
     if not fits(width, rows):
         raise Fault(
             f"with '{term_name(term)}' there are {width:,} coefficients for {rows:,} rows, past the limit of "
-            f"{MAX_COLUMNS:,} coefficients or {limits.MAX_ARRAY_ELEMENTS:,} cells. A column of many categories, such "
+            f"{MAX_COLUMNS:,} coefficients or {limits.MAX_DATA_ELEMENTS:,} cells. A column of many categories, such "
             "as an identifier, belongs in a group term: (1 | column)",
             term[0].expression.start,
         )
-
-
-def _labels(value: Numeric | Categories, contrasted: bool) -> Labels | None:
-    return value.labels if isinstance(value, Numeric) else value.levels[contrasted:]
 
 
 def _columns(value: Numeric | Categories, contrasted: bool) -> Floats | Mask:

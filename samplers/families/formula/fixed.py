@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.families.builder import Code, Symbol, binary, call, total
 from drawbridge.samplers.families.formula.component import Base, Setting
 from drawbridge.samplers.families.formula.design import ColumnBlock, Design
 from drawbridge.samplers.families.formula.frame import Side
-from drawbridge.samplers.families.formula.geometry import Geometry, extent_of
+from drawbridge.samplers.families.formula.geometry import Extent, Geometry, extent_of
 from drawbridge.samplers.families.formula.horseshoe import declare_horseshoe
 from drawbridge.samplers.families.formula.inputs import DesignMatrix
 from drawbridge.samplers.families.priors import Range
@@ -32,19 +32,23 @@ class FixedEffects:
         """An ordinal outcome has `cutpoints` in place of an intercept."""
         self._side, self._cutpoint_count, self.has_intercept = side, cutpoints, side.terms.has_intercept
         self.design = Design(side.terms, side.reader)
-        self.matrix = self.design.matrix(side.reader)
-        self.geometry = Geometry(self.matrix, self.has_intercept, weights)
+        self._matrix = self.design.matrix(side.reader)
+        self.geometry = Geometry(self._matrix, self.has_intercept, weights)
+        self._extents: list[Extent] = []
         self.intercept: Symbol | None = None
         self.centred: Symbol | None = None
         """The intercept or the cutpoints, at the columns' means."""
 
+    def matrix_rows(self, rows: Integers) -> Floats:
+        return np.asarray(self.geometry.centred()[rows] + self.geometry.means)
+
     def declare(self, setting: Setting) -> list[Code]:
         template, scale, blocks = setting.template, setting.scale, self.design.blocks
-        extents = [
+        self._extents = self._extents or [  # A categorical outcome declares again, once the matrix is centred.
             extent_of(column, setting.weights, moments, self.has_intercept, scale.is_coarse)
-            for column, moments in zip(self.matrix.T, self.geometry.moments, strict=True)
+            for column, moments in zip(self._matrix.T, self.geometry.moments, strict=True)
         ]
-        self.sizes, skews = np.array(extents).reshape(-1, 2).T
+        self.sizes, skews = np.array(self._extents).reshape(-1, 2).T
         spread = scale.spread if self.has_intercept else math.hypot(scale.centre, scale.spread)
         if names := self.design.block_names(np.flatnonzero(abs(np.log10(self.sizes / spread)) > 150).tolist()):
             raise Fault(f"the outcome and {listed(names)} differ in scale by over 1e150. Use other units")
@@ -126,7 +130,7 @@ class FixedEffects:
             *reading, None, self.has_intercept, self.design.layout, means.tolist(), centred, looked_up
         )
         template.inputs.append(source)
-        source.bind(template, self.matrix)
+        source.bind(template, self.geometry.centred())
         return terms, total(shifts) if means.any() else None
 
     def _declare_intercept(self, setting: Setting, shift: Code | None, slack: float) -> Symbol:

@@ -84,6 +84,7 @@ class Geometry:
         self.moments = np.array([mean_and_sd(column, weights) for column in matrix.T]).reshape(-1, 2)
         """Each column's mean and standard deviation."""
         self.means = self.moments[:, 0] * has_intercept
+        self._to_subtract = self.means
         sizes = self.moments[:, 1] if has_intercept else np.hypot(*self.moments.T)
         self._norms = np.where(sizes > 0, sizes * np.sqrt(weights.sum()), np.inf)
         values, directions = self._singular_values()
@@ -98,11 +99,18 @@ class Geometry:
         self.coefficients[: int(has_intercept), :1] = 1
         self.coefficients[has_intercept:, has_intercept:] = whitening
 
+    def centred(self) -> Floats:
+        """The matrix less its means. It is changed in place, since a copy could be half of a job's memory."""
+        if self._to_subtract.any():
+            self._matrix -= self._to_subtract
+            self._to_subtract = np.zeros_like(self.means)
+        return self._matrix
+
     def _blocks(self) -> Iterator[tuple[slice, Floats]]:
         """The standardised columns, a few rows at a time, so that the matrix is never copied whole."""
         step = max(_BLOCK_VALUES // max(1, len(self.means)), 4 * len(self.means))
         for start in range(0, len(self._matrix), step):
-            block = self._matrix[start : start + step] - self.means
+            block = self._matrix[start : start + step] - self._to_subtract
             block /= self._norms
             yield slice(start, start + step), block
 
@@ -166,7 +174,8 @@ class Geometry:
         """An even sample of each outcome's rows, and of those that stand out in a column, as a rare level's do."""
         sides = shares > shares.mean()
         chosen = [_thinned(np.flatnonzero(side), _TELLING_ROWS // 2) for side in (sides, ~sides)]
-        for column, (mean, sd) in zip(self._matrix.T, self.moments, strict=True):
+        means, sds = self.moments.T
+        for column, mean, sd in zip(self._matrix.T, means - (self.means - self._to_subtract), sds, strict=True):
             far = np.flatnonzero((column > mean + 3 * sd) | (column < mean - 3 * sd))
             chosen += [_thinned(far[side], _TELLING_ROWS // 200) for side in (sides[far], ~sides[far])]
         return np.unique(np.concatenate(chosen))

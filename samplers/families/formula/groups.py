@@ -96,7 +96,7 @@ class GroupEffects:
         slopes: dict[str, int | list[int]] = {symbol.name: at for at, symbol in enumerate(columns)}
         source = DesignMatrix(*reading, self._position, self._has_intercept, design.layout, self._means, slopes, {})
         template.inputs.append(source)
-        source.bind(template, self.matrix)
+        source.bind(template, self.matrix - self._means)
 
     def _centre(self, setting: Setting, slopes: list[str]) -> None:
         """At x = 0, far from the data, intercepts are wide and tied to slopes. Default priors are for the average x."""

@@ -71,15 +71,18 @@ class DesignMatrix(_OfFormula):
         design = Design(terms, reader)
         if design.layout != self.layout:
             raise InvalidJob(Problem("", "The formula now gives other columns than it did in this fit. Fit again."))
-        self.bind(script, design.matrix(reader))
+        matrix = design.matrix(reader)
+        matrix -= self.means
+        self.bind(script, matrix)
 
-    def bind(self, script: Script, matrix: Floats) -> None:
+    def bind(self, script: Script, centred: Floats) -> None:
+        """`centred` is the matrix less `means`."""
         for symbol, columns in self.looked_up.items():
-            script.data(Symbol(symbol), matrix[:, columns[0] : columns[-1] + 1] @ np.arange(1.0, len(columns) + 1))
+            run, numbers = slice(columns[0], columns[-1] + 1), np.arange(1.0, len(columns) + 1)
+            script.data(Symbol(symbol), np.rint(centred[:, run] @ numbers + np.dot(self.means[run], numbers)))
         for symbol, chosen in self.centred.items():
-            copied = matrix.T.take(chosen, axis=0).T
-            copied -= np.array(self.means)[chosen]
-            script.data(Symbol(symbol), copied)
+            is_whole = chosen == list(range(len(self.means)))
+            script.data(Symbol(symbol), centred if is_whole else centred.T.take(chosen, axis=0).T)
 
 
 def read_groups(by: Term, reader: FactorReader) -> Categories:

@@ -23,7 +23,7 @@ def stored(content, format="csv", limit=1e9, **options):
 
 
 def stacked(*files):
-    return Stack({str(number): file for number, file in enumerate(files)}, "/table").data(None, "/data")
+    return Stack({str(number): file for number, file in enumerate(files)}, "/table", None, None).data(None, "/data")
 
 
 def read(content, format="csv", **options):

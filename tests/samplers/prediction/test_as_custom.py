@@ -49,7 +49,8 @@ def exported(plan, **options):
     store = MemoryStore()
     store.begin(plan.variables, 1)
     store.append(0, np.zeros((1, plan.columns)))
-    target = custom_target(StoredFit(store, plan.recipe_parts(True, [])), **options)
+    plan.keep_recipe(store, True, [])
+    target = custom_target(StoredFit(store), **options)
     return check_job(parse_job({"target": json.loads(json.dumps(target, allow_nan=False))}))
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from drawbridge import Client
+from drawbridge.app.jobs.checker import LONG_TABLE
 from drawbridge.app.tables.job_data import WHOLE_TABLE_CELLS
 from tests.app.conftest import BOB
 from tests.app.harness import ENDLESS, bearer, eventually, problem
@@ -120,3 +121,20 @@ def test_the_command_line_takes_the_same_files(service, tmp_path, is_remote):
     expected = service.run(regression(data=FRAME.to_dict("list")))["result"]["summary"]
     assert json.loads(ended.stdout)["result"]["summary"] == expected
     assert CliRunner().invoke(cli, [*arguments, "--out", str(path)]).exit_code == 2
+
+
+def test_a_long_table_is_accepted_on_its_first_rows_and_a_later_fault_fails_the_job(service):
+    frame = pd.concat([FRAME] * (LONG_TABLE // len(FRAME) + 1), ignore_index=True)
+    frame.loc[40_000, "y"] = -1
+    job = regression(table=service.store(frame.to_csv(index=False)))
+    (refusal,) = problem(service.client.post("/v1/validate", json=job), 422)["errors"]
+    assert "row 40000" in refusal["detail"]
+    assert service.finish(service.submit(job))["error"] == {"code": "invalid_job", "message": refusal["detail"]}
+    job["target"]["params"]["formula"] = "y ~ z"
+    assert "no column 'z'" in problem(service.post(job), 422)["detail"]
+
+
+def test_a_long_table_is_not_refused_for_what_its_first_rows_lack(service):
+    frame = pd.DataFrame({"g": np.repeat(["a", "b"], LONG_TABLE), "y": RNG.poisson(2, 2 * LONG_TABLE)})
+    job = service.run(regression('y ~ factor(g, ref="b")', table=service.store(frame.to_csv(index=False))))
+    assert "g[a]" in names(job)

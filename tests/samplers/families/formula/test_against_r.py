@@ -52,7 +52,9 @@ def formula_of(seed):
 def ours(text):
     formula = parse_formula(text)
     predictor = Predictor(Frame(formula, [formula.left], Table(plain(DATA))).main, np.ones(ROWS))
-    return np.c_[np.ones((ROWS, int(predictor.fixed.has_intercept))), predictor.fixed.matrix], predictor.offset
+    return np.c_[
+        np.ones((ROWS, int(predictor.fixed.has_intercept))), predictor.fixed.matrix_rows(np.arange(ROWS))
+    ], predictor.offset
 
 
 def test_generated_formulas_give_rs_columns():
