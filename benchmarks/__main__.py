@@ -40,6 +40,7 @@ SOLO_SUITES = {
     "uploads": backend.uploads,
     "two_cores": growth.two_cores,
     "scaling": growth.scaling,
+    "largest": growth.largest,
     "likelihoods": likelihoods.likelihoods,
     "methods": methods.methods,
     "families": families.families,

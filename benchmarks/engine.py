@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from http.client import HTTPConnection
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -85,6 +87,12 @@ def server(workers: int) -> Iterator[httpx.Client]:
             process.terminate()
 
 
+def peak_bytes() -> int:
+    """The most memory that any one process of the running server has held."""
+    statuses = (Path(f"/proc/{each.pid}/status").read_text() for each in psutil.Process().children(recursive=True))
+    return 1024 * max(int(found) for status in statuses for found in re.findall(r"VmHWM:\s*(\d+)", status))
+
+
 def _is_ready(client: httpx.Client) -> bool:
     with suppress(httpx.TransportError):
         return client.get("/readyz").is_success
@@ -127,6 +135,10 @@ def call(client: httpx.Client, path: str, body: bytes) -> tuple[float, dict[str,
 def post(client: httpx.Client, body: bytes) -> tuple[float, dict[str, Any]]:
     """The seconds from sending a job to holding its result, and that result."""
     seconds, job = call(client, "/v1/jobs?wait=600", body)
-    if job["status"] != "succeeded":
+    while job.get("status") in ("queued", "running"):
+        started = time.perf_counter()
+        job = client.get(f"/v1/jobs/{job['id']}", params={"wait": WAIT_SECONDS}).json()
+        seconds += time.perf_counter() - started
+    if job.get("status") != "succeeded":
         raise RuntimeError(f"The job did not succeed: {job}")
     return seconds, job["result"]

@@ -63,8 +63,6 @@ TUNED = [
         _FLIGHTS,
     ),
     Table("prices", "ggplot2 diamonds", "price", "log(carat) + cut + color + clarity + depth + table", {}, "gamma"),
-]
-HELD_OUT = [
     Table(
         "doctors",
         "Ecdat DoctorContacts",
@@ -74,6 +72,20 @@ HELD_OUT = [
     ),
     Table("classes", "mlmRev star", "math", "gr + cltype + sx", dict.fromkeys(["id", "tch", "sch"])),
     Table("schools", "mlmRev Hsb82", "mAch", "meanses + sector + cses", {"school": "cses"}),
+]
+HELD_OUT = [
+    Table(
+        "children",
+        "AER Fertility",
+        "third",
+        "gender1 + gender2 + age + afam + hispanic + other + work",
+        likelihood="bernoulli",
+        derived={"third": lambda mothers: (mothers.morekids == "yes").astype(int)},
+    ),
+    Table(
+        "wages", "sampleSelection nlswork", "ln_wage", "age + tenure + grade + south", dict.fromkeys(["idcode", "year"])
+    ),
+    Table("visits", "COUNT rwm5yr", "docvis", "age + female + outwork + hhninc", {"id": None}, "poisson"),
 ]
 """They show how far the speed carries over to other tables, so tune nothing to them."""
 TABLES = {table.name: table for table in (*TUNED, *HELD_OUT)}

@@ -50,7 +50,7 @@ def latent(seeds: range, call: CallPeer) -> str:
         with engine.server(workers=1) as client:
             engine.post(client, small_job(seed))
             for name, target in targets.items():
-                job = {"target": target, "seed": seed, "timeout": engine.WAIT_SECONDS - 10}
+                job = {"target": target, "seed": seed}
                 runs[name].append(engine.post(client, json.dumps(job).encode()))
     rows = [
         [

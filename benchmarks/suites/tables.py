@@ -79,7 +79,7 @@ def real_tables(title: str, tables: Sequence[Table], peers: Sequence[str], seeds
             engine.post(client, small_job(seed))
             for each in comparisons:
                 target = each.table.target(engine.store_table(client, each.columns))
-                job = {"target": target, "seed": seed, "timeout": engine.WAIT_SECONDS - 10}
+                job = {"target": target, "seed": seed}
                 each.runs.append(engine.post(client, json.dumps(job).encode()))
     note = (
         "Seconds on one core. Drawbridge: from the POST of a job on a stored table to its summary, with default "
