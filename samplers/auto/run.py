@@ -37,7 +37,8 @@ def sample_plan(plan: Plan, store: DrawStore, monitor: Monitor) -> tuple[Result,
     watch.reserved = summary_seconds(plan.columns)
     spare, *chains = (Chain(seed, watch) for seed in np.random.SeedSequence(job.seed).spawn(1 + job.sampler.chains))
     with compile_time.running():
-        formulation = formulate(plan.model, plan.nodes, job.sampler.traits.is_automatic)
+        started_nodes = {node for values in plan.starts or () for node in values}
+        formulation = formulate(plan.model, plan.nodes, job.sampler.traits.is_automatic, started_nodes)
 
     last, reasons, judging, timed_out = None, list[str](), 0.0, True
     run = Run(plan, chains, spare, watch)

@@ -4,14 +4,15 @@ Its graphs have one input for each parameter, on the parameter's own scale.
 """
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Shape
 from drawbridge.samplers.compiler.elementwise import where
-from drawbridge.samplers.compiler.graph import Node
+from drawbridge.samplers.compiler.graph import Node, substitute
 from drawbridge.samplers.compiler.indexing import broadcast_to
 from drawbridge.samplers.distributions.distribution import Distribution
 from drawbridge.samplers.distributions.domains import Condition, Domain, all_hold
@@ -77,6 +78,21 @@ class Term:
     def guard(self) -> Node:
         """0 where the conditions hold, and otherwise -inf."""
         return where(all_hold(list(self.conditions)), 0.0, -math.inf)
+
+    def substituted(self, replacements: Mapping[Node, Node]) -> Term:
+        """For an observed term, whose value and limits are data."""
+
+        def new(node: Node, _rank: int = 0) -> Node:
+            return substitute([node], replacements)[0]
+
+        return replace(
+            self,
+            log_density=new(self.log_density),
+            conditions=tuple(
+                each._replace(holds=new(each.holds), subject=new(each.subject)) for each in self.conditions
+            ),
+            distribution=self.distribution and self.distribution.map_batch(new),
+        )
 
     @property
     def by_row(self) -> Node:

@@ -4,6 +4,7 @@ rewrites                       what is done to a model before it is sampled, in 
 space, transforms, narrowing   its coordinates, and the density over them
 structure                      what its form says about where modes could hide
 affine, generalised_linear     what is linear in it
+shrinkage                      arrays that were non-centred by hand, element by element
 conditionals/                  its full conditionals, for Gibbs updates
 effects/                       group effects that can be drawn in blocks
 latent/                        Gaussian series that can be integrated out

@@ -1,6 +1,6 @@
 """The rewrites that `auto` applies to a model, in order. Each leaves the posterior as it is, and easier to sample."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 
 from drawbridge.samplers.compiler.graph import Node, constant, inputs_of, substitute
@@ -9,6 +9,7 @@ from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.language.model import Model, Parameter, Term
 from drawbridge.samplers.posterior.effects.reading import Effects, read_effects
 from drawbridge.samplers.posterior.latent.marginal import Marginal, integrate_series
+from drawbridge.samplers.posterior.shrinkage import centre_shrunken
 from drawbridge.samplers.posterior.structure import can_be_drawn, structure_of
 
 
@@ -92,6 +93,16 @@ def _standardise_effects(formulation: Formulation) -> Formulation:
     return replace(formulation, parts=[effects.model], stored=stored, effects=effects, fallback=formulation)
 
 
+def _centre_shrunken(formulation: Formulation, started: Container[Node]) -> Formulation:
+    if formulation.marginal or formulation.effects:
+        return formulation
+    parts, stored = [], formulation.stored
+    for model, values in (centre_shrunken(part, started) for part in formulation.parts):
+        parts.append(model)
+        stored = substitute(stored, values) if values else stored
+    return replace(formulation, parts=parts, stored=stored)
+
+
 def _components(model: Model) -> list[Model]:
     """The groups of parameters that no term joins, each with its terms. Arrays are kept whole."""
     groups = {parameter.node: {parameter.node} for parameter in model.parameters}
@@ -117,11 +128,12 @@ REWRITES: Sequence[Callable[[Formulation], Formulation]] = (
 )
 
 
-def formulate(model: Model, stored: Sequence[Node], rewrites: bool) -> Formulation:
+def formulate(model: Model, stored: Sequence[Node], rewrites: bool, started: Container[Node] = ()) -> Formulation:
+    """`started` holds the parameters that the job gives starting values."""
     formulation = Formulation([model], stored)
     for rewrite in REWRITES if rewrites else ():
         formulation = rewrite(formulation)
-    return formulation
+    return _centre_shrunken(formulation, started) if rewrites else formulation
 
 
 def _inputs(term: Term) -> list[Node]:

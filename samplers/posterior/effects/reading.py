@@ -139,10 +139,7 @@ def _read(model: Model, term: Term, predictor: LinearPredictor) -> Effects | Non
         return None
 
     changed = {each: _standard(each, node) for each, node in predictor.sources.items() if node is not each.node}
-    distribution = term.distribution and term.distribution.map_batch(
-        lambda node, _: substitute([node], predictor.values)[0]
-    )
-    new_term = replace(term, log_density=predictor.log_density, distribution=distribution)
+    new_term = term.substituted(predictor.values)
     likelihood = [new_term if each is term else each for each in model.likelihood]
     likelihood += [
         Term("likelihood", prior.name, prior.place, prior.shape, constant(0), prior.conditions)
