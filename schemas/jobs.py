@@ -128,11 +128,14 @@ class SummaryOptions(Options):
     """`arrow` is an IPC stream."""
 
 
-class SampleOptions(Options):
+class GroupOptions(Options):
+    group: str | None = Field(default=None, max_length=1000)
+    """Of a batch: the label of one group."""
+
+
+class SampleOptions(GroupOptions):
     format: Annotated[Literal["json", "csv", "arrow", "netcdf"], Keyword] = "json"
     """`arrow` is an IPC stream, and `netcdf` a file for ArviZ."""
-    group: str | None = Field(default=None, max_length=1000)
-    """Of a batch: the label of the group whose draws to send."""
     variables: str | None = None
     """Names, separated by commas. By default, the reported ones. Any parameter or sampler statistic may be named."""
     thin: int = Field(default=1, ge=1, le=10**9)

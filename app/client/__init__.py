@@ -163,9 +163,9 @@ class Client:
     def families(self) -> list[Document]:
         return list(self._call("GET", "/v1/families")["families"])
 
-    def custom(self, job_id: str) -> Document:
-        """The same fit as a job of the family `custom`, to change and run."""
-        return self._call("GET", _path(job_id, "/custom"))
+    def custom(self, job_id: str, group: str | None = None) -> Document:
+        """The same fit, or that of a batch's group, as a job of the family `custom`, to change and run."""
+        return self._call("GET", _path(job_id, "/custom"), params={} if group is None else {"group": group})
 
     def summary(self, job_id: str) -> list[Document]:
         """Every row of the summary, of which a huge model's `result.summary` has only a part."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from drawbridge.app.errors import DrawsMissing, Refused
 from drawbridge.app.jobs import names, table
+from drawbridge.app.jobs.batches.outcomes import group_seed
 from drawbridge.app.jobs.intake import Intake
 from drawbridge.app.jobs.messages import (
     PART_BYTES,
@@ -59,13 +60,15 @@ class FitService:
         answer: bytes = await self._ask(self._scorers, fit, Presentation([], _outline(fit), options=options))
         return answer
 
-    async def as_custom(self, owner: str, fit_id: str) -> bytes:
-        """A fit as a job of the family `custom`, in JSON. Raises `InvalidJob`."""
+    async def as_custom(self, owner: str, fit_id: str, label: str | None) -> bytes:
+        """A fit, or one group of a batch, as a job of the family `custom`, in JSON. Raises `InvalidJob`."""
         fit = await self._fit(owner, fit_id, with_draws=True)
-        if fit.group_count:
-            raise Refused(HTTPStatus.CONFLICT, "A batch has a model for each group. Fit one group's rows alone.")
+        group = await self._jobs.group_file(fit, label)
+        seed = fit.seed if label is None else group_seed(fit.seed, label)
         async with self._one_large_fit.enter(owner):  # Its data may be large whatever its request was.
-            return await self._jobs.intake.write_custom(owner, CustomRequest(await self._with_request(fit), fit.seed))
+            return await self._jobs.intake.write_custom(
+                owner, CustomRequest(await self._with_request(fit), seed, group)
+            )
 
     async def name(self, owner: str, name: str, reference: str) -> Row:
         fit = await self._fit(owner, reference)

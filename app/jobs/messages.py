@@ -152,6 +152,7 @@ class CustomRequest:
 
     fit: FitOutline
     seed: int
+    group: GroupFile | None
 
 
 @dataclass(frozen=True)

@@ -47,11 +47,12 @@ def plan(storage: Storage, request: PredictionRequest, fit: FitLocation) -> Pred
 
 def write_custom(storage: Storage, request: CustomRequest, limit_mb: float) -> bytes:
     """Runs in a checker. The job keeps its settings, and gets the seed that it ran with. Raises `InvalidJob`."""
-    target = custom_target(_open(storage, request.fit), limit_mb * MB)
+    fit = StoredFit(storage.open_group(request.group)) if request.group else _open(storage, request.fit)
     submitted = parse_body(request.fit.request())
     assert isinstance(submitted, dict)
-    submitted.pop("callback_url", None)  # Running the copy must not pass for the first job's end.
-    return orjson.dumps(submitted | {"target": target, "seed": request.seed})
+    # Running the copy must not pass for the first job's end.
+    kept = {key: value for key, value in submitted.items() if key not in ("callback_url", "by")}
+    return orjson.dumps(kept | {"target": custom_target(fit, limit_mb * MB), "seed": request.seed})
 
 
 def open_group(storage: Storage, groups: Mapping[str, GroupFile | str], label: str) -> StoredFit:

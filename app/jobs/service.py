@@ -30,6 +30,7 @@ from drawbridge.app.jobs.messages import (
     Body,
     Check,
     Checked,
+    GroupFile,
     GroupsNeeded,
     TablesNeeded,
 )
@@ -166,19 +167,25 @@ class JobService:
     async def draws(self, job: Row, group: str | None = None) -> DrawsReader:
         """This and the reader raise what `storage` does, which the API answers wherever it is raised."""
         require_succeeded(job)
+        if file := await self.group_file(job, group):
+            return await asyncio.to_thread(self.backend.storage.open_group, file)
+        return await asyncio.to_thread(self.backend.storage.open_draws, draws_key(job.id, job.attempt))
+
+    async def group_file(self, job: Row, group: str | None) -> GroupFile | None:
+        """Where the draws of a batch's group are. Any other job has no group, and gives None."""
         if (group is None) == bool(job.group_count):
-            advice = "is a batch, and only its groups have draws. Get one's from /samples?group=LABEL"
-            raise InvalidJob(
-                Problem("/query/group", f"Job {job.id} {advice if job.group_count else 'is not a batch'}.")
+            cause = (
+                "is a batch, with a fit for each group. Name one: ?group=LABEL" if job.group_count else "is not a batch"
             )
+            raise InvalidJob(Problem("/query/group", f"Job {job.id} {cause}."))
         if group is None:
-            return await asyncio.to_thread(self.backend.storage.open_draws, draws_key(job.id, job.attempt))
+            return None
         file = (await self._database.read(batches.files, job.id, [group])).get(group)
         if file is None:
             raise Refused(HTTPStatus.NOT_FOUND, f"The batch has no group '{group}'. Its summary lists them.")
         if isinstance(file, str):
             raise Refused(HTTPStatus.CONFLICT, f"The group '{group}' failed, and has no draws. {file}")
-        return await asyncio.to_thread(self.backend.storage.open_group, file)
+        return file
 
     def group_summaries(self, job: Row, loop: asyncio.AbstractEventLoop) -> Iterator[Rows]:
         """A batch's whole summary, for a thread that is not the loop's."""

@@ -41,7 +41,11 @@ class _Survey:
         if INTEGER.fits(values):
             self.spellings = [each for each in self.spellings if each in (INTEGER, *NUMBERS)]
             return
-        self.spellings = [each for each in self.spellings if each is not INTEGER and each.fits(values)]
+        fitting: list[Spelling] = []
+        for each in self.spellings:
+            if each is not INTEGER and (each.widens in fitting or each.fits(values)):
+                fitting.append(each)
+        self.spellings = fitting
         if not self.example:
             first = pc.index(INTEGER.matches(values), False).as_py()
             self.example = rows.filter(present)[first].as_py(), values[first].as_py()
@@ -53,7 +57,7 @@ class _Survey:
             return []
         best = self.spellings[:1]
         if best and best[0].convention:
-            return [each for each in self.spellings if each.type == best[0].type]
+            return [each for each in self.spellings if (each.type, each.currency) == (best[0].type, best[0].currency)]
         return best
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from drawbridge.app.tables.formats import refuse
-from drawbridge.app.tables.spellings import is_value
+from drawbridge.app.tables.spellings import MISSING_WORDS, is_value
+from drawbridge.samplers.language.source import excerpt
 from drawbridge.schemas.tables import SEPARATORS, UploadOptions
 
 _SAMPLE_BYTES = 2**20
@@ -45,7 +46,19 @@ def find_dialect(path: Path, options: UploadOptions) -> Dialect:
     if not (lines := parsed[separator]):
         refuse("The file is empty. It needs a row of column names, and rows of data.")
     header = _given_header(lines, options.header) if options.header else _find_header(lines)
+    _refuse_units(lines[lines.index(header) + 1 :])
     return Dialect(separator, header.last, header.cells)
+
+
+def _refuse_units(rows: list[_Line]) -> None:
+    """A row of words under the header would make text of every column of numbers."""
+    if len(rows) < 3 or any(map(is_value, rows[0].cells)):
+        return
+    for first, *cells in zip(*(row.cells for row in rows), strict=False):
+        values = [cell for cell in cells if cell not in MISSING_WORDS]
+        if first not in MISSING_WORDS and len(values) > 1 and all(map(is_value, values)):
+            cause = f"Row {rows[0].last} has '{excerpt(first)}' above a column of values, and no value of its own."
+            refuse(f"{cause} If it holds units or a second line of names, delete it.")
 
 
 def refuse_encoding(charset: str, line: int | str) -> NoReturn:
@@ -62,7 +75,10 @@ def _sample(path: Path, charset: str) -> str:
     except UnicodeError as error:
         refuse_encoding(charset, content.count(b"\n", 0, getattr(error, "start", 0)) + 1)
     if "\0" in text:
-        refuse_encoding(charset, text.count("\n", 0, text.index("\0")) + 1)
+        row = text.count("\n", 0, text.index("\0")) + 1
+        if row > 1:  # UTF-16 would have had one in the first.
+            refuse(f"Row {row} holds a NUL character, as exports of fixed width leave. Remove those.")
+        refuse_encoding(charset, row)
     return text if is_whole else text[: max(text.rfind("\n"), text.rfind("\r"))]
 
 

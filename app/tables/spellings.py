@@ -14,7 +14,9 @@ import pyarrow.compute as pc
 
 from drawbridge.schemas.tables import ColumnType
 
-MISSING = pa.array(["", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "null", "NULL", "None", "\\N"])
+_SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"]
+MISSING_WORDS = ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "null", "NULL", "None", "\\N", *_SPREADSHEET_ERRORS]
+MISSING = pa.array(MISSING_WORDS)
 """In a column of text only the empty cell is missing, since NA is also Namibia."""
 
 
@@ -22,13 +24,17 @@ class NoSuchDate(ValueError):
     """Its argument is the cell."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Spelling:
     type: ColumnType
     pattern: str
     convert: Callable[[pa.Array], pa.Array]
     convention: str | None = None
     """The value of the upload's option `decimal` or `dates` that it assumes."""
+    currency: str | None = None
+    """For numbers as accounts show them: their one symbol, which may be empty."""
+    widens: Spelling | None = None
+    """One that fits only cells which this fits too."""
 
     def matches(self, cells: pa.Array) -> pa.Array:
         return pc.match_substring_regex(cells, f"^(?:{self.pattern})$", ignore_case=True)
@@ -39,6 +45,7 @@ class Spelling:
 
 
 _SIGN, _SPACERS = "[-+\u2212]?", " '\u2019\u00a0\u202f"
+_CURRENCIES = "$€£¥₹"
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
@@ -56,6 +63,21 @@ def _as_numbers(kind: pa.DataType, decimal: str, cells: pa.Array) -> pa.Array:
     except pa.ArrowInvalid:
         bare = pc.replace_substring_regex(cells, f"^[+]|[,{_SPACERS}]", "")
         return pc.replace_substring(bare, "\u2212", "-").cast(kind)
+
+
+def _as_amounts(plain: Spelling, cells: pa.Array) -> pa.Array:
+    bare = pc.replace_substring_regex(cells, f"[{_CURRENCIES}){_SPACERS}]", "")
+    signed = pc.replace_substring_regex(pc.replace_substring(bare, "(", "-"), "^(.*)-$", r"-\1")
+    return plain.convert(signed)
+
+
+def _amounts(plain: Spelling, currency: str) -> Spelling:
+    """Such as $1,200.50, (3.5) and 3.5-. A column of two currencies fits none of these, and so stays text."""
+    digits = plain.pattern.removeprefix(_SIGN)
+    symbol = f"[{_SPACERS}]?[{currency}][{_SPACERS}]?" if currency else ""
+    amount = f"(?:(?:{symbol})?{digits}|{digits}{symbol})"
+    pattern = rf"{_SIGN}{amount}|\({amount}\)|{amount}-|{symbol}(?:-{digits}|\({digits}\))"
+    return Spelling("number", pattern, partial(_as_amounts, plain), plain.convention, currency, plain)
 
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
@@ -113,8 +135,12 @@ NUMBERS = [
     Spelling("number", _number_pattern(".", ","), partial(_as_numbers, pa.float64(), "."), "point"),
     Spelling("number", _number_pattern(",", "."), partial(_as_numbers, pa.float64(), ","), "comma"),
 ]
+_MARKERS = Spelling("text", r"\(\d+\)|\d+-", lambda cells: cells)
+"""With nothing else beside them, (1) and 1- are more likely labels than negative amounts."""
+NUMBERS += [_amounts(plain, currency) for currency in ("", *_CURRENCIES) for plain in NUMBERS]
 SPELLINGS = [
     INTEGER,
+    _MARKERS,
     *NUMBERS,
     Spelling("boolean", "true|false", lambda cells: pc.equal(pc.utf8_lower(cells), "true")),
     *(_dates("date", pattern, convention) for pattern, convention in _DATE_PATTERNS),

@@ -24,7 +24,8 @@ Mask = NDArray[np.bool_]
 
 _TRUTHS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "success"), 1.0)
 _TRUTHS |= dict.fromkeys(("0", "0.0", "false", "f", "no", "n", "failure"), 0.0)
-_FORMATTED = re.compile(r"[-+]?[$€£¥]? ?\d[\d.,' \u00a0\u202f]* ?[%$€£]?")
+_FORMATTED = re.compile(r"[-+(]?[$€£¥₹]? ?[-(]?\d[\d.,' \u00a0\u202f]* ?[%$€£]?[-)]?")
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?[^\d\s]{1,8}")
 """A number as a spreadsheet shows it. Its commas and points are ambiguous, and it is no category either."""
 _FEW_CODES = 10
 """A column with more distinct numbers than this, and some text, is taken for numbers with a slip in them."""
@@ -78,6 +79,10 @@ def look_alike(levels: Labels) -> list[str]:
         if spellings.setdefault(folded, level) != level:
             return [spellings[folded], level]
     return []
+
+
+def _share_a_unit(levels: Labels) -> bool:
+    return all(map(_WITH_UNIT.fullmatch, levels)) and len({level.lstrip("+-0123456789., ") for level in levels}) == 1
 
 
 def _is_number(text: str) -> bool:
@@ -261,6 +266,7 @@ class Rows:
             field.types & {int, float}
             or (many and 2 * len(numeric) > len(levels))
             or all(map(_FORMATTED.fullmatch, levels))
+            or (len(levels) > _FEW_CODES and _share_a_unit(levels))
         ):
             self.numbers(name, f"If it holds categories, write factor({name}).")
         return True

@@ -72,8 +72,8 @@ class Place:
 _PIECES = re.compile(r"""`[^`\n]*`|"[^"\n]*"|'[^'\n]*'|#[^\n\r]*|[^][();\n\r`"'#]+|.""", re.DOTALL)
 _CONTINUES = (*"+-*/^@,=~<>", " and", " or")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u00ad\u200e\u200f"))
-TYPESET = str.maketrans({"\u2212": "-", "\u223c": "~", "\u00d7": "*", "\u2264": "<=", "\u2265": ">="})
-"""Operators as they are pasted from a paper or a slide."""
+TYPESET = str.maketrans({"\u2212": "-", "\u223c": "~", "\u00d7": "*", "\u2264": "<=", "\u2265": ">=", "\uff0e": "."})
+"""Signs as they are pasted from a paper or a slide, or typed at full width."""
 
 
 def clean(text: str) -> str:

@@ -14,7 +14,7 @@ from drawbridge.app.api.problems import documented
 from drawbridge.app.api.views import job_response
 from drawbridge.app.jobs.messages import Check
 from drawbridge.app.jobs.overview import overview
-from drawbridge.schemas.jobs import JobPage, JobState, PageOptions, WaitOptions
+from drawbridge.schemas.jobs import GroupOptions, JobPage, JobState, PageOptions, WaitOptions
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], responses=documented(422, 503))
 
@@ -58,9 +58,11 @@ async def get_job_request(service: Service, owner: Owner, job_id: JobId) -> Resp
 
 
 @router.get("/{id}/custom", response_model=dict[str, Any], responses=documented(404, 409, 410, 422, 503))
-async def get_job_as_custom(fits: Fits, owner: Owner, job_id: JobId) -> Response:
+async def get_job_as_custom(
+    fits: Fits, owner: Owner, job_id: JobId, options: Annotated[GroupOptions, Query()]
+) -> Response:
     """The same fit as a job of the family `custom`, with every column that its statements read, to run or to change."""
-    return Response(await fits.as_custom(owner, job_id), media_type="application/json")
+    return Response(await fits.as_custom(owner, job_id, options.group), media_type="application/json")
 
 
 @router.post("/{id}/cancel", response_model=JobState, responses=documented(404))

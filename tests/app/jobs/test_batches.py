@@ -62,6 +62,13 @@ def test_each_format_of_the_summary_has_the_groups_columns(service, client, batc
     assert (cells[1]["group"], cells[1]["converged"], int(cells[1]["seed"])) == ("'=c", "true", rows[1]["seed"])
 
 
+def test_a_group_as_a_custom_job_gives_the_groups_draws(service, client, batch):
+    again = client.run(client.custom(batch["id"], group="bo"))
+    np.testing.assert_equal(client.samples(again["id"], ["x"]), client.samples(batch["id"], ["x"], group="bo"))
+    for params, status in [({"group": "bad"}, 409), ({"group": "nobody"}, 404), ({}, 422)]:
+        problem(service.client.get(f"/v1/jobs/{batch['id']}/custom", params=params), status)
+
+
 def test_a_groups_draws_are_those_of_its_rows_alone(client, batch):
     for label, seed in {row["group"]: row["seed"] for row in batch["result"]["summary"]}.items():
         alone = client.run(regression(data=FRAME[FRAME["seller"] == label]) | {"seed": seed})

@@ -48,3 +48,9 @@ def test_other_numbers_as_text_are_numbers(y, x):
 
 def test_a_dot_leaves_out_rs_row_names():
     assert list(columns(".", [{"y": y, "x": y**2, "_row": f"car {y}"} for y in Y])) == ["x"]
+
+
+@pytest.mark.parametrize("shown", ["({}.5)", "{}.5-", "-${}", "{}.5 kg", "{}%"])
+def test_numbers_as_a_spreadsheet_shows_them_are_not_taken_for_categories(shown):
+    data = {"y": Y * 4, "x": [shown.format(row % 12 + 1) for row in range(24)]}
+    assert "at row 0" in refusal("regression", data, formula="y ~ x").detail
