@@ -16,7 +16,7 @@ from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.parser import parse_distribution
 from drawbridge.samplers.language.source import clean, excerpt
-from drawbridge.samplers.language.syntax import Call, Statement
+from drawbridge.samplers.language.syntax import Call, Number, Statement
 from drawbridge.samplers.language.values import Value, number_text
 
 PRIORS = Param(
@@ -92,6 +92,20 @@ class Priors:
             return False
         self._matched[key] = name
         return True
+
+    def take_chance(self, name: str, names: set[str]) -> float | None:
+        """The prior of something that is so or not, and that the family weighs itself."""
+        self.offer(name)
+        if (key := self.key_for(name, names)) is None:
+            return None
+        self._matched[key], pointer = name, json_pointer("target", "params", "priors", key)
+        prior = parse_distribution(self._given[key], pointer).right
+        assert isinstance(prior, Call)
+        is_plain = prior.function == "bernoulli" and prior.keywords in ((None,), ("p",))
+        chance = float(written.text) if is_plain and isinstance(written := prior.children[0], Number) else 0.0
+        if not 0 < chance < 1:
+            refuse(pointer, f"The prior of '{name}' must be bernoulli(p), with a number above 0 and below 1.")
+        return chance
 
     def refuse_unmatched(self) -> None:
         for key in (key for key in self._given if key not in self._matched):

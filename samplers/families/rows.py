@@ -71,13 +71,18 @@ def label_of(cell: Any) -> str:
     return "" if cell is None or cell != cell else number_text(cell)
 
 
-def look_alike(levels: Labels) -> list[str]:
-    """Two labels that differ only in case, width, spacing or a final point, if there are any."""
+def doubtful_labels(name: str, levels: Labels) -> list[Notice]:
+    """A warning if two of a column's labels differ only in case, width, spacing or a final point."""
     spellings: dict[str, str] = {}
     for level in levels:
         folded = "".join(unicodedata.normalize("NFKC", level).casefold().rstrip(".").split())
         if spellings.setdefault(folded, level) != level:
-            return [spellings[folded], level]
+            pair = listed([spellings[folded], level])
+            return [
+                Notice(
+                    "doubtful_labels", f"'{name}' has the separate levels {pair}. If they are one, spell it one way."
+                )
+            ]
     return []
 
 

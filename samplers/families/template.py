@@ -89,6 +89,7 @@ class Template(Script):
         """Variables in seconds since 1970, whose summary also gives dates."""
         self.default_priors: set[str] = set()
         """Parameters whose prior the user did not choose. Each is widened if the data conflict with it."""
+        self.starts: dict[str, Floats] = {}
         self.robust: set[str] = set()
         """Outcomes whose likelihood is weakened if they vary more than it allows, so that the intervals still hold."""
         self.waived: set[str] = set()
@@ -121,6 +122,10 @@ class Template(Script):
     def takes_word(self, name: str, word: str) -> bool:
         """Whether the user's prior for `name` is just this word."""
         return self._priors.take_word(name, self.taken, word)
+
+    def chance(self, name: str) -> float | None:
+        """The p of the user's prior `bernoulli(p)` for `name`."""
+        return self._priors.take_chance(name, self.taken)
 
     def offer(self, name: str) -> None:
         """Mention `name` among those that a prior can be given for."""
@@ -193,6 +198,7 @@ class Template(Script):
             hidden=frozenset(self.hidden),
             notices=tuple(dict.fromkeys([*rows.notices, *self.notices])),
             listing=tuple(self.listing),
+            starts=self.starts,
             response=response,
             finding=self.finding,
             outline=self.outline,

@@ -22,6 +22,8 @@ def initial_values(model: Model, settings: SamplerSettings) -> tuple[dict[Node, 
         return (_one_start(model, settings.init, "/sampler/init"),) * settings.chains
     if isinstance(settings.init, list):
         return tuple(_one_start(model, given, f"/sampler/init/{chain}") for chain, given in enumerate(settings.init))
+    if settings.init == "optimize" and (starts := model.program.starts):
+        return ({each.node: starts[each.name] for each in model.parameters if each.name in starts},) * settings.chains
     return None
 
 

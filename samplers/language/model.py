@@ -33,6 +33,8 @@ class Program:
     notices: tuple[Notice, ...] = ()
     listing: tuple[str, ...] = ()
     """Names that the summary lists first, in this order."""
+    starts: Mapping[str, Floats] = field(default_factory=dict)
+    """Values of parameters from which chains must start, unless the job's `init` says otherwise."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ The series is read as a normal linear model whose noise is partly independent an
 shift, the trend and the size of the noise integrate in closed form, and all else is summed over a grid.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
@@ -50,24 +51,24 @@ class _Evidence(NamedTuple):
     two_changes: float
 
 
-def weigh(series: Series, likelihood: str, is_independent: bool) -> Chances:
-    """`is_independent` takes the noise to be so, and the levels to be flat."""
+def weigh(series: Series, likelihood: str, is_independent: bool, prior: float = 0.5) -> Chances:
+    """`is_independent` takes the noise to be so, and the levels to be flat. `prior` is the chance of a change."""
     series = Series(*(each[series.sizes > 0] for each in (series.elapsed, series.totals, series.sizes)))
     if len(series.sizes) < 3:
-        return Chances(0.5)
+        return Chances(prior)
+    prior_log_odds = math.log(prior / (1 - prior))
+    as_events = np.inf if likelihood == "normal" else _log_odds_of_events(series, likelihood)
     if likelihood != "normal" and is_independent:
-        return Chances(_chance(_log_odds_of_events(series, likelihood)))
+        return Chances(_chance(prior_log_odds + as_events))
     found = _log_evidence(series, likelihood, is_independent)
     if is_independent:
-        return Chances(_chance(found.change - found.neither))
+        return Chances(_chance(prior_log_odds + found.change - found.neither))
     total = np.logaddexp.reduce
-    log_odds = total([found.change, found.both, found.two_changes]) - total(
-        [found.neither, found.trend, found.excursion]
-    )
-    if likelihood != "normal":  # A few rare events are far from normal, so they must also show it as counts.
-        log_odds = min(log_odds, _log_odds_of_events(series, likelihood))
+    changed, unchanged = [found.change, found.both, found.two_changes], [found.neither, found.trend, found.excursion]
+    # A few rare events are far from normal, so they must also show it as counts.
+    change = _chance(prior_log_odds + min(total(changed) - total(unchanged), as_events))
     shares = _Evidence(*np.exp(np.array(found) - total(found)).tolist())
-    return Chances(_chance(log_odds), shares.trend + shares.both, min(shares.two_changes, _chance(log_odds)))
+    return Chances(change, shares.trend + shares.both, min(shares.two_changes, change))
 
 
 def _chance(log_odds: float) -> float:

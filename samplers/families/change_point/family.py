@@ -16,22 +16,14 @@ from drawbridge.samplers.families.inputs import Amount, Elapsed, Moment
 from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import PRIORS
 from drawbridge.samplers.families.roles import FREQUENCY, Roles, columns_param, present, unread
+from drawbridge.samplers.families.rows import listed
 from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import ReadyMade, Template, table_of
 from drawbridge.samplers.job import Target
 
 _NAMES = ("position", "times", "index", "changed", "change_point", "changed_at", "before", "after", "shift", "level")
-_NOISE_NAMES = (
-    "trials",
-    "exposure",
-    "elapsed",
-    "trend",
-    "autocorrelation",
-    "sigma",
-    "shared",
-    "dispersion",
-    "precision",
-)
+_NOISE_PARAMETERS = ("autocorrelation", "sigma", "shared", "dispersion", "precision")
+_NOISE_NAMES = ("trials", "exposure", "elapsed", "trend", *_NOISE_PARAMETERS)
 _LEVEL, _POSITION, _ELAPSED = map(Symbol, ("level", "position", "elapsed"))
 _MOST_LISTED_TIMES = 1000
 _CLEAR = 0.95
@@ -82,11 +74,17 @@ def _observe_series(noise: Noise, outcome: Symbol, has_trend: bool) -> None:
     template.distribute(observed, noise.correlated(levels[0], levels[1], last_mean, carried, size))
 
 
-def _report(template: Template, timeline: Timeline, chances: Chances) -> None:
+def _report(template: Template, timeline: Timeline, chances: Chances, prior: float) -> None:
     count = len(timeline.times)
     template.listing += ["changed", "change_point", "before", "after", "shift", "trend"]
     changed = "changed = random(bernoulli({}))"
-    template.add_conditioned(changed.format(figure(chances.change, 1)), prior_only=changed.format(0.5))
+    template.add_conditioned(changed.format(figure(chances.change, 1)), prior_only=changed.format(prior))
+    if given := [name for name in ("before", "after", "trend", *_NOISE_PARAMETERS) if template.has_prior(name)]:
+        message = (
+            f"Your prior for {listed(given)} shapes the estimates given a change, but not the chance of one. "
+            'For that, give a prior such as {"changed": "bernoulli(0.1)"}.'
+        )
+        template.warn("partly_used_prior", message)
     template.add(
         f"change_point = {template.data(Symbol('times'), timeline.times)}[index]",
         "shift = where(changed, after - before, 0)",
@@ -134,7 +132,8 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     rows = roles.rows([name, time_name, size_name], counted="yes_or_no" if is_yes_or_no else "if_named")
     template, timeline = Template(params["priors"], _NAMES + _NOISE_NAMES), read_timeline(rows, time_name)
     noise = kind(template, rows, timeline, name, size_name)
-    chances = weigh(noise.series, params["likelihood"], is_independent)
+    prior = template.chance("changed") or 0.5
+    chances = weigh(noise.series, params["likelihood"], is_independent, prior)
     has_trend = chances.trend > 0.5 or template.has_prior("trend")
 
     outcome, size = template.data(template.reported(name), noise.values), Symbol(kind.size or "exposure")
@@ -156,7 +155,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         template.distribute(outcome, noise.independent(_LEVEL, size).modified(frequency=frequency))
     else:
         _observe_series(noise, outcome, has_trend)
-    _report(template, timeline, chances)
+    _report(template, timeline, chances, prior)
 
     subject, unit = f"The rate of '{name}'" if kind.size else f"'{name}'", "%" * (kind.size == "trials")
     template.finding = partial(_find, subject, f"'{time_name}'" if time_name else "row", unit, timeline, chances)

@@ -12,5 +12,6 @@ inputs        how the model's columns are made again from new rows
 predictor     a linear predictor, as the sum of its components
 component     what each kind of term must provide
 fixed, groups, smooths     the kinds; `horseshoe` is a prior of the first, and `splines` the basis of the last
+wiggliness    where a smooth's chains start
 claims        what can be said of a fitted term
 """

@@ -96,38 +96,39 @@ class _Claims:
         for smooth in self._predictor.smooths:
             if self._columns([x]) <= self._columns(smooth.term.factors) <= self._columns(factors):
                 weights.append((smooth.coefficients.name, None, smooth.matrix[rows].T))
-        within = "" if level is None else f" where `{short_name(factors[1])}` is {level}"
+        within = "" if level is None else f" where '{short_name(factors[1])}' is '{level}'"
         name, phrases = x.text, [number(each, spread) for each in distinct[places]]
         match x.expression:
             case Call(function="as.numeric", children=(Name() as dates,)) if self._side.reader.is_text(dates):
                 name, phrases = dates.name, [iso_date(round(each * SECONDS_A_DAY)) for each in distinct[places]]
-        return Claim("curve", f"`{name}`{within}{self._elsewhere(factors)}", phrases, weights, x.expression.start)
+        return Claim("curve", f"'{name}'{within}{self._elsewhere(factors)}", phrases, weights, x.expression.start)
 
     def _elsewhere(self, factors: Sequence[Factor]) -> str:
         """Beside an interaction, a term's effect is that where the other factors are 0 or at their reference."""
         own = self._columns(factors)
         larger = (block.term for block, reads in self._reads.items() if own < reads)
         others = {short_name(each): each for term in larger for each in term if not self._columns([each]) <= own}
-        conditions = [f"`{name}` is {self._levels.get(each, '0')[0]}" for name, each in others.items()]
+        values = (f"'{self._levels[each][0]}'" if each in self._levels else "0" for each in others.values())
+        conditions = [f"'{name}' is {value}" for name, value in zip(others, values, strict=True)]
         return f" where {' and '.join(conditions)}" if conditions else ""
 
     def _steps(self, block: ColumnBlock) -> Claim | None:
-        name, labels, where = f"`{block.name}`", block.labels or ("",), self._elsewhere(block.term)
+        name, labels, where = f"'{block.name}'", block.labels or ("",), self._elsewhere(block.term)
         numeric = [each for each in block.term if each not in self._levels]
         matrix, kind = np.eye(len(labels)), "steps"
         if len(block.term) == 1 and block.contrasted:
             reference = self._levels[block.term[0]][0]
-            phrases = [f"{name} being {label or 'true'} rather than {reference}{where}" for label in labels]
+            phrases = [f"{name} being '{label or 'true'}' rather than '{reference}'{where}" for label in labels]
         elif not numeric and not block.contrasted:
             matrix = matrix[:, 1:] - matrix[:, :1]
-            phrases = [f"{name} being {label} rather than {labels[0]}{where}" for label in labels[1:]]
+            phrases = [f"{name} being '{label}' rather than '{labels[0]}'{where}" for label in labels[1:]]
         elif len(numeric) == 1 and not block.contrasted and (len(block.term) > 1 or not block.labels):
             step = _step(float(self._fixed.sizes[block.columns].max()))
             by = ":".join(short_name(each) for each in block.term if each not in numeric)
-            within = [f" where `{by}` is {label}" if by else where for label in labels]
-            matrix, phrases = step * matrix, [f"{number(step)} more `{numeric[0].text}`{each}" for each in within]
+            within = [f" where '{by}' is '{label}'" if by else where for label in labels]
+            matrix, phrases = step * matrix, [f"{number(step)} more '{numeric[0].text}'{each}" for each in within]
         else:
-            kind, phrases = "interaction", [f"`{block.name}[{label}]`" if label else name for label in labels]
+            kind, phrases = "interaction", [f"'{block.name}[{label}]'" if label else name for label in labels]
         weights, position = [(self._names[block], block.labels, matrix)], max(f.expression.start for f in block.term)
         if not phrases:
             return None

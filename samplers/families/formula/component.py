@@ -44,6 +44,8 @@ class Setting:
     """For a categorical outcome, the level whose predictor this is. Its coefficients are reported by label."""
     has_noise: bool = False
     """Whether the likelihood has a spread with a default prior, from which one effect for each row cannot be told."""
+    residuals: Floats | None = None
+    """What the components so far leave of the outcome, roughly, on the predictor's scale. Only smooths read it."""
     bases: dict[str, Base] = field(default_factory=dict)
     """By the name of an effect."""
     about: list[str] = field(default_factory=list)

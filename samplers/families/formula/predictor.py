@@ -12,7 +12,7 @@ from drawbridge.samplers.families.formula.fixed import FixedEffects
 from drawbridge.samplers.families.formula.frame import Side
 from drawbridge.samplers.families.formula.groups import GroupEffects
 from drawbridge.samplers.families.formula.smooths import smooths_of
-from drawbridge.samplers.families.rows import listed, look_alike
+from drawbridge.samplers.families.rows import doubtful_labels, listed
 from drawbridge.samplers.language.source import Fault
 
 LINEAR = Symbol("linear_predictor")
@@ -77,8 +77,7 @@ class Predictor:
                 if setting.has_noise and len(levels) == rows > 1 and not self.side.reader.is_logical(factor):
                     message = f"every row has its own level of '{short_name(factor)}', so its effects cannot be told"
                     raise Fault(f"{message} from noise. If it is an identifier, leave it out", factor.expression.start)
-                if alike := look_alike(levels):
-                    template.warn("doubtful_labels", f"'{short_name(factor)}' has the separate levels {listed(alike)}.")
+                template.notices += doubtful_labels(short_name(factor), levels)
         seen: set[tuple[str, str]] = set()
         for group in self.groups:
             if repeated := seen & (effects := {(group.name, effect) for effect in group.effect_names}):

@@ -15,6 +15,7 @@ from drawbridge.samplers.families.formula.geometry import root_mean_square
 from drawbridge.samplers.families.formula.inputs import SmoothColumns, smooth_multiplier
 from drawbridge.samplers.families.formula.splines import penalised_spline
 from drawbridge.samplers.families.formula.terms import LEAST_KNOTS
+from drawbridge.samplers.families.formula.wiggliness import rough_curve
 from drawbridge.samplers.families.priors import POSITIVE
 from drawbridge.samplers.families.rows import Categories
 from drawbridge.samplers.families.script import figure
@@ -74,6 +75,11 @@ class Smooth:
         width = _WIDTH * setting.scale.spread / root_mean_square(self._multiplier[self.is_own])
         template.parameter(sd, f"half_student_t(3, {figure(width)})", POSITIVE)
         template.distribute(self.coefficients[self.matrix.shape[1]], call.normal(0, sd))
+        if setting.residuals is not None:
+            rough = rough_curve(self.matrix, setting.residuals, setting.weights, width)
+            setting.residuals = setting.residuals - self.matrix @ rough.coefficients
+            if rough.has_rival and sd.name in template.default_priors:
+                template.starts |= {sd.name: np.array(rough.sd), self.coefficients.name: rough.coefficients}
         columns = template.data(setting.symbol(f"{self.name}.basis"), self.matrix)
         reading = setting.side.reading(factor.expression for factor in self.term.factors)
         template.inputs.append(SmoothColumns(*reading, self._position, self.level, asdict(self._spline), columns.name))

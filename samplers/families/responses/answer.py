@@ -17,7 +17,7 @@ from drawbridge.samplers.families.responses.links import CLOGLOG, IDENTITY, LOG,
 @dataclass(frozen=True)
 class Wording:
     subject: str
-    """What a linear predictor sets, such as "the mean of `y`"."""
+    """What a linear predictor sets, such as "the mean of `y`". An answer is plain text, and has quotes there."""
     link: Link
 
     def change(self, draws: Floats) -> str:
@@ -42,6 +42,7 @@ class _Told:
 
 def finder(predictors: Sequence[tuple[Predictor, Wording]]) -> Finder:
     """The first is the outcome's own. All must be declared."""
+    predictors = [(each, Wording(own.subject.replace("`", "'"), own.link)) for each, own in predictors]
     claims = [(claim, wording) for predictor, wording in predictors for claim in claims_of(predictor)]
     about = tuple(name for predictor, _ in predictors for name in predictor.setting.about)
     main, wording = predictors[0]
@@ -79,7 +80,7 @@ def _find(
     elif spreads:
         group, sd = spreads[0]
         scale = "" if wording.link is IDENTITY else f" on the {wording.link.name} scale"
-        sentences.append(f"the groups of `{group}` typically differ from the average by {estimate(fit[sd])}{scale}")
+        sentences.append(f"the groups of '{group}' typically differ from the average by {estimate(fit[sd])}{scale}")
     text = " ".join(f"{each[0].upper()}{each[1:]}." for each in sentences)
     return Finding(text or "The estimates are in the summary.", about)
 

@@ -14,7 +14,8 @@ from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.responses.answer import Wording
 from drawbridge.samplers.families.responses.links import CLOGLOG, IDENTITY, LOG, LOGIT, PROBIT, Link
 from drawbridge.samplers.families.responses.response import LEVELS_POINTER, Response
-from drawbridge.samplers.families.rows import listed, look_alike, refuse
+from drawbridge.samplers.families.rows import doubtful_labels, listed, refuse
+from drawbridge.samplers.families.script import scale_of
 from drawbridge.samplers.families.template import ResponseScript
 from drawbridge.samplers.language.syntax import Call, Expression
 from drawbridge.samplers.language.values import Labels
@@ -69,7 +70,7 @@ class Bernoulli(_Categories):
             return self.reader.truths(self.outcome, advice)
         if len(levels) != 2:
             refuse(LEVELS_POINTER, "A yes-or-no outcome has two levels: the failure, then the success.")
-        self.subject = f"the chance of `{self.name}` being {levels[1]}".replace("{", "{{").replace("}", "}}")
+        self.subject = f"the chance of `{self.name}` being `{levels[1]}`".replace("{", "{{").replace("}", "}}")
         return self.ranks(levels)
 
     def working_outcome(self) -> Floats:
@@ -153,6 +154,10 @@ class Ordinal(_Categories):
     def declare(self, scale: Scale) -> None:
         self.check_separation(*((self.values > cut).astype(float) for cut in np.unique(self.values)[:-1]))
 
+    def linked_outcome(self) -> Floats:
+        """The ranks, with the spread of the logistic or normal noise that underlies them."""
+        return self.values / scale_of(self.values) * (math.pi / math.sqrt(3) if self.link is LOGIT else 1)
+
     def _shares(self) -> Code:
         """Shaped (row, rating)."""
         below = self.link.inverse(self._cutpoints - self.by_row(LINEAR)[:, None])
@@ -182,8 +187,7 @@ class Categorical(_Categories):
 
     def read(self) -> Floats:
         self._levels = self.read_levels(MAX_CATEGORIES)
-        if alike := look_alike(self._levels):
-            self.template.warn("doubtful_labels", f"'{self.name}' has the separate levels {listed(alike)}.")
+        self.template.notices += doubtful_labels(self.name, self._levels)
         return self.ranks(self._levels)
 
     def scale(self) -> Scale:
@@ -224,5 +228,5 @@ class Categorical(_Categories):
 
     def predictors(self) -> list[tuple[Predictor, Wording]]:
         first, *others = self._levels
-        subjects = (f"the chance of `{self.name}` being {level} rather than {first}" for level in others)
+        subjects = (f"the chance of `{self.name}` being `{level}` rather than `{first}`" for level in others)
         return [(each, Wording(subject, LOGIT)) for each, subject in zip(self._predictors, subjects, strict=True)]

@@ -110,6 +110,9 @@ class LogNormal(Response):
         outcome[above] = logs
         return outcome
 
+    def linked_outcome(self) -> Floats | None:
+        return self.working_outcome()
+
     def scale(self) -> Scale:
         above = self.values > 0
         return self.scale_of((np.log if self.link is LOG else np.asarray)(self.values[above]), above)
@@ -132,6 +135,8 @@ class Gamma(LogNormal):
 
     def working_outcome(self) -> Floats:
         return self.values
+
+    linked_outcome = Response.linked_outcome
 
     def declare(self, scale: Scale) -> None:
         self.own("shape", "lognormal(1, 2.5, upper=1e8)", math.e)

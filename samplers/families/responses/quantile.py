@@ -10,6 +10,7 @@ from scipy import special
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Code, call
 from drawbridge.samplers.families.formula.component import Scale
+from drawbridge.samplers.families.formula.groups import GroupEffects
 from drawbridge.samplers.families.formula.predictor import LINEAR
 from drawbridge.samplers.families.responses.response import Response
 from drawbridge.samplers.families.rows import refuse
@@ -31,8 +32,6 @@ class Quantile(Response):
     def read(self) -> Floats:
         level, rows = self.options.quantile, self.weights.sum()
         self.subject = "the median of {}" if level == 0.5 else f"the {100 * level:g}% quantile of {{}}"
-        if self.side.terms.groups:
-            raise Fault("quantile regression takes no group terms. For an effect of each group, write factor(g)")
         if rows * min(level, 1 - level) < LEAST_ROWS_BEYOND:
             needed = LEAST_ROWS_BEYOND / min(level, 1 - level)
             refuse(POINTER, f"This quantile needs at least {needed:,.0f} rows, and there are {rows:,.0f}.")
@@ -42,12 +41,10 @@ class Quantile(Response):
         geometry, level = self.predictor.geometry, self.options.quantile
         waves = [each.matrix / np.sqrt(self.weights @ each.matrix**2) for each in self.predictor.smooths]
         columns = np.column_stack([geometry.basis, *waves])
-        residuals = _residuals(
-            columns,
-            (self.working_outcome() - scale.centre * self.side.terms.has_intercept) / scale.spread,
-            self.weights,
-            level,
-        )
+        outcome = (self.working_outcome() - scale.centre * self.side.terms.has_intercept) / scale.spread
+        for group in self.predictor.groups:
+            outcome -= self._rough_effects(group, geometry.residuals(outcome))
+        residuals = _residuals(columns, outcome, self.weights, level)
         densities = _densities(residuals, self.weights, level)
         if densities is None:
             advice = "Use fewer terms, or for counts or ratings their own likelihood."
@@ -59,6 +56,18 @@ class Quantile(Response):
         ratios = np.vecdot(spread @ _gram(columns, self.weights), spread) / np.vecdot(spread, coefficients)
         self._scale = float(figure(scale.spread * level * (1 - level) * ratios.max()))
         self.template.quantiles[self.symbol.name] = level
+
+    def _rough_effects(self, group: GroupEffects, residuals: Floats) -> Floats:
+        """The mean of the other rows of each row's group. Its own would draw it in, and understate the noise."""
+        codes, level = group.groups.codes, self.options.quantile
+        sizes, needed = np.bincount(codes, self.weights), LEAST_ROWS_BEYOND / min(level, 1 - level)
+        if group.effect_names != ["Intercept"]:
+            raise Fault(f"quantile regression takes no slopes by group. Write (1 | {group.name}), or an interaction")
+        if sizes.mean() < needed:
+            found = f"needs {needed:,.0f} rows in the average group of '{group.name}', and there are {sizes.mean():.1f}"
+            raise Fault(f"this quantile {found}. Use the likelihood 'student_t', or a quantile nearer the median")
+        totals = np.bincount(codes, self.weights * residuals)
+        return np.asarray((totals[codes] - residuals) / np.maximum(sizes[codes] - 1, 1))
 
     def distribution(self) -> Code:
         return call.asymmetric_laplace(LINEAR, self._scale, self.options.quantile)

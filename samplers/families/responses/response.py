@@ -174,6 +174,8 @@ class Response:
     def declare_predictor(self, scale: Scale) -> None:
         has_noise = self.has_noise and not self.template.has_prior("sigma")
         setting = Setting(self.template, self.side, scale, self.weights, has_noise=has_noise)
+        if self.predictor.smooths and (outcome := self.linked_outcome()) is not None:
+            setting.residuals = self.predictor.geometry.residuals(outcome)
         self.predictor.declare(setting, sorted(set(self.parameters) - {"cutpoints"}))
 
     @property
@@ -189,7 +191,8 @@ class Response:
         modifiers = {key: self.template.data(*column) for key, column in columns.items() if column[1].any()}
         if "weights" in self.additions:
             if any(side.terms.groups for side in (self.side, *self.frame.further.values())):
-                raise Fault("survey weights cannot be combined with group terms, whose spread they would distort")
+                advice = "Write factor(g), or fit without weights and give them to a prediction's average.weights"
+                raise Fault(f"survey weights would distort the spread of group terms. {advice}")
             effect = design_effect(self.predictor.geometry, self.weights, self.working_outcome())
             modifiers["weight"] = self.template.data("weights.effective", self.weights / effect)
         elif (self.weights != 1).any():
@@ -199,6 +202,16 @@ class Response:
     def working_outcome(self) -> Floats:
         """The outcome as least squares should see it, for rough estimates."""
         return self.values - self.predictor.offset * (self.link is IDENTITY)
+
+    def linked_outcome(self) -> Floats | None:
+        """`working_outcome` on the linear predictor's scale, by the link's slope at the mean, if it has one there."""
+        outcome = self.working_outcome()
+        if self.link is IDENTITY:
+            return outcome
+        with np.errstate(all="ignore"):
+            ends = np.average(outcome, weights=self.weights) * np.array([1 - 1e-6, 1])
+            slope = float(np.diff(self.link.apply(ends))[0] / np.diff(ends)[0])
+        return slope * outcome if math.isfinite(slope) else None
 
     def _refuse_unread_count(self) -> None:
         """Only in a table of categories is an unread column more likely a count of rows than another measurement."""

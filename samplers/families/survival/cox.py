@@ -23,6 +23,8 @@ _EVENTS_A_STRATUM = 10
 """With fewer on average, a level for each stratum biases the coefficients away from 0 (Neyman and Scott 1948)."""
 _EVENTS_A_KNOT = 50
 """So many give the hazard there to about 15%."""
+_OUTER_SHARE = 0.02
+"""Of so many events, those before the first knot, and those after the last. It is half of the narrowest piece."""
 _NEXT_TO_NOTHING = 1e-9
 _LOG_CUMULATIVE = np.arange(-8, 3, 0.5)
 """Where the mean's integral is read. The trapezoid rule on this scale is good to a few parts in a thousand."""
@@ -44,7 +46,11 @@ class Cox(Lifetime):
     def _knots(self) -> Floats:
         spells = self.spells
         is_used = spells.has_event if spells.has_event.any() else spells.exits > 0
-        shares = np.linspace(0, 1, int(np.clip(2.5 * self.events ** (1 / 3), *_KNOTS_RANGE)))
+        count = int(np.clip(2.5 * self.events ** (1 / 3), *_KNOTS_RANGE))
+        shares = np.linspace(0, 1, count)
+        if not self._is_smoothed(fewer := max(round(count / math.sqrt(self._curves)), _KNOTS_RANGE[0])):
+            # Independent proposals need a small posterior that is close to normal, and so events beyond each end.
+            shares = np.linspace(_OUTER_SHARE, 1 - _OUTER_SHARE, fewer)
         knots = np.unique(
             np.quantile(spells.exits[is_used], shares, weights=self.weights[is_used], method="inverted_cdf")
         )
@@ -76,9 +82,12 @@ class Cox(Lifetime):
     def _curves(self) -> int:
         return len(self.template.columns[self.strata.name].labels.distinct) if self.stratum else 1
 
-    def _step(self, knots: int) -> Code:
+    def _is_smoothed(self, knots: int) -> bool:
         """With many events at each knot there is nothing to smooth, and a fixed prior is far quicker to sample."""
-        if self.events > _EVENTS_A_KNOT * knots * self._curves and not self.template.has_prior(_ROUGHNESS.name):
+        return self.events <= _EVENTS_A_KNOT * knots * self._curves or self.template.has_prior(_ROUGHNESS.name)
+
+    def _step(self, knots: int) -> Code:
+        if not self._is_smoothed(knots):
             return call.normal(0, 1)
         self.template.parameter(_ROUGHNESS, "half_normal(1)", POSITIVE)
         self.template.default_priors.discard(_ROUGHNESS.name)  # Few steps say little of it, so it is not for widening.

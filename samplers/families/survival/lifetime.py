@@ -88,6 +88,9 @@ class Lifetime(Response):
         watched = self.spells.exits - self.spells.entries
         return np.asarray(self.spells.has_event - watched * self.events / (self.weights @ watched))
 
+    def linked_outcome(self) -> None:
+        return None
+
     def declare_predictor(self, scale: Scale) -> None:
         super().declare_predictor(scale)
         if strata := self.side.terms.strata:
@@ -149,12 +152,12 @@ class Lifetime(Response):
 
 
 def _find_median(name: str, longest: float, fit: Estimates) -> Finding:
-    medians, opening = fit["median"], f"Half have had the event by the time `{name}` is"
+    medians, opening = fit["median"], f"Half have had the event by the time '{name}' is"
     if medians.ndim == 1:
         text = f"{opening} {estimate(medians)}."
     else:
         order, labels = np.argsort(np.median(medians, axis=0)), fit.labels("median")
-        first, last = (f"{estimate(medians[:, at])} for {labels[at]}" for at in order[[0, -1]])
+        first, last = (f"{estimate(medians[:, at])} for '{labels[at]}'" for at in order[[0, -1]])
         text = f"{opening} from {first}, to {last}."
     if np.median(medians, axis=0).max() > longest:
         text += f" No row was watched past {number(longest)}, so that holds only if the risk goes on as modelled."

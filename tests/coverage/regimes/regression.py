@@ -222,6 +222,14 @@ def the_median_of_sixty_rows_with_outliers(rng):
 
 
 @regime
+def a_quantile_in_groups_that_differ(rng):
+    g, x, level = np.arange(400) // 20, rng.normal(size=400), rng.choice([0.5, 0.75]).item()
+    y = x + rng.normal(0, 2, 20)[g] + rng.lognormal(0, 0.7, 400)
+    truths = {"Intercept": stats.lognorm(0.7).ppf(level), "x": 1, "g_Intercept_sd": 2}
+    return _fit("y ~ x + (1 | g)", {"y": y, "x": x, "g": g}, truths, "quantile", quantile=level)
+
+
+@regime
 def categories_of_which_one_is_rare(rng):
     x = rng.normal(size=250)
     y = np.array(list("abc"))[np.argmax(np.c_[0 * x, x, -2.5 - x] + rng.gumbel(size=(250, 3)), 1)]

@@ -174,3 +174,8 @@ def test_a_control_that_came_first_by_chance_is_pointed_out(variant, params, war
 def test_a_variant_named_as_the_control_is_the_control():
     plan = checked("ab_test", {"variant": ["new", "holdout", "Control"], "trials": 10, "successes": [3, 4, 5]})
     assert plan.model.program.table["control"].labels.distinct == ("Control",)
+
+
+def test_variants_that_differ_only_in_case_are_warned_of():
+    plan = checked("ab_test", {"variant": ["control", "new", "Control"], "trials": 900, "successes": [40, 50, 44]})
+    assert [each.code for each in plan.notices] == ["doubtful_labels"]

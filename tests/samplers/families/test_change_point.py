@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -139,3 +141,21 @@ def test_times_must_have_one_order():
     problem = refusal("change_point", {"time": ["2024-01-01", "01/02/2024", "2024-01-03"], "value": [1, 2, 3]})
     assert (problem.pointer, "ISO" in problem.detail) == ("/target/data/time/1", True)
     assert "3 or more" in refusal("change_point", {"value": [1, 2]}).detail
+
+
+@pytest.mark.parametrize("likelihood", ["normal", "poisson"])
+def test_the_prior_of_changed_multiplies_its_odds(likelihood):
+    def odds(**priors):
+        data = {"value": [8, 12, 9, 11, 10, 7, 13, 15, 11, 16, 14, 12]}
+        statements = " ".join(checked("change_point", data, likelihood=likelihood, priors=priors).statements)
+        chance = float(re.search(r"bernoulli\((.*?)\)", statements)[1])
+        return chance / (1 - chance)
+
+    assert odds(changed="bernoulli(0.1)") == pytest.approx(odds() / 9, rel=0.01)
+
+
+def test_a_prior_that_does_not_weigh_on_changed_is_not_ignored_in_silence():
+    data = {"value": [1, 3, 2, 5, 4, 6]}
+    plan = checked("change_point", data, priors={"after": "normal(0, 1)"})
+    assert [each.code for each in plan.notices] == ["partly_used_prior"]
+    assert "bernoulli(p)" in refusal("change_point", data, priors={"changed": "beta(1, 1)"}).detail

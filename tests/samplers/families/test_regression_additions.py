@@ -235,7 +235,7 @@ def test_a_horseshoe_shrinks_noise_and_leaves_signal():
         ({"quantile": 0.9}, "/params/quantile", "likelihood 'quantile'"),
         ({"quantile": 90, "likelihood": "quantile"}, "/params/quantile", "below 1"),
         ({"quantile": 0.999, "likelihood": "quantile"}, "/params/quantile", "5,000 rows"),
-        ({"formula": "y ~ (1 | g)", "likelihood": "quantile"}, "/params/formula", "no group terms"),
+        ({"formula": "y ~ (x | g)", "likelihood": "quantile"}, "/params/formula", "no slopes by group"),
         ({"formula": "y | weights(w) ~ (1 | g)"}, "/params/formula", "group terms"),
         ({"formula": "y | weights(w) + frequency(n) ~ x"}, "/params/formula", "cannot be combined"),
         ({"formula": "y | wieghts(w) ~ x"}, "/params/formula", "Did you mean 'weights'"),

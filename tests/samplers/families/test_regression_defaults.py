@@ -72,15 +72,15 @@ def test_a_fit_that_counted_an_offset_twice_is_not_read_as_one_that_counts_it_on
 @pytest.mark.parametrize(
     ("formula", "y", "likelihood", "words", "truth"),
     [
-        ("y ~ 1", 50 + NOISE, "normal", "The mean of `y` is", 50),
-        ("y ~ 1", UNIFORM < 0.2, "bernoulli", "The chance of `y` is", 20),
-        ("y ~ x", 2 * X + NOISE, "normal", "1 more `x` goes with a change in the mean of `y` of", 2),
-        ("y ~ I(5000 * x)", X + NOISE, "normal", "1,000 more `I(5000*x)`", 0.2),
-        ("y ~ g", 3 * (G == "west") + NOISE, "normal", "`g` being west rather than north", 3),
-        ("y ~ 0 + g", 9 + 3 * (G == "west") + NOISE, "normal", "`g` being west rather than north", 3),
-        ("y ~ x * g", X * (1 + (G == "west")) + NOISE, "normal", "1 more `x` where `g` is north", 1),
-        ("y ~ x", expit(X) > UNIFORM, "bernoulli", "the odds of `y` being multiplied by", np.e),
-        ("y ~ x", np.exp(X + NOISE), "lognormal", "the median of `y` being multiplied by", np.e),
+        ("y ~ 1", 50 + NOISE, "normal", "The mean of 'y' is", 50),
+        ("y ~ 1", UNIFORM < 0.2, "bernoulli", "The chance of 'y' is", 20),
+        ("y ~ x", 2 * X + NOISE, "normal", "1 more 'x' goes with a change in the mean of 'y' of", 2),
+        ("y ~ I(5000 * x)", X + NOISE, "normal", "1,000 more 'I(5000*x)'", 0.2),
+        ("y ~ g", 3 * (G == "west") + NOISE, "normal", "'g' being 'west' rather than 'north'", 3),
+        ("y ~ 0 + g", 9 + 3 * (G == "west") + NOISE, "normal", "'g' being 'west' rather than 'north'", 3),
+        ("y ~ x * g", X * (1 + (G == "west")) + NOISE, "normal", "1 more 'x' where 'g' is 'north'", 1),
+        ("y ~ x", expit(X) > UNIFORM, "bernoulli", "the odds of 'y' being multiplied by", np.e),
+        ("y ~ x", np.exp(X + NOISE), "lognormal", "the median of 'y' being multiplied by", np.e),
     ],
 )
 def test_the_answer_gives_the_first_term_in_the_users_units(formula, y, likelihood, words, truth):

@@ -115,3 +115,13 @@ def test_new_yorks_ozone_agrees_with_mgcv():
     linear = np.log(fit.predict(keep="Ozone_mean")["Ozone_mean"])
     assert np.abs((linear.mean(0) - air["fit"]) / air["se.fit"]).max() < 0.7
     assert_allclose(linear.std(0), air["se.fit"], rtol=0.3)
+
+
+@pytest.mark.parametrize("likelihood", ["normal", "poisson"])
+def test_fine_waves_are_followed_though_a_straight_line_is_a_peak_too(likelihood):
+    rng = np.random.default_rng(7)
+    wave = np.sin(50 * np.pi * (x := rng.random(2000)))
+    y = rng.normal(wave, 1.8) if likelihood == "normal" else rng.poisson(0.4 * np.exp(wave))
+    fit = Fitted("regression", {"x": x, "y": y}, formula="y ~ s(x, k=120)", likelihood=likelihood)
+    assert (fit.codes, fit.result.draws) == ([], 1000)
+    assert np.corrcoef(fit.predict()["y_mean"].mean(0), wave)[0, 1] > 0.8
