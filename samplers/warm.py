@@ -19,16 +19,15 @@ from drawbridge.samplers.jit import cache_folder, source_files
 from drawbridge.samplers.kernels import effects
 from drawbridge.samplers.kernels.routines import Routine
 
-_FIRST_JOB = {
-    "target": {
+_FIRST_TARGETS = (
+    {
         "family": "custom",
         "model": "a[2] ~ normal(0, 1); s ~ gamma(2, 2); y ~ student_t(s, a[0] + a[1], 1)",
         "data": {"y": [1, 2]},
     },
-    "sampler": {"draws": 10},
-    "seed": 0,
-}
-"""Running it loads the parser's tables, LLVM, LAPACK and SciPy's special functions."""
+    {"family": "regression", "params": {"formula": "y ~ x"}, "data": {"x": [1, 2, 3, 4], "y": [2, 1, 4, 3]}},
+)
+"""Running them loads the parsers' tables, LLVM, LAPACK and SciPy's special functions."""
 
 
 def _markers() -> list[Path]:
@@ -54,7 +53,8 @@ def warm_up() -> None:
         _ = routine.address
     diagnostics_warm.warm_up()
     entry_points.warm_up()
-    sample(_FIRST_JOB)
+    for target in _FIRST_TARGETS:
+        sample({"target": target, "sampler": {"draws": 10}, "seed": 0})
     for marker in _markers():
         if not marker.exists() and marker.parent.is_dir():
             marker.touch()

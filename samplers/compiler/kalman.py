@@ -67,9 +67,15 @@ class KalmanFilter:
             return [None, None, *(adjoint * routine(*arguments, output=output) for output in (1, 2, 3))]
 
         sizes, cost = [self.filtered, len(self.steps), self.width, factors.size], self.cost
-        twin = partial(_run, "kalman_likelihood", shapes, sizes)
+        twin = partial(_run, "kalman_likelihood", shapes, [*sizes, 0])
         routine = ArrayRoutine(
-            "kalman_likelihood", twin, lambda *_: shapes, lambda *_: sizes, lambda *_: cost, adjoints
+            "kalman_likelihood",
+            twin,
+            lambda *_: shapes,
+            lambda *_: sizes,
+            lambda *_: cost,
+            adjoints,
+            skips_gradient=True,
         )
         return routine(constant(self.steps.ravel()), constant(self.entries.ravel()), factors, offsets, variances)
 

@@ -69,6 +69,8 @@ class ArrayRoutine:
     """From the first output's adjoint, that output and the arguments, to the arguments' adjoints."""
     callbacks: Sequence[Callback] = ()
     """After `sizes` come their addresses, and the workspace to call them with."""
+    skips_gradient: bool = False
+    """Whether `sizes` end with one more number, which is 0 if only the first output is wanted."""
 
     def __call__(self, *arguments: Node, output: int = 0) -> Node:
         shape = self.shapes(*(argument.shape for argument in arguments))[output]

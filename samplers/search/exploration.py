@@ -90,18 +90,19 @@ class Explorer:
     def explore_briefly(self, starts: Floats) -> Landscape | None:
         """For a concave likelihood. None unless it finds one mode that a Gaussian describes, and no hint of another.
 
-        A prior's heavy tails can add a mode only where the prior is about as narrow as the likelihood.
+        A prior's heavy tails can add a mode only where the prior is about as narrow as the likelihood, along
+        a ridge of correlated coefficients too.
         """
         walker, peaks = self._walker, Peaks(self._walker)
         peaks.climb(starts, EVALUATIONS)
         if (peak := peaks.best()) is None:
             return None
-        for coordinate in self._irregular:
-            if np.diff(self._scatter.knots[coordinate]).min() < peak.scale[coordinate]:
-                return None
         peaks.climb(likelihood_peak(self._posterior, walker, peak)[None], EVALUATIONS)
         modes = peaks.modes()
         is_settled = peaks.singletons == 0 and len(modes) == 1 and modes[0].approximation.misfit < USABLE_MISFIT
+        if is_settled and self._irregular:
+            gaps = np.diff(self._scatter.knots[self._irregular]).min(axis=1)
+            is_settled = bool((modes[0].gaussian.deviations()[self._irregular] < gaps).all())
         return Landscape(modes, peaks.climbs) if is_settled else None
 
     def _seeds(self, start: Gaussian) -> tuple[Floats, list[Gaussian]]:

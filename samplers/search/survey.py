@@ -126,13 +126,13 @@ def survey_effects(posterior: Posterior, effects: Effects, settings: SamplerSett
 
 
 def _needs_few_climbs(posterior: Posterior, walker: Walker) -> bool:
-    """Whether the usual search would take noticeable time, and the likelihood provably has one peak.
+    """Whether the likelihood provably has one peak, and is either concave in every coordinate or costly to search.
 
     A second mode can then come only from a prior that contradicts it, so one climb from near zero and one from the
     likelihood's own peak find both.
     """
     is_costly = budget.evaluations_within(budget.GLANCE / 20, walker) < EVALUATIONS
-    return is_costly and is_generalised_linear(posterior.model, posterior.structure)
+    return (is_costly or not posterior.bounded.any()) and is_generalised_linear(posterior.model, posterior.structure)
 
 
 def _cycled(points: Floats, count: int) -> Floats:

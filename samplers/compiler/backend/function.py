@@ -129,7 +129,7 @@ def _emit_calls(scope: CodeScope, step: Step) -> None:
             sizes = callee.sizes(*shapes)
             table = ("i64", str(ctypes.addressof(externals.blas_table())))
             address = externals.routine(callee.name)
-            numbers = [("i64", str(size)) for size in sizes]
+            numbers = [("i64", str(size)) for size in (*sizes, *[max(wanted)] * callee.skips_gradient)]
             numbers += [("i64", _callback_address(scope, each)) for each in callee.callbacks]
             workspace = [("ptr", "%workspace")] if callee.callbacks else []
             scope.code.call(address, "void", *pointers, *numbers, *workspace, table)

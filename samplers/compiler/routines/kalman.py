@@ -85,6 +85,7 @@ def kalman_likelihood(
     rows: int,
     width: int,
     factor_count: int,
+    wants_gradient: int,
     blas: int,
 ) -> None:
     """The log likelihood without its powers of 2 pi, and its gradient."""
@@ -96,10 +97,10 @@ def kalman_likelihood(
     tables, inputs, slopes = (steps, entries), (factors, offsets, variances), (d_factors, d_offsets, d_variances)
     if width == QUAD:  # Most series fit in one, and with a constant width every inner loop disappears.
         log_volume, squares, tape = _forward(tables, inputs, scratch, tape, filtered, QUAD)
-        _reverse(tables, factors, slopes, scratch, tape, filtered, QUAD)
+        _reverse(tables, factors, slopes, scratch, tape, filtered if wants_gradient else 0, QUAD)
     else:
         log_volume, squares, tape = _forward(tables, inputs, scratch, tape, filtered, width)
-        _reverse(tables, factors, slopes, scratch, tape, filtered, width)
+        _reverse(tables, factors, slopes, scratch, tape, filtered if wants_gradient else 0, width)
     result[0] = -0.5 * (log_volume + squares)
 
 

@@ -14,7 +14,7 @@ from drawbridge.samplers.chains.runner import Chain
 from drawbridge.samplers.compiler.batch import BatchFunction
 from drawbridge.samplers.kernels.independence import KNOTS
 from drawbridge.samplers.kernels.walker import Walker
-from drawbridge.samplers.search.proposals.proposal import Component, Proposal, evaluate_many
+from drawbridge.samplers.search.proposals.proposal import Proposal, WarpedGaussian, evaluate_many
 
 MOST_COORDINATES = 5
 """In more, a few hundred weighted points no longer show a shape."""
@@ -39,14 +39,14 @@ _PRIOR_POINTS = 0.3
 """Each covariance is shrunk, by the worth of so many points, towards its share of the whole one."""
 
 
-class Mixture(NamedTuple):
+class NormalMixture(NamedTuple):
     """Each coordinate is measured from the peak, in the deviations of the Gaussian there."""
 
     shares: Floats
     centres: Floats
     covariances: Floats
 
-    def widened(self, factor: float) -> Mixture:
+    def widened(self, factor: float) -> NormalMixture:
         return self._replace(covariances=factor**2 * self.covariances)
 
     def draw(self, random: np.random.Generator, count: int) -> Floats:
@@ -66,8 +66,8 @@ def mixture_fits(density: BatchFunction, chain: Chain, walker: Walker, peak: Gau
     """Each from more points than the last. They end early if all but a handful of points have no density."""
     size, units, random = walker.size, peak.deviations(), chain.generator
     correlations = peak.covariance() / np.outer(units, units)
-    fitted = whole = Mixture(np.ones(1), np.zeros((1, size)), correlations[None])
-    sources, points, heights = list[Mixture](), np.empty((0, size)), np.empty(0)
+    fitted = whole = NormalMixture(np.ones(1), np.zeros((1, size)), correlations[None])
+    sources, points, heights = list[NormalMixture](), np.empty((0, size)), np.empty(0)
     for clipped in CLIPPED:
         sources.append(_with_tails(fitted, whole).widened(EXPLORING))
         points = np.vstack((points, sources[-1].draw(random, POINTS)))
@@ -86,44 +86,46 @@ def mixture_fits(density: BatchFunction, chain: Chain, walker: Walker, peak: Gau
             yield _as_proposal(_with_tails(fitted, whole), peak)
 
 
-def _as_proposal(mixture: Mixture, peak: Gaussian) -> Proposal:
+def _as_proposal(mixture: NormalMixture, peak: Gaussian) -> Proposal:
     units, straight = peak.deviations(), np.tile(KNOTS, (len(peak.centre), 1))
     return Proposal(
         [
-            Component(from_covariance(peak.centre + centre * units, spread * np.outer(units, units)), straight, share)
+            WarpedGaussian(
+                from_covariance(peak.centre + centre * units, spread * np.outer(units, units)), straight, share
+            )
             for share, centre, spread in zip(*mixture, strict=True)
         ]
     )
 
 
-def _with_tails(fitted: Mixture, whole: Mixture) -> Mixture:
+def _with_tails(fitted: NormalMixture, whole: NormalMixture) -> NormalMixture:
     size = fitted.centres.shape[1]
     outermost = np.append(fitted.centres.argmin(axis=0), fitted.centres.argmax(axis=0))
     stretches = TAIL_WIDTH**2 * np.eye(size)[:, None] * np.eye(size)[..., None] * whole.covariances
-    tails = Mixture(
+    tails = NormalMixture(
         np.full(2 * size, TAIL_SHARE / (2 * size)),
         fitted.centres[outermost],
         fitted.covariances[outermost] + np.tile(stretches, (2, 1, 1)),
     )
     background = whole.widened(BACKGROUND_WIDTH)._replace(shares=np.array([BACKGROUND_SHARE]))
     main = fitted._replace(shares=(1 - BACKGROUND_SHARE - TAIL_SHARE) * fitted.shares)
-    return Mixture(*map(np.concatenate, zip(main, background, tails, strict=True)))
+    return NormalMixture(*map(np.concatenate, zip(main, background, tails, strict=True)))
 
 
-def _fitted(points: Floats, weights: Floats, prior: Floats) -> Mixture:
+def _fitted(points: Floats, weights: Floats, prior: Floats) -> NormalMixture:
     """`weights` are shaped (component, point), and add up to the points' effective number."""
     counts = weights.sum(axis=1) + 1e-9
     centres = weights @ points / counts[:, None]
     deviations = points - centres[:, None]
     scatter = (deviations * weights[..., None]).mT @ deviations + _PRIOR_POINTS * prior
-    return Mixture(counts / counts.sum(), centres, scatter / (counts + _PRIOR_POINTS)[:, None, None])
+    return NormalMixture(counts / counts.sum(), centres, scatter / (counts + _PRIOR_POINTS)[:, None, None])
 
 
-def _by_em(points: Floats, weights: Floats, whole: Mixture, random: np.random.Generator) -> Mixture:
+def _by_em(points: Floats, weights: Floats, whole: NormalMixture, random: np.random.Generator) -> NormalMixture:
     """The first centres are drawn with the root of the weights, so that some lie out in the tails."""
     chances, prior = np.sqrt(weights) / np.sqrt(weights).sum(), whole.covariances[0] / COMPONENTS
     centres = points[random.choice(len(points), COMPONENTS, replace=False, p=chances)]
-    fitted = Mixture(np.ones(COMPONENTS), centres, np.tile(prior, (COMPONENTS, 1, 1)))
+    fitted = NormalMixture(np.ones(COMPONENTS), centres, np.tile(prior, (COMPONENTS, 1, 1)))
     for _ in range(EM_STEPS):
         densities = fitted.densities(points) + np.finfo(float).tiny
         fitted = _fitted(points, weights * (densities / densities.sum(axis=0)), prior)

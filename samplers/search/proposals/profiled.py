@@ -16,7 +16,7 @@ from drawbridge.samplers.chains.runner import Chain, evaluate_at
 from drawbridge.samplers.compiler.batch import BatchFunction
 from drawbridge.samplers.kernels.independence import KNOTS
 from drawbridge.samplers.kernels.walker import Walker
-from drawbridge.samplers.search.proposals.proposal import Component, Proposal, evaluate_many
+from drawbridge.samplers.search.proposals.proposal import Proposal, WarpedGaussian, evaluate_many
 
 _FIRST_PROBES = np.array([1.0, 2.2, 3.7, 5.5])
 """In standard deviations. The last is past `_DEPTH` unless the tail is long."""
@@ -39,7 +39,7 @@ def fit_profiles(density: BatchFunction, chain: Chain, walker: Walker, peak: Gau
     shift = (bends.sum(axis=0) - bends.diagonal()) / 2
     if warps is None or not np.isfinite(shift).all():
         return None
-    return Proposal([Component(replace(peak, centre=mode + shift @ axes), warps)])
+    return Proposal([WarpedGaussian(replace(peak, centre=mode + shift @ axes), warps)])
 
 
 def _warps(density: BatchFunction, chain: Chain, walker: Walker, mode: Floats, axes: Floats) -> Floats | None:

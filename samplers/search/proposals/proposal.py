@@ -31,7 +31,7 @@ HARMLESS_SHARE = 0.005
 
 
 @dataclass(frozen=True)
-class Component:
+class WarpedGaussian:
     gaussian: Gaussian
     warps: Floats
     """For each of its axes, the places that stand for `KNOTS` of a standard normal."""
@@ -46,7 +46,7 @@ class Component:
 
 @dataclass(frozen=True)
 class Proposal:
-    components: Sequence[Component]
+    components: Sequence[WarpedGaussian]
 
     def update(self, density: BatchFunction, chain: Chain, capacity: int) -> Independence:
         """It keeps the weights of its latest `capacity` proposals."""

@@ -23,7 +23,7 @@ from drawbridge.samplers.kernels.sweep import Sweep
 from drawbridge.samplers.kernels.tempering import Ladder
 from drawbridge.samplers.methods.jumps import region
 from drawbridge.samplers.search.approximation import place
-from drawbridge.samplers.search.proposals.proposal import Component, Proposal
+from drawbridge.samplers.search.proposals.proposal import Proposal, WarpedGaussian
 from tests.samplers.kernels.targets import Bent, TwoModes, compiled_density, new_chain, walker_on
 
 REPLICATES = 10_000
@@ -117,7 +117,7 @@ def independence(walker, slope_error=0.0):
     rough = Gaussian(np.array([0.5, 0.2]), np.array([1.2, 0.9]), np.array([[0.6, 0.8]]), np.array([1.8]))
     warps = np.array([KNOTS + 0.1 * KNOTS**2, np.sinh(KNOTS / 2) * 2])
     narrow = Gaussian(np.array([-1.0, 0.5]), np.array([0.5, 0.7]))
-    proposal = Proposal([Component(rough, warps, 0.7), Component(narrow, np.array([KNOTS, KNOTS]), 0.3)])
+    proposal = Proposal([WarpedGaussian(rough, warps, 0.7), WarpedGaussian(narrow, np.array([KNOTS, KNOTS]), 0.3)])
     update = proposal.update(walker.batched, new_chain(), 1)
     update.proposers[0].log_slopes *= 1 - slope_error
     return update

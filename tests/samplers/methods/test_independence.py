@@ -108,6 +108,15 @@ def test_a_brief_search_does_not_miss_the_spike_of_a_narrow_heavy_tailed_prior()
     assert_right(fit, "m", moments(grid, log_likelihood - np.log(np.hypot(grid, 0.0003)))[0])
 
 
+def test_a_brief_search_does_not_miss_the_second_end_of_a_ridge():
+    """Two equal columns share a slope of 8. Narrow heavy-tailed priors give nearly all of it to one or the other."""
+    x = np.linspace(-0.5, 0.5, 400)
+    y = np.random.default_rng(5).poisson(np.exp(3 + 8 * x))
+    model = "a ~ student_t(3, 0, 0.2); b ~ student_t(3, 0, 0.2); y ~ poisson(log_rate=3 + a * x + b * z)"
+    fit = run(custom(model, x=x, z=x.copy(), y=y), timeout=5)
+    assert not fit.result.converged or (fit.samples["a"] > 4).mean() == pytest.approx(0.5, abs=0.1)
+
+
 @pytest.mark.parametrize(("spread", "covers"), [(1.3, True), (1.0, True), (0.95, True), (0.35, False)])
 def test_the_weights_show_a_narrow_proposal(spread, covers):
     for seed in range(10):
