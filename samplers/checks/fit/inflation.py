@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.checks.fit.discrepancies import DISPERSION, Discrepancy, Name
+from drawbridge.samplers.checks.fit.discrepancies import Discrepancy, Name
 from drawbridge.samplers.checks.fit.residuals import Residuals
 from drawbridge.samplers.compiler.graph import constant
 from drawbridge.samplers.distributions.composite import ZeroInflated
@@ -19,6 +19,8 @@ from drawbridge.samplers.distributions.discrete import Binomial, NegativeBinomia
 from drawbridge.samplers.distributions.distribution import Distribution
 from drawbridge.samplers.distributions.positive import Gamma
 
+LEAST_INFLATION = 1.3
+"""With less, a 95% interval still covers over 91%. A lower bar would refit a quarter of small sound fits."""
 SUSPICION, NEARLY_SURE = 0.1, 0.01
 """A pattern is allowed for if its p-value is under the first and it is large, or else under the second. Otherwise
 noise alone would widen every other fit."""
@@ -64,13 +66,13 @@ def variance_inflation(residuals: Residuals, found: Mapping[Name, Discrepancy], 
     weights = weights / np.maximum(weights.max(1, keepdims=True), 1e-300)
     least = np.sqrt(2 * weights**2 @ squares.leverage)  # Rows that are fitted exactly say nothing of the spread.
     ratios = np.nan_to_num(weights @ squares.seen / np.maximum(weights @ squares.expected, least), nan=1)
-    if has_fixed_spread and ratios[1] > DISPERSION[1]:
+    if has_fixed_spread and ratios[1] > LEAST_INFLATION:
         # The largest counts pull the fit to themselves, and so hide their spread. It is carried up from all the rows.
         unevenness = weights[0].sum() * (weights[1] @ weights[1]) / weights[1].sum() ** 2
         ratios[1] = max(ratios[1], 1 + (ratios[0] - 1) * unevenness)
     if "serial_correlation" in suspected and (correlation := found["serial_correlation"].figure) > 0:
         ratios = np.maximum(ratios, 1) * (1 + correlation) / (1 - correlation)  # That of a mean, or of a trend.
-    if not (matter := ratios > DISPERSION[1]).any():
+    if not (matter := ratios > LEAST_INFLATION).any():
         return 1.0
     # A ratio that rests on few rows is itself unsure, so it gets Student's interval (Satterthwaite 1946).
     degrees = np.maximum(weights[matter].sum(1) ** 2 / (weights[matter] ** 2).sum(1), _LEAST_DEGREES)
