@@ -110,6 +110,20 @@ MODELS = {
         ("auto",),
         {},
     ),
+    "long walk": Model(
+        "q ~ half_normal(1); s ~ half_normal(0.4); z[200] ~ normal(0, 1); y ~ normal(q * cumsum(z), s)",
+        lambda rng: {"q": abs(rng.normal()), "s": abs(rng.normal(0, 0.4)), "z": rng.normal(size=200)},
+        lambda q, s, z: stats.norm(column(q) * np.cumsum(z, axis=-1), column(s)),
+        ("auto",),
+        {},
+    ),
+    "own scales": Model(
+        "s[8] ~ lognormal(0, 1); z[8] ~ normal(0, 1); y ~ normal(z * s, 0.5)",
+        lambda rng: {"s": rng.lognormal(size=8), "z": rng.normal(size=8)},
+        lambda s, z: stats.norm(z * s, 0.5),
+        ("auto",),
+        {},
+    ),
     "shares": Model(
         "p ~ dirichlet([2, 1, 3]); r ~ gamma(6, 0.5); y ~ poisson(r * p)",
         lambda rng: {"p": rng.dirichlet([2, 1, 3]), "r": rng.gamma(6, 2)},
