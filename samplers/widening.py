@@ -13,7 +13,7 @@ from drawbridge.samplers.checks.estimates import RunEstimates
 from drawbridge.samplers.checks.fit.verdict import check_fit, fits_data
 from drawbridge.samplers.checks.rewriting import rewritten
 from drawbridge.samplers.draws import DrawStore
-from drawbridge.samplers.families.rows import listed
+from drawbridge.samplers.families.messages import listed
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import Plan, plan_program
 from drawbridge.samplers.result import Notice, Result, Seconds

@@ -11,8 +11,8 @@ from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage
 from drawbridge.app.memory import MB
 from drawbridge.samplers.draws import StoredDraws
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.families.recipe import RECIPE_PART
-from drawbridge.samplers.families.rows import refuse
 from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.prediction.as_custom import custom_target
 from drawbridge.samplers.prediction.fit import StoredFit

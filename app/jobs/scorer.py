@@ -25,7 +25,7 @@ from drawbridge.app.settings import Settings
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.draws import MemoryStore
 from drawbridge.samplers.errors import InvalidJob, SamplingFailed
-from drawbridge.samplers.families.rows import refuse
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.job import MAX_SEED
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.samplers.monitor import Monitor

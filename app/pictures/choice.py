@@ -11,8 +11,8 @@ from drawbridge.app.pictures.replicates import replicate_panels
 from drawbridge.app.pictures.series import series_panels
 from drawbridge.app.pictures.survival import survival_panels
 from drawbridge.samplers.errors import InvalidJob, suggestion
+from drawbridge.samplers.families.messages import find_column, refuse
 from drawbridge.samplers.families.outline import PictureKind
-from drawbridge.samplers.families.rows import find_column, refuse
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.prediction.request import PredictionRequest

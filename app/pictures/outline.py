@@ -8,8 +8,9 @@ import numpy as np
 from drawbridge.samplers.errors import InvalidJob
 from drawbridge.samplers.families.dates import are_dates
 from drawbridge.samplers.families.inputs import Unit
+from drawbridge.samplers.families.messages import find_column
 from drawbridge.samplers.families.recipe import FamilyRecipe
-from drawbridge.samplers.families.rows import Rows, find_column
+from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.prediction.latents import group_effects
 from drawbridge.samplers.prediction.request import PredictionRequest

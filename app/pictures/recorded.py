@@ -10,8 +10,9 @@ from drawbridge.samplers.families.dates import SECONDS_A_DAY, seconds_since_1970
 from drawbridge.samplers.families.finding import iso_date
 from drawbridge.samplers.families.formula.inputs import Total
 from drawbridge.samplers.families.inputs import Amount, Input
+from drawbridge.samplers.families.messages import find_column
 from drawbridge.samplers.families.outline import PredictorKind
-from drawbridge.samplers.families.rows import Mask, Rows, find_column
+from drawbridge.samplers.families.rows import Mask, Rows
 from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.syntax import Call, Statement
 from drawbridge.samplers.language.values import Labels, number_text

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from drawbridge.app.tables.formats import refuse
 from drawbridge.app.tables.table_file import TableFile, are_codes
-from drawbridge.samplers.families.rows import listed
+from drawbridge.samplers.families.messages import listed
 from drawbridge.samplers.language.data import Categorical, EncodedText, ExternalData, OnDisk
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.samplers.language.values import sort_labels

@@ -15,7 +15,7 @@ from drawbridge.samplers.compiler.graph import constant
 from drawbridge.samplers.distributions.composite import Truncated
 from drawbridge.samplers.distributions.distribution import Distribution, LocationScale
 from drawbridge.samplers.distributions.positive import LogNormal
-from drawbridge.samplers.families.rows import listed
+from drawbridge.samplers.families.messages import listed
 from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.language.model import Model
 from drawbridge.samplers.result import Notice

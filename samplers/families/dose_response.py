@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.families.builder import Symbol, call
 from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.finding import Estimates, Finding, estimate, number, quantiles
-from drawbridge.samplers.families.frequency import frequency_modifier, mean_and_sd
 from drawbridge.samplers.families.inputs import Amount, Dose
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS, SHARE
 from drawbridge.samplers.families.roles import FREQUENCY, Roles, columns_param, unread
-from drawbridge.samplers.families.rows import Rows, refuse
-from drawbridge.samplers.families.script import figure, scale_of
+from drawbridge.samplers.families.rows import Rows
+from drawbridge.samplers.families.scales import mean_and_sd, scale_of
+from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import ROBUST, ReadyMade, Template, table_of
 from drawbridge.samplers.job import Target
 
@@ -53,7 +55,7 @@ def _declare_ends(template: Template, rows: Rows, doses: Floats, values: Floats)
 
     So the default prior is on its value at the highest dose, which the data always show, and `plateau` follows.
     """
-    scale = mean_and_sd(values, rows.frequencies)[1] or scale_of(values)
+    scale = scale_of(values, rows.frequencies)
 
     def prior_at(dose: float) -> str:
         centre, _ = mean_and_sd(values[doses == dose], rows.frequencies[doses == dose])
@@ -111,12 +113,15 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         values = rows.numbers(name)
         _declare_ends(template, rows, doses, values)
     outcome = template.data(template.reported(name), values)
-    distribution = "binomial(trials, curve" if is_binomial else "normal(curve, sigma"
+    curve, trials = Symbol("curve"), Symbol("trials")
     if params["robust"]:
         template.robust.add(outcome.name)
     template.hidden.add("curve")
     template.listing += ["ec50", "hill", "baseline", "plateau"]
-    template.add(_CURVE, f"{outcome} ~ {distribution}{frequency_modifier(template, rows)})")
+    template.add(_CURVE)
+    template.observe(
+        outcome, call.binomial(trials, curve) if is_binomial else call.normal(curve, Symbol("sigma")), rows
+    )
 
     template.finding = partial(_find, dose_name, name, is_binomial, tested)
     template.advice["all"] = (
@@ -125,7 +130,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     )
     template.outline = Outline("curve", _MEANINGS, name, is_binomial, {dose_name: "logarithmic"})
     template.notices += unread(rows)
-    return template.finish(rows, template.response(outcome).mean("trials * curve" if is_binomial else "curve"))
+    return template.finish(rows, template.response(outcome).mean(trials * curve if is_binomial else curve))
 
 
 DOSE_RESPONSE = Family(

@@ -1,38 +1,16 @@
-"""Rows that each stand for several: the column that counts them, and summaries that allow for it."""
+"""Finds a column that may say how many times each row occurred, so that it is not ignored."""
 
 import re
 
 import numpy as np
 
-from drawbridge.samplers.arrays import Floats, Integers
-from drawbridge.samplers.families.rows import Rows, refuse
-from drawbridge.samplers.families.script import Script, Symbol
+from drawbridge.samplers.arrays import Integers
+from drawbridge.samplers.families.messages import refuse
+from drawbridge.samplers.families.rows import Rows
 
 _COUNTING_WORDS = {"n", "num", "number", "count", "counts", "cnt", "freq", "frequency"}
 _COUNTED_WORDS = {"users", "visitors", "customers", "people", "patients", "subjects", "units", "rows"}
 _FILLER_WORDS = {"of", "total", "user", "visitor", "customer", "patient", "row"}
-
-
-def frequency_column(script: Script, rows: Rows) -> Symbol | None:
-    """None if each row occurred once."""
-    return script.data("frequency", rows.frequencies) if (rows.frequencies != 1).any() else None
-
-
-def frequency_modifier(script: Script, rows: Rows) -> str:
-    """What follows a distribution's arguments where it is observed on these rows."""
-    return f", frequency={column}" if (column := frequency_column(script, rows)) else ""
-
-
-def mean_and_sd(values: Floats, frequencies: Floats) -> tuple[float, float]:
-    """In any units. The standard deviation is 0 if the values differ by rounding alone."""
-    size = float(max(values.max(), -values.min())) or 1.0
-    deviations, total = values / size, frequencies.sum()
-    mean = float(deviations @ frequencies / total)
-    deviations -= mean
-    drift = float(deviations @ frequencies / total)  # What rounding left in a long sum.
-    deviations -= drift
-    mean, sd = mean + drift, float(np.sqrt(np.square(deviations, out=deviations) @ frequencies / total))
-    return size * mean, size * sd if sd > 1e-14 else 0.0
 
 
 def unread_count(rows: Rows, is_yes_or_no: bool = False) -> str | None:
@@ -41,7 +19,7 @@ def unread_count(rows: Rows, is_yes_or_no: bool = False) -> str | None:
     The table must look like a tally, in which no combination of values comes twice. Rows of measurements never come
     twice anyway, so unless the outcome is yes or no the column must also be named like a count.
     """
-    unread = [name for name in rows.table if name not in rows.columns and rows.table.is_array(name)]
+    unread = rows.unread
     named = [name for name in unread if _is_named_like_a_count(name)]
     if not (named or (unread and is_yes_or_no)):
         return None

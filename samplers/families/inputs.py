@@ -9,9 +9,11 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.families.builder import Symbol
 from drawbridge.samplers.families.dates import seconds_since_1970
-from drawbridge.samplers.families.rows import Categories, Rows
-from drawbridge.samplers.families.script import Script, Symbol
+from drawbridge.samplers.families.fields import Categories
+from drawbridge.samplers.families.rows import Rows
+from drawbridge.samplers.families.script import Script
 from drawbridge.samplers.language.values import sort_labels
 
 UNNAMED = "\0"

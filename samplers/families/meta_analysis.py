@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.families.builder import Symbol, call
 from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.finding import Estimates, Finding, estimate, number, quantiles
-from drawbridge.samplers.families.frequency import frequency_modifier, mean_and_sd
 from drawbridge.samplers.families.inputs import Amount, Unit
 from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS
 from drawbridge.samplers.families.roles import Roles, columns_param, unread
 from drawbridge.samplers.families.rows import Rows
-from drawbridge.samplers.families.script import Symbol, figure
+from drawbridge.samplers.families.scales import mean_and_sd
+from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import WIDTH, ReadyMade, Template, table_of
 from drawbridge.samplers.job import Target
 from drawbridge.samplers.language.source import excerpt
 
 _NAMES = ("study", "se", "mu", "tau", "theta", "positive", "new_study", "i_squared", "weight")
+_MU, _SE = Symbol("mu"), Symbol("se")
 _MOST_LISTED_STUDIES = 1000
 _TAU_WIDTH = 2
 """A few studies often agree by chance, so the prior reaches well past the spread that they show."""
@@ -46,10 +48,8 @@ def _declare_random_effects(template: Template, outcome: Symbol, rows: Rows, err
     """The studies' own effects are summed out of the likelihood, and then drawn exactly given `mu` and `tau`."""
     template.parameter("tau", f"half_student_t(3, {figure(_TAU_WIDTH * scale)})", POSITIVE)
     template.hidden.add("weight")
-    template.add(
-        f"{outcome} ~ normal(mu, sqrt(tau^2 + se^2){frequency_modifier(template, rows)})",
-        "weight = tau^2 / (tau^2 + by(study, se)^2)",
-    )
+    template.observe(outcome, call.normal(_MU, call.sqrt(Symbol("tau") ** 2 + _SE**2)), rows)
+    template.add("weight = tau^2 / (tau^2 + by(study, se)^2)")
     template.add_conditioned(
         f"theta = random(normal(mu + weight * (by(study, {outcome}) - mu), sqrt(weight) * by(study, se)))",
         prior_only="theta = random(normal(mu + by(study, 0), tau))",
@@ -94,7 +94,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         template.read(Unit("study", study_name), rows)
         _declare_random_effects(template, outcome, rows, errors, scale)
     else:
-        template.add(f"{outcome} ~ normal(mu, se{frequency_modifier(template, rows)})")
+        template.observe(outcome, call.normal(_MU, _SE), rows)
 
     response = template.response(outcome).mean("theta[study]" if is_random else "mu")
     if is_random:  # A prediction needs the studies' own effects back in the model.

@@ -9,7 +9,7 @@ from drawbridge.samplers.compiler.graph import as_node, placeholder
 from drawbridge.samplers.compiler.intervals import interval
 from drawbridge.samplers.errors import json_pointer, suggestion
 from drawbridge.samplers.families.family import Param
-from drawbridge.samplers.families.rows import listed, refuse
+from drawbridge.samplers.families.messages import listed, refuse
 from drawbridge.samplers.language import calls
 from drawbridge.samplers.language.context import CONSTANTS, Namespace
 from drawbridge.samplers.language.data import Table

@@ -1,17 +1,18 @@
 """Every family, and the step from a job's target to a program."""
 
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any
 
-from drawbridge.samplers.errors import InvalidJob, Problem, json_pointer, suggestion
+from drawbridge.samplers.errors import json_pointer, suggestion
 from drawbridge.samplers.families.ab_test.family import AB_TEST
 from drawbridge.samplers.families.change_point.family import CHANGE_POINT
 from drawbridge.samplers.families.distribution_families import DISTRIBUTION_FAMILIES
 from drawbridge.samplers.families.dose_response import DOSE_RESPONSE
 from drawbridge.samplers.families.family import Family, Param
+from drawbridge.samplers.families.fields import label_of
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.families.meta_analysis import META_ANALYSIS
 from drawbridge.samplers.families.regression import REGRESSION
-from drawbridge.samplers.families.rows import label_of
 from drawbridge.samplers.families.survival.family import SURVIVAL
 from drawbridge.samplers.job import Target
 from drawbridge.samplers.language.data import Table, read_numbers
@@ -53,18 +54,14 @@ _ELSEWHERE = {
 """Other programs' names for likelihoods, where the nearest spelling would be the wrong advice."""
 
 
-def _refuse(pointer: str, detail: str) -> NoReturn:
-    raise InvalidJob(Problem(pointer, detail))
-
-
 def _read_labels(param: Param, raw: Any, pointer: str) -> str | tuple[str, ...]:
     cells = [unbox(cell) for cell in raw] if isinstance(raw, list) else [raw]
     if not all(isinstance(cell, str | int | float) for cell in cells) or (param.kind == "label" and len(cells) > 1):
         wanted = "a string or a number" if param.kind == "label" else "an array of strings or numbers"
-        _refuse(pointer, f"'{param.name}' must be {wanted}.")
+        refuse(pointer, f"'{param.name}' must be {wanted}.")
     labels = tuple(map(label_of, cells))
     if len(set(labels)) < len(labels) or "" in labels:
-        _refuse(pointer, f"'{param.name}' cannot hold an empty value, or the same value twice.")
+        refuse(pointer, f"'{param.name}' cannot hold an empty value, or the same value twice.")
     return labels if param.kind == "labels" else labels[0]
 
 
@@ -72,7 +69,7 @@ def _read_choice(param: Param, text: str, pointer: str) -> str:
     choice = text.strip().lower()
     if choice not in param.choices:
         advice = suggestion(_ELSEWHERE.get(choice, choice), param.choices)
-        _refuse(pointer, f"'{excerpt(text)}' is unknown.{advice} The choices are {', '.join(param.choices)}.")
+        refuse(pointer, f"'{excerpt(text)}' is unknown.{advice} The choices are {', '.join(param.choices)}.")
     return choice
 
 
@@ -82,7 +79,7 @@ def _read(param: Param, raw: Any, pointer: str) -> Any:
         if param.kind == "numbers":
             return numbers
         if numbers.shape or not numbers.item().is_integer():
-            _refuse(
+            refuse(
                 pointer, f"'{param.name}' must be {'true or false' if param.kind == 'flag' else 'one whole number'}."
             )
         return bool(numbers) if param.kind == "flag" else int(numbers)
@@ -90,11 +87,11 @@ def _read(param: Param, raw: Any, pointer: str) -> Any:
         return _read_labels(param, raw, pointer)
     if param.kind == "texts":
         if not (isinstance(raw, dict) and all(isinstance(unbox(text), str) for text in raw.values())):
-            _refuse(pointer, f"'{param.name}' must be an object of strings.")
+            refuse(pointer, f"'{param.name}' must be an object of strings.")
         return {key: unbox(text) for key, text in raw.items()}
     text = unbox(raw)
     if not isinstance(text, str):
-        _refuse(pointer, f"'{param.name}' must be a string.")
+        refuse(pointer, f"'{param.name}' must be a string.")
     return _read_choice(param, text, pointer) if param.kind == "choice" else text
 
 
@@ -105,12 +102,12 @@ def _read_params(family: Family, given: dict[str, Any]) -> dict[str, Any]:
         pointer = json_pointer("target", "params", key)
         if key not in known:
             listed = f"It takes {', '.join(known)}." if known else "It takes none."
-            _refuse(pointer, f"{family.name} has no parameter '{excerpt(key)}'.{suggestion(key, known)} {listed}")
+            refuse(pointer, f"{family.name} has no parameter '{excerpt(key)}'.{suggestion(key, known)} {listed}")
         if raw is not None and (known[key].kind == "numbers" or raw not in ([], {})):  # R's and PHP's empty values.
             params[key] = _read(known[key], raw, pointer)
     for name, param in known.items():
         if param.required and params[name] is None:
-            _refuse("/target/params", f"{family.name} needs the parameter '{name}'. {param.description}")
+            refuse("/target/params", f"{family.name} needs the parameter '{name}'. {param.description}")
     return params
 
 
@@ -118,10 +115,10 @@ def lower(target: Target) -> Program:
     """Raises `InvalidJob`."""
     family = FAMILIES.get(target.family)
     if family is None:
-        _refuse("/target/family", f"'{excerpt(target.family)}' is not a family.{suggestion(target.family, FAMILIES)}")
+        refuse("/target/family", f"'{excerpt(target.family)}' is not a family.{suggestion(target.family, FAMILIES)}")
     for key, allowed in (("size", family.takes_size), ("data", family.takes_data), ("model", family is CUSTOM)):
         if getattr(target, key) is not None and not allowed:
-            _refuse(f"/target/{key}", f"The family {family.name} takes no '{key}'.{_MISPLACED_ADVICE[key]}")
+            refuse(f"/target/{key}", f"The family {family.name} takes no '{key}'.{_MISPLACED_ADVICE[key]}")
     program = family.lower(target, _read_params(family, target.params))
     return replace(program, sources=[*program.sources, *derivations(target.derive, "/target/derive")])
 

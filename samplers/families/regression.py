@@ -4,12 +4,12 @@ from typing import Any
 
 from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.formula.parser import blamed, parse_formula
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.families.priors import PRIORS
 from drawbridge.samplers.families.responses.links import LINKS
 from drawbridge.samplers.families.responses.quantile import POINTER as QUANTILE_POINTER
 from drawbridge.samplers.families.responses.registry import RESPONSES
 from drawbridge.samplers.families.responses.response import Options
-from drawbridge.samplers.families.rows import refuse
 from drawbridge.samplers.families.template import ROBUST, ReadyMade, table_of
 from drawbridge.samplers.job import Target
 

@@ -6,7 +6,8 @@ from typing import Literal
 from drawbridge.samplers.errors import json_pointer, suggestion
 from drawbridge.samplers.families.family import ColumnRole, Param
 from drawbridge.samplers.families.frequency import refuse_unread_count, unread_count
-from drawbridge.samplers.families.rows import Rows, find_column, listed, no_such_column, refuse
+from drawbridge.samplers.families.messages import find_column, listed, no_such_column, refuse
+from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import clean, excerpt
 from drawbridge.samplers.result import Notice
@@ -78,7 +79,7 @@ class Roles:
 
 def unread(rows: Rows) -> list[Notice]:
     """A warning of the columns without a role, since one may hold what a family takes for granted when it is absent."""
-    names = [name for name in rows.table if name not in rows.columns and rows.table.is_array(name)]
+    names = rows.unread
     message = f"The model does not use {listed(names)}. If it should, give the column its role in params.columns."
     return [Notice("unused_data", message)] if names else []
 

@@ -1,29 +1,27 @@
 """The user's table as a ready-made model reads it: a few columns, of one length, as numbers or as categories."""
 
 import itertools
-import math
 import re
-import unicodedata
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Collection
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.compiler.graph import GraphError
-from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
+from drawbridge.samplers.errors import suggestion
+from drawbridge.samplers.families.fields import Categories, Field, is_number
+from drawbridge.samplers.families.messages import find_column, listed, no_such_column, refuse
 from drawbridge.samplers.language.data import Column, Table
-from drawbridge.samplers.language.source import clean, excerpt
-from drawbridge.samplers.language.values import Labels, number_text, sort_labels
+from drawbridge.samplers.language.source import excerpt
+from drawbridge.samplers.language.values import Labels, number_text
 from drawbridge.samplers.result import Notice
 
 Mask = NDArray[np.bool_]
 
-_TRUTHS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "success"), 1.0)
-_TRUTHS |= dict.fromkeys(("0", "0.0", "false", "f", "no", "n", "failure"), 0.0)
+TRUTHS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "success"), 1.0)
+TRUTHS |= dict.fromkeys(("0", "0.0", "false", "f", "no", "n", "failure"), 0.0)
 _FORMATTED = re.compile(r"[-+(]?[$€£¥₹]? ?[-(]?\d[\d.,' \u00a0\u202f]* ?[%$€£]?[-)]?")
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?[^\d\s]{1,8}")
 """A number as a spreadsheet shows it. Its commas and points are ambiguous, and it is no category either."""
@@ -31,114 +29,8 @@ _FEW_CODES = 10
 """A column with more distinct numbers than this, and some text, is taken for numbers with a slip in them."""
 
 
-class Categories(NamedTuple):
-    codes: Integers
-    """For each row, a position in `levels`."""
-    levels: Labels
-
-
-def refuse(pointer: str, detail: str) -> NoReturn:
-    raise InvalidJob(Problem(pointer, detail))
-
-
-def listed(names: Sequence[str]) -> str:
-    """For a message."""
-    more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
-    return ", ".join(f"'{excerpt(name, 60)}'" for name in names[:12]) + more
-
-
-def find_column(table: Table, name: str) -> str | None:
-    """The column of that name, or else the only one that differs from it by letter case."""
-    if name in table:
-        return name
-    near = [other for other in table if other.casefold() == name.casefold()]
-    return near[0] if len(near) == 1 else None
-
-
-def no_such_column(table: Table, name: str) -> str:
-    advice = suggestion(name, table) or (f" Its columns are {listed(list(table))}." if len(table) else "")
-    return f"The data has no column '{excerpt(name)}'.{advice}"
-
-
-def label_of(cell: Any) -> str:
-    """A null is the empty label."""
-    if isinstance(cell, str):
-        return clean(cell).strip()
-    if isinstance(cell, bool | np.bool_):
-        return str(cell).lower()
-    if isinstance(cell, int):
-        return str(cell)
-    return "" if cell is None or cell != cell else number_text(cell)
-
-
-def doubtful_labels(name: str, levels: Labels) -> list[Notice]:
-    """A warning if two of a column's labels differ only in case, width, spacing or a final point."""
-    spellings: dict[str, str] = {}
-    for level in levels:
-        folded = "".join(unicodedata.normalize("NFKC", level).casefold().rstrip(".").split())
-        if spellings.setdefault(folded, level) != level:
-            pair = listed([spellings[folded], level])
-            return [
-                Notice(
-                    "doubtful_labels", f"'{name}' has the separate levels {pair}. If they are one, spell it one way."
-                )
-            ]
-    return []
-
-
 def _share_a_unit(levels: Labels) -> bool:
     return all(map(_WITH_UNIT.fullmatch, levels)) and len({level.lstrip("+-0123456789., ") for level in levels}) == 1
-
-
-def _is_number(text: str) -> bool:
-    with suppress(ValueError):
-        return bool(np.isfinite(float(text)))
-    return False
-
-
-class _Field:
-    """One column, with all its rows. A single value stands for every row."""
-
-    def __init__(self, column: Column) -> None:
-        self.column = column
-        try:
-            shape = column.shape
-        except GraphError as fault:
-            refuse(column.pointer(()), f"{fault}.")
-        self.length = math.prod(shape)
-        if len(shape) > 1 and self.length != shape[0]:
-            detail = f"'{column.name}' has shape {list(shape)}, but a column holds one value for each row."
-            refuse(column.pointer(()), detail)
-        self.is_single, self.types = self.length == 1, column.types
-        if any(issubclass(kind, Mapping | list | tuple) for kind in self.types):
-            row = next(row for row, cell in enumerate(column.cells.flat) if isinstance(cell, Mapping | list | tuple))
-            detail = f"'{column.name}' holds an object or an array at row {row}, where one value is needed."
-            refuse(self.pointer(row), f'{detail} Send an array for each column, or rows (in pandas, orient="records").')
-
-    def pointer(self, row: int) -> str:
-        return self.column.pointer(() if self.is_single else (row,))
-
-    @property
-    def numbers(self) -> Floats | None:
-        """With NaN for a null. None for text."""
-        return None if self.column.holds_text else np.asarray(self.column.numbers.value).reshape(-1)
-
-    @cached_property
-    def categories(self) -> Categories:
-        """With the code -1 for a null."""
-        cells, places = self.column.encoded
-        labels = {cell: label_of(cell) for cell in cells}
-        if [cell for cell in labels if isinstance(cell, str)] == ["NA"] and len(labels) > 1:  # R's null among numbers.
-            labels["NA"] = ""
-        distinct = [label for label in set(labels.values()) if label]
-        levels = sort_labels(distinct)
-        if self.column.levels:
-            rank = {label_of(level): place for place, level in enumerate(self.column.levels)}
-            levels = tuple(sorted(levels, key=rank.__getitem__))
-        elif all(map(_is_number, levels)):
-            levels = tuple(sorted(levels, key=float))
-        position = {level: code for code, level in enumerate(levels)}
-        return Categories(np.array([position.get(label, -1) for label in labels.values()], np.int64)[places], levels)
 
 
 class Rows:
@@ -157,10 +49,10 @@ class Rows:
     ) -> None:
         self.table, self.are_new, self._categorical = table, are_new, categorical
         self.notices: list[Notice] = []
-        self._fields: dict[str, _Field] = {}
+        self._fields: dict[str, Field] = {}
         for name in names:
             found = find_column(table, name)
-            self._fields[name] = _Field(table[found]) if found else refuse(table.pointer, no_such_column(table, name))
+            self._fields[name] = Field(table[found]) if found else refuse(table.pointer, no_such_column(table, name))
         self._total = count or self._length()
         complete, with_nulls = np.ones(self._total, bool), list[str]()
         self.with_nulls = with_nulls
@@ -222,6 +114,11 @@ class Rows:
         return [field.column.name for field in self._fields.values()]
 
     @property
+    def unread(self) -> list[str]:
+        """The table's other columns, apart from single values."""
+        return [name for name in self.table if name not in self.columns and self.table.is_array(name)]
+
+    @property
     def are_incomplete(self) -> bool:
         """Whether some of the table's rows were left out."""
         return self.count < self._total
@@ -265,7 +162,7 @@ class Rows:
         if field.numbers is not None or field.column.levels:
             return field.numbers is None
         levels = field.categories.levels
-        numeric = [level for level in levels if _is_number(level)]
+        numeric = [level for level in levels if is_number(level)]
         many = len(numeric) > _FEW_CODES or not all(float(level).is_integer() for level in numeric)
         if (
             field.types & {int, float}
@@ -319,7 +216,7 @@ class Rows:
         """1 and 0, from any way to write yes and no."""
         codes, levels = self._fields[name].categories
         codes = self._kept(codes)
-        values = np.array([_TRUTHS.get(level.lower(), np.nan) for level in levels])[codes]
+        values = np.array([TRUTHS.get(level.lower(), np.nan) for level in levels])[codes]
         if np.isnan(values).any():
             row = int(np.isnan(values).argmax())
             found = f"at row {self.positions[row]} it is '{excerpt(levels[codes[row]])}'"
@@ -336,12 +233,15 @@ class Rows:
             )
             refuse(self.table.pointer, detail)
 
-    def events(self, name: str) -> Floats:
+    def require_events(self, name: str, values: Floats, advice: str = "") -> None:
         """Counts of something that may not happen at all."""
-        counts = self.counts(name)
-        if counts.min() == 1:  # Larger counts may well never be 0.
-            self.require_zeros(name, counts)
-        return counts
+        self.require_counts(name, values, advice)
+        if values.min() == 1:  # Larger counts may well never be 0.
+            self.require_zeros(name, values)
+
+    def events(self, name: str) -> Floats:
+        self.require_events(name, values := self.numbers(name))
+        return values
 
     def successes(self, name: str, trials_name: str | None) -> tuple[Floats, Floats]:
         """With their trials. Without a column of those, each row is one."""

@@ -10,11 +10,10 @@ from collections.abc import Collection, Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.graph import constant
-from drawbridge.samplers.families.builder import Code, Operand, code
-from drawbridge.samplers.families.builder import Symbol as Symbol
-from drawbridge.samplers.families.rows import Categories, Rows
+from drawbridge.samplers.families.builder import Code, Operand, Symbol, code
+from drawbridge.samplers.families.fields import Categories
+from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.language.data import Column, Table
 from drawbridge.samplers.language.source import Source, clean
 from drawbridge.samplers.language.values import Coded, Labels, Value
@@ -30,18 +29,6 @@ def figure(number: float, scale: float | None = None) -> str:
     """A number for a statement, to five digits of `scale`, which is by default its own size."""
     extra = 0 if not (scale and number) else math.floor(math.log10(abs(number))) - math.floor(math.log10(scale))
     return repr(float(f"{number:.{min(4 + extra, 16)}e}") if extra > -5 else 0.0).removesuffix(".0")
-
-
-def spread(values: Floats) -> float:
-    """The standard deviation in any units, or 0 if the values differ by rounding alone."""
-    size = float(np.abs(values).max())
-    relative = float((values / size).std()) if size else 0.0
-    return size * relative if relative > 1e-14 else 0.0
-
-
-def scale_of(values: Floats) -> float:
-    """Their spread, or failing that their size, or 1."""
-    return spread(values) or float(np.abs(values).max()) or 1.0
 
 
 class Script:

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code
+from drawbridge.samplers.families.builder import Code, Symbol
 from drawbridge.samplers.families.family import Param
 from drawbridge.samplers.families.finding import Finder
 from drawbridge.samplers.families.inputs import Input
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import ANY, POSITIVE, Priors, Range
-from drawbridge.samplers.families.rows import Rows, refuse
-from drawbridge.samplers.families.script import PreparedTable, Script, Symbol, figure
+from drawbridge.samplers.families.rows import Rows
+from drawbridge.samplers.families.script import PreparedTable, Script, figure
 from drawbridge.samplers.job import Target
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.model import Program
@@ -111,6 +112,11 @@ class Template(Script):
         """Make columns from the fit's rows, as they will be made from any others."""
         self.inputs.append(source)
         source.write(self, rows)
+
+    def observe(self, outcome: Symbol, distribution: Code, rows: Rows) -> None:
+        """The outcome has a value for each of these rows, which counts as often as it occurred."""
+        frequency = self.data("frequency", rows.frequencies) if (rows.frequencies != 1).any() else None
+        self.distribute(outcome, distribution.modified(frequency=frequency))
 
     def response(self, outcome: Symbol) -> ResponseScript:
         """Call it once the model is written."""

@@ -11,7 +11,9 @@ from drawbridge.samplers.compiler.graph import Node, Scattered, constant, topolo
 from drawbridge.samplers.compiler.indexing import assemble, locate, permute_axes, stack
 from drawbridge.samplers.compiler.reductions import reduce_sum
 from drawbridge.samplers.errors import json_pointer, suggestion
-from drawbridge.samplers.families.rows import Rows, find_column, label_of, listed, no_such_column, refuse
+from drawbridge.samplers.families.fields import label_of
+from drawbridge.samplers.families.messages import find_column, listed, no_such_column, refuse
+from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.language.data import Column, Table
 from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.source import excerpt

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from drawbridge.samplers.families.rows import find_column
+from drawbridge.samplers.families.messages import find_column
 from drawbridge.samplers.language.data import Column
 from drawbridge.samplers.language.syntax import names_in
 from drawbridge.samplers.language.values import number_text

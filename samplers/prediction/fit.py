@@ -9,8 +9,9 @@ from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.draws import StoredDraws, Variable
 from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.families.inputs import Input
+from drawbridge.samplers.families.messages import find_column
 from drawbridge.samplers.families.recipe import COLUMNS_PART, RECIPE_PART, read_recipe
-from drawbridge.samplers.families.rows import Rows, find_column
+from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.families.script import RAW_PREFIX, Script
 from drawbridge.samplers.language.data import Column
 from drawbridge.samplers.language.flow import Flow

@@ -9,7 +9,7 @@ from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS, Locati
 from drawbridge.samplers.distributions.positive import LogNormal
 from drawbridge.samplers.errors import InvalidJob, suggestion
 from drawbridge.samplers.families.inputs import UNNAMED
-from drawbridge.samplers.families.rows import listed
+from drawbridge.samplers.families.messages import listed
 from drawbridge.samplers.language import calls
 from drawbridge.samplers.language.calls import CalledDistribution
 from drawbridge.samplers.language.expressions import Evaluator

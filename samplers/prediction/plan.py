@@ -10,8 +10,8 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.graph import GraphError, Node, budget, inputs_of, topological
 from drawbridge.samplers.draws import Variable
 from drawbridge.samplers.errors import InvalidJob, Problem, suggestion
+from drawbridge.samplers.families.messages import listed, refuse
 from drawbridge.samplers.families.registry import derivations
-from drawbridge.samplers.families.rows import listed, refuse
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.samplers.language.syntax import names_in
 from drawbridge.samplers.prediction.average import Averager, settings

@@ -10,7 +10,7 @@ import numpy as np
 
 from drawbridge.samplers.compiler.graph import constant
 from drawbridge.samplers.errors import InvalidJob, suggestion
-from drawbridge.samplers.families.rows import refuse
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.language import calls, functions
 from drawbridge.samplers.language.context import Context
 from drawbridge.samplers.language.data import as_label

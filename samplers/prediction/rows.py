@@ -9,7 +9,8 @@ import numpy as np
 from drawbridge.samplers.compiler.graph import GraphError
 from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.families.inputs import UNNAMED
-from drawbridge.samplers.families.rows import Rows, find_column, refuse
+from drawbridge.samplers.families.messages import find_column, refuse
+from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.families.script import Script
 from drawbridge.samplers.language.data import Column, Table
 from drawbridge.samplers.language.flow import Axis

@@ -5,7 +5,7 @@ from copy import copy
 from functools import partial
 
 from drawbridge.samplers.compiler.indexing import broadcast_to
-from drawbridge.samplers.families.rows import refuse
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.families.script import RAW_PREFIX
 from drawbridge.samplers.language.checker import Checker
 from drawbridge.samplers.language.context import Context

@@ -9,7 +9,8 @@ import numpy as np
 
 from drawbridge.app.jobs.conversion import Request, data_of
 from drawbridge.samplers.errors import InvalidJob, Problem
-from drawbridge.samplers.families.rows import find_column, label_of, no_such_column, refuse
+from drawbridge.samplers.families.fields import label_of
+from drawbridge.samplers.families.messages import find_column, no_such_column, refuse
 from drawbridge.samplers.language.data import Categorical, Column, ExternalData, Table
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.samplers.language.values import sort_labels

@@ -4,13 +4,15 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.ab_test.events import declare_share
-from drawbridge.samplers.families.ab_test.experiment import Experiment, Metric
+from drawbridge.samplers.families.ab_test.experiment import RATE, VARIANT, Experiment, Metric
 from drawbridge.samplers.families.ab_test.long_tails import next_records
-from drawbridge.samplers.families.frequency import frequency_modifier
+from drawbridge.samplers.families.builder import Symbol, call
 from drawbridge.samplers.families.inputs import Amount
 from drawbridge.samplers.families.priors import ANY, POSITIVE
-from drawbridge.samplers.families.script import figure, scale_of
+from drawbridge.samplers.families.scales import scale_of
+from drawbridge.samplers.families.script import figure
 
+_SIGMA = Symbol("sigma")[VARIANT]
 _MEAN_WIDTH = 30
 """Of a mean's prior, in standard deviations of its own rows. That leaves Student's interval as it is from 3 rows on."""
 _NEAR_ZERO = 3
@@ -47,7 +49,7 @@ def continuous(test: Experiment) -> Metric:
         "An average of so few such values is unsure. Collect more, cap the largest, or send logarithms. "
         "For spending, use the metric 'revenue'."
     )
-    return Metric(outcome, "normal(rate[variant], sigma[variant])", f"average '{name}'")
+    return Metric(outcome, call.normal(RATE, _SIGMA), f"average '{name}'")
 
 
 def _summarised(test: Experiment) -> Metric:
@@ -59,9 +61,9 @@ def _summarised(test: Experiment) -> Metric:
     totals = test.sums(sizes)
     _declare_normal(test, test.sums(sizes * means) / totals, test.sums(sizes * sds) / totals, totals)
     template.read(Amount("n", names[2], "exposure"), rows)
-    spread = f"gamma((n - 1) / 2, scale=2 * sigma[variant]^2 / (n - 1){frequency_modifier(template, rows)})"
-    template.add(f"{template.data('variance', sds**2)} ~ {spread}")
-    return Metric(test.outcome(names[0], means), "normal(rate[variant], sigma[variant] / sqrt(n))", f"'{names[0]}'")
+    n = Symbol("n")
+    template.observe(template.data("variance", sds**2), call.gamma((n - 1) / 2, scale=2 * _SIGMA**2 / (n - 1)), rows)
+    return Metric(test.outcome(names[0], means), call.normal(RATE, _SIGMA / call.sqrt(n)), f"'{names[0]}'")
 
 
 def _declare_normal(test: Experiment, means: Floats, sds: Floats, sizes: Floats, floors: Floats | float = 0) -> None:
@@ -105,7 +107,8 @@ def revenue(test: Experiment) -> Metric:
         test.warn_of_small(buyers < _ENOUGH_BUYERS, cause)
     else:
         template.warn("no_buyers", f"'{name}' is 0 in every row, so the size of a purchase comes from the prior alone.")
-    distribution = "hurdle((1 - conversion)[variant], gamma(shape[variant], rate=(shape / spend)[variant]))"
+    conversion, shape, spend = map(Symbol, ("conversion", "shape", "spend"))
+    distribution = call.hurdle((1 - conversion)[VARIANT], call.gamma(shape[VARIANT], rate=(shape / spend)[VARIANT]))
     outcome = test.outcome(name, amounts)
     template.unchecked[outcome.name] = "the model uses only the purchases' mean and variance"
     return Metric(outcome, distribution, f"'{name}' for each user")

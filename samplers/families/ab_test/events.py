@@ -10,14 +10,16 @@ import math
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.ab_test.experiment import Experiment, Metric
+from drawbridge.samplers.families.ab_test.experiment import RATE, VARIANT, Experiment, Metric
 from drawbridge.samplers.families.ab_test.long_tails import next_records
+from drawbridge.samplers.families.builder import Code, Symbol, call
 from drawbridge.samplers.families.inputs import Amount
 from drawbridge.samplers.families.priors import POSITIVE, SHARE
 from drawbridge.samplers.families.rows import Mask
 from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import WIDTH
 
+_TRIALS, _EXPOSURE, _DISPERSION = Symbol("trials"), Symbol("exposure"), Symbol("dispersion")[VARIANT]
 _SURPRISE = 0.01
 """A count that is this unlikely at the typical rate speaks against it."""
 _ENOUGH_EVENTS = 5
@@ -68,7 +70,7 @@ def conversion(test: Experiment) -> Metric:
     test.template.read(Amount("trials", trials_name or test.roles.name("trials"), "trials"), rows)
     declare_share(test, "rate", test.sums(successes), test.sums(trials))
     noun = f"rate of '{name}'"
-    return Metric(test.outcome(name, successes), "binomial(trials, rate[variant])", noun, "trials * rate[variant]")
+    return Metric(test.outcome(name, successes), call.binomial(_TRIALS, RATE), noun, _TRIALS * RATE)
 
 
 def count(test: Experiment) -> Metric:
@@ -82,17 +84,17 @@ def count(test: Experiment) -> Metric:
     scales = np.where(borrows, typical / math.log(2), _FLAT * (events + 1) / sizes)
     test.parameter("rate", "gamma({}, scale={})", POSITIVE, np.where(borrows, 1, 0.5), scales)
     noun = f"'{name}' for each unit of '{exposure_name}'" if exposure_name else f"average '{name}'"
-    mean = "exposure * rate[variant]"
+    mean = _EXPOSURE * RATE
     if test.has_totals:
         test.roles.required("exposure")  # Totals cannot be compared without their sizes.
         rows.require_zeros(name, counts)
     if test.is_independent:
-        return Metric(test.outcome(name, counts), f"poisson({mean})", noun, mean)
+        return Metric(test.outcome(name, counts), call.poisson(mean), noun, mean)
     dispersion = _assume_dispersion(test, name) if test.has_totals else _measure_dispersion(test, counts, exposure)
-    return Metric(test.outcome(name, counts), f"negative_binomial({mean}, {dispersion})", noun, mean)
+    return Metric(test.outcome(name, counts), call.negative_binomial(mean, dispersion), noun, mean)
 
 
-def _measure_dispersion(test: Experiment, counts: Floats, exposure: Floats) -> str:
+def _measure_dispersion(test: Experiment, counts: Floats, exposure: Floats) -> Code:
     """Its prior lies around the value at which a variant's counts vary twice as much as a Poisson's.
 
     A fitted value would miss a tail that is longer than a negative binomial's, so it is kept under that which gives
@@ -107,10 +109,10 @@ def _measure_dispersion(test: Experiment, counts: Floats, exposure: Floats) -> s
     limits = np.clip(most, _FEWEST_BURSTS / test.sizes, _POISSON * np.maximum(means, 1))
     test.parameter("dispersion", f"lognormal({{}}, {WIDTH}, upper={{}})", POSITIVE, centres, limits)
     test.template.waived |= {"curvature", "extra_zeros", "dispersion", "unequal_spread", "outliers", "shape"}
-    return "dispersion[variant]"
+    return _DISPERSION
 
 
-def _assume_dispersion(test: Experiment, name: str) -> str:
+def _assume_dispersion(test: Experiment, name: str) -> Code:
     """A total is a sum over users who differ, by an amount that it cannot show. A Poisson would take that to be 0."""
     test.parameter("dispersion", _USUAL_DISPERSION, POSITIVE)
     if not test.template.has_prior("dispersion"):
@@ -120,4 +122,4 @@ def _assume_dispersion(test: Experiment, name: str) -> str:
             "happens independently of the others, set params.noise to 'independent'."
         )
         test.template.warn("assumed_spread", message)
-    return f"dispersion[variant] * maximum(exposure, {_FEWEST_UNITS})"
+    return _DISPERSION * call.maximum(_EXPOSURE, _FEWEST_UNITS)

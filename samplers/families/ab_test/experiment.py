@@ -5,27 +5,32 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.families.builder import Code, Symbol
+from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.inputs import Level
+from drawbridge.samplers.families.messages import listed, refuse
 from drawbridge.samplers.families.priors import Range
 from drawbridge.samplers.families.roles import Roles
-from drawbridge.samplers.families.rows import Categories, Mask, Rows, listed, refuse
-from drawbridge.samplers.families.script import Symbol, figure
+from drawbridge.samplers.families.rows import Mask, Rows
+from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import Template, table_of
 from drawbridge.samplers.job import Target
 
 _NAMES = ("variant", "variants", "control", "rate", "best", "lift", "loss", "difference", "trials", "exposure", "n")
 _OWN_NAMES = ("sigma", "dispersion", "conversion", "spend", "shape")
-_VARIANTS = Symbol("variants")
+_VARIANTS, VARIANT = Symbol("variants"), Symbol("variant")
+RATE = Symbol("rate")[VARIANT]
+"""Each row's."""
 
 
 class Metric(NamedTuple):
     """How a row's outcome is distributed."""
 
     outcome: Symbol
-    distribution: str
+    distribution: Code
     noun: str
     """What `rate` is, in the user's words."""
-    mean: str = "rate[variant]"
+    mean: Code = RATE
 
 
 class Experiment:
@@ -70,9 +75,8 @@ class Experiment:
     def parameter(self, name: str, default: str, allowed: Range, *arguments: Floats | list[str]) -> None:
         """One element for each variant. The default is already fitted to each one's rows, so it is never widened."""
         texts = [each if isinstance(each, list) else list(map(figure, each)) for each in arguments]
-        before = self.template.default_priors.copy()
         self.template.labelled_parameter(name, _VARIANTS, default, allowed, arguments=texts)
-        self.template.default_priors = before
+        self.template.default_priors.clear()
 
     def warn_of_small(self, is_small: Mask, cause: str) -> None:
         if is_small.any():

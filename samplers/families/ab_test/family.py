@@ -9,14 +9,14 @@ import numpy as np
 from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.families.ab_test import amounts, events
 from drawbridge.samplers.families.ab_test.experiment import Experiment, Metric
+from drawbridge.samplers.families.builder import Symbol
 from drawbridge.samplers.families.family import ColumnRole, Family, Param
+from drawbridge.samplers.families.fields import Categories, label_of
 from drawbridge.samplers.families.finding import Estimates, Finding, chance, estimate, number
-from drawbridge.samplers.families.frequency import frequency_modifier
+from drawbridge.samplers.families.messages import listed, refuse
 from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import PRIORS
 from drawbridge.samplers.families.roles import FREQUENCY, columns_param, unread
-from drawbridge.samplers.families.rows import Categories, label_of, listed, refuse
-from drawbridge.samplers.families.script import Symbol
 from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.job import Target
 from drawbridge.samplers.language.source import excerpt
@@ -101,7 +101,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         refuse("/target/params/noise", "'noise' is for the metric 'count'. Set that, or remove it.")
     test = Experiment(target, params, roles)
     metric, template = declare(test), test.template
-    template.add(f"{metric.outcome} ~ {metric.distribution[:-1]}{frequency_modifier(template, test.rows)})")
+    template.observe(metric.outcome, metric.distribution, test.rows)
     control = _decide(test, params["control"], params["goal"])
     template.advice.setdefault("all", "Compare the variants in a `regression`, which can allow for days or segments.")
     template.finding = partial(_find, metric.noun, params["metric"] == "conversion", control)

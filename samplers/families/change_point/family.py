@@ -11,12 +11,11 @@ from drawbridge.samplers.families.change_point.noise import AUTOCORRELATION, NOI
 from drawbridge.samplers.families.change_point.series import Timeline, read_timeline
 from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.finding import Estimates, Finding, chance, estimate, number, quantiles
-from drawbridge.samplers.families.frequency import frequency_column
 from drawbridge.samplers.families.inputs import Amount, Elapsed, Moment
+from drawbridge.samplers.families.messages import listed
 from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import PRIORS
 from drawbridge.samplers.families.roles import FREQUENCY, Roles, columns_param, present, unread
-from drawbridge.samplers.families.rows import listed
 from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import ReadyMade, Template, table_of
 from drawbridge.samplers.job import Target
@@ -151,8 +150,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     if noise.is_exact(has_trend):  # With no noise, its correlation would have no limit.
         is_independent, template.unchecked[outcome.name] = True, "it has no noise"
     if is_independent:
-        frequency = frequency_column(template, rows)
-        template.distribute(outcome, noise.independent(_LEVEL, size).modified(frequency=frequency))
+        template.observe(outcome, noise.independent(_LEVEL, size), rows)
     else:
         _observe_series(noise, outcome, has_trend)
     _report(template, timeline, chances, prior)

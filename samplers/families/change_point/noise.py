@@ -12,10 +12,10 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Code, Symbol, call
 from drawbridge.samplers.families.change_point.series import Series, Timeline, pooled
-from drawbridge.samplers.families.frequency import mean_and_sd
 from drawbridge.samplers.families.priors import ANY, POSITIVE, SHARE, Range
 from drawbridge.samplers.families.rows import Rows
-from drawbridge.samplers.families.script import figure, scale_of
+from drawbridge.samplers.families.scales import scale_of
+from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import WIDTH, Template
 
 AUTOCORRELATION, TREND = Symbol("autocorrelation"), Symbol("trend")
@@ -41,7 +41,7 @@ class Noise:
 
     def declare_levels(self, has_trend: bool) -> None:
         """A level may rest on the last few points, so its prior reaches them however long the series is."""
-        scale = mean_and_sd(self.values, self.rows.frequencies)[1] or scale_of(self.values)
+        scale = scale_of(self.values, self.rows.frequencies)
         width = WIDTH * (float(np.ptp(self.values)) / 2 or scale)
         self.template.noise("sigma", scale, self.is_exact(has_trend))
         self._declare(f"normal({figure(self.series.mean, scale)}, {figure(width)})", ANY, has_trend * 2 * width)

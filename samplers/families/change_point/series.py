@@ -6,7 +6,8 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.families.dates import seconds_since_1970
-from drawbridge.samplers.families.rows import Rows, refuse
+from drawbridge.samplers.families.messages import refuse
+from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.language.values import Labels, number_text
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from drawbridge.samplers.families.dates import are_dates
 from drawbridge.samplers.families.formula.terms import Terms
-from drawbridge.samplers.families.rows import Rows, listed
+from drawbridge.samplers.families.messages import listed
+from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.language.source import Fault, excerpt
 from drawbridge.samplers.language.syntax import Name
 from drawbridge.samplers.language.values import Labels

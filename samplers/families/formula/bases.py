@@ -8,8 +8,8 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.formula.geometry import quantiles_of
 from drawbridge.samplers.families.formula.terms import MOST_KNOTS, named_arguments, whole_number
-from drawbridge.samplers.families.frequency import mean_and_sd
 from drawbridge.samplers.families.rows import Rows
+from drawbridge.samplers.families.scales import mean_and_sd
 from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.syntax import Call, Expression, Name, Number
 from drawbridge.samplers.language.values import Labels

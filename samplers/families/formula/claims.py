@@ -115,7 +115,8 @@ class _Claims:
     def _steps(self, block: ColumnBlock) -> Claim | None:
         name, labels, where = f"'{block.name}'", block.labels or ("",), self._elsewhere(block.term)
         numeric = [each for each in block.term if each not in self._levels]
-        matrix, kind = np.eye(len(labels)), "steps"
+        matrix = np.eye(len(labels))
+        kind: Literal["steps", "interaction"] = "steps"
         if len(block.term) == 1 and block.contrasted:
             reference = self._levels[block.term[0]][0]
             phrases = [f"{name} being '{label or 'true'}' rather than '{reference}'{where}" for label in labels]
@@ -132,7 +133,7 @@ class _Claims:
         weights, position = [(self._names[block], block.labels, matrix)], max(f.expression.start for f in block.term)
         if not phrases:
             return None
-        return Claim("steps" if kind == "steps" else "interaction", name, phrases, weights, position)
+        return Claim(kind, name, phrases, weights, position)
 
 
 def _step(size: float) -> float:

@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Code, Symbol
+from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.formula.frame import Side
-from drawbridge.samplers.families.rows import Categories
 from drawbridge.samplers.families.template import Template
 
 

@@ -10,10 +10,12 @@ import numpy as np
 
 from drawbridge.samplers import limits
 from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.formula.bases import Numeric
 from drawbridge.samplers.families.formula.factors import FactorReader, short_name
 from drawbridge.samplers.families.formula.terms import Factor, Term, Terms
-from drawbridge.samplers.families.rows import Categories, Mask, refuse
+from drawbridge.samplers.families.messages import refuse
+from drawbridge.samplers.families.rows import Mask
 from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.values import Labels
 

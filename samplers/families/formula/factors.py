@@ -10,11 +10,13 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.graph import constant
 from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.families.dates import SECONDS_A_DAY, seconds_since_1970
+from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.formula.bases import BASES, Numeric
 from drawbridge.samplers.families.formula.geometry import quantiles_of
 from drawbridge.samplers.families.formula.terms import COMPARISONS, Factor
-from drawbridge.samplers.families.frequency import mean_and_sd
-from drawbridge.samplers.families.rows import Categories, Rows, find_column, listed, no_such_column
+from drawbridge.samplers.families.messages import find_column, listed, no_such_column
+from drawbridge.samplers.families.rows import Rows
+from drawbridge.samplers.families.scales import mean_and_sd
 from drawbridge.samplers.language.calls import arguments_of
 from drawbridge.samplers.language.context import Namespace
 from drawbridge.samplers.language.data import Table
@@ -33,7 +35,7 @@ _OWN = ("i", "as.numeric", "log2", "scale", "center", "sd", *_SUMMARIES)
 _ADVICE = {
     "offset": "offset(...) is a term of its own.",
     "cut": "Send the bands as a column of text, or write I(x > 10).",
-    "strata": "All rows share one shape. Add the column as a term, or fit each stratum on its own.",
+    "strata": "strata(...) is a term of its own.",
     "q": "Put the column's name between backticks.",
     "treatment": 'Write factor(column, ref="level").',
     **{name: f"It goes on the left: y | {name}(column) ~ ..." for name in ("weights", "frequency", "cens", "se")},

@@ -13,8 +13,8 @@ from drawbridge.samplers.families.formula.frame import Side
 from drawbridge.samplers.families.formula.geometry import Extent, Geometry, extent_of
 from drawbridge.samplers.families.formula.horseshoe import declare_horseshoe
 from drawbridge.samplers.families.formula.inputs import DesignMatrix
+from drawbridge.samplers.families.messages import listed
 from drawbridge.samplers.families.priors import Range
-from drawbridge.samplers.families.rows import listed
 from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import WIDTH
 from drawbridge.samplers.language.source import Fault

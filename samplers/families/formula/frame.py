@@ -5,13 +5,14 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from drawbridge.samplers.errors import json_pointer
+from drawbridge.samplers.families.builder import Symbol
 from drawbridge.samplers.families.formula.ambiguity import refuse_ambiguous_columns
 from drawbridge.samplers.families.formula.factors import FactorReader, columns_read, named_as_categories
 from drawbridge.samplers.families.formula.inputs import Total
 from drawbridge.samplers.families.formula.parser import POINTER, blamed, parse_formula
 from drawbridge.samplers.families.formula.terms import Expander
-from drawbridge.samplers.families.rows import Rows, find_column
-from drawbridge.samplers.families.script import Symbol
+from drawbridge.samplers.families.messages import find_column
+from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.syntax import Expression, Name, Statement, names_in

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drawbridge.samplers.arrays import Floats, Integers
-from drawbridge.samplers.families.frequency import mean_and_sd
-from drawbridge.samplers.families.script import scale_of
+from drawbridge.samplers.families.scales import mean_and_sd, scale_of
 
 _SINGULAR = 1e-6
 """A combination of standardised columns that varies less than this is constant."""

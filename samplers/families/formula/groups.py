@@ -7,14 +7,14 @@ from itertools import combinations
 import numpy as np
 
 from drawbridge.samplers.families.builder import Code, Symbol, call, total
+from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.formula.component import Base, Setting
 from drawbridge.samplers.families.formula.design import Design, term_name
 from drawbridge.samplers.families.formula.frame import Side
 from drawbridge.samplers.families.formula.geometry import extent_of
 from drawbridge.samplers.families.formula.inputs import DesignMatrix, Grouping, read_groups
-from drawbridge.samplers.families.frequency import mean_and_sd
 from drawbridge.samplers.families.priors import POSITIVE, Range
-from drawbridge.samplers.families.rows import Categories
+from drawbridge.samplers.families.scales import mean_and_sd
 from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import WIDTH
 from drawbridge.samplers.language.source import Fault

@@ -8,14 +8,16 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.families.builder import Symbol
+from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.formula.design import Design, joined
 from drawbridge.samplers.families.formula.factors import FactorReader
 from drawbridge.samplers.families.formula.parser import blamed, parse_formula
 from drawbridge.samplers.families.formula.splines import Spline
 from drawbridge.samplers.families.formula.terms import Expander, SmoothTerm, Term, Terms, factor_of
 from drawbridge.samplers.families.inputs import Input
-from drawbridge.samplers.families.rows import Categories, Rows
-from drawbridge.samplers.families.script import Script, Symbol
+from drawbridge.samplers.families.rows import Rows
+from drawbridge.samplers.families.script import Script
 from drawbridge.samplers.language.syntax import Statement
 
 

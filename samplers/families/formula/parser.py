@@ -8,7 +8,7 @@ from typing import Any
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedInput, v_args
 
 from drawbridge.samplers.compiler.graph import GraphError
-from drawbridge.samplers.families.rows import refuse
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.language.parser import TreeBuilder
 from drawbridge.samplers.language.source import Fault, Place, Source, clean, excerpt
 from drawbridge.samplers.language.syntax import Name, Statement

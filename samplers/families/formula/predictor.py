@@ -12,7 +12,7 @@ from drawbridge.samplers.families.formula.fixed import FixedEffects
 from drawbridge.samplers.families.formula.frame import Side
 from drawbridge.samplers.families.formula.groups import GroupEffects
 from drawbridge.samplers.families.formula.smooths import smooths_of
-from drawbridge.samplers.families.rows import doubtful_labels, listed
+from drawbridge.samplers.families.messages import doubtful_labels, listed
 from drawbridge.samplers.language.source import Fault
 
 LINEAR = Symbol("linear_predictor")

@@ -7,6 +7,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Code, call
+from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.formula.component import Setting
 from drawbridge.samplers.families.formula.design import fits
 from drawbridge.samplers.families.formula.factors import short_name
@@ -17,7 +18,6 @@ from drawbridge.samplers.families.formula.splines import penalised_spline
 from drawbridge.samplers.families.formula.terms import LEAST_KNOTS
 from drawbridge.samplers.families.formula.wiggliness import rough_curve
 from drawbridge.samplers.families.priors import POSITIVE
-from drawbridge.samplers.families.rows import Categories
 from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.language.source import Fault
 

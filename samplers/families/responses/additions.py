@@ -9,6 +9,7 @@ from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.families.formula.factors import FactorReader
 from drawbridge.samplers.families.formula.geometry import Geometry
 from drawbridge.samplers.families.formula.terms import named_arguments
+from drawbridge.samplers.families.rows import TRUTHS
 from drawbridge.samplers.language.source import Fault, excerpt
 from drawbridge.samplers.language.syntax import Call, Expression, Name, OperatorChain
 
@@ -23,10 +24,7 @@ _ELSEWHERE = {
     "trials": "It counts successes in trials, so set likelihood to 'binomial'",
 }
 """Every addition, with what to do if the likelihood does not take it."""
-_SIDES = {"left": -1, "-1": -1, "right": 1, "none": 0}
-_SIDES |= dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1) | dict.fromkeys(
-    ("0", "0.0", "false", "f", "no", "n"), 0
-)
+_SIDES = TRUTHS | {"left": -1, "-1": -1, "right": 1, "none": 0}
 
 
 def split_left_side(left: Expression, allowed: Collection[str]) -> tuple[Expression, Additions]:

@@ -10,12 +10,12 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Code, Symbol, call, code
 from drawbridge.samplers.families.formula.component import Scale, Setting
 from drawbridge.samplers.families.formula.predictor import LINEAR, Predictor
+from drawbridge.samplers.families.messages import doubtful_labels, listed, refuse
 from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.responses.answer import Wording
 from drawbridge.samplers.families.responses.links import CLOGLOG, IDENTITY, LOG, LOGIT, PROBIT, Link
 from drawbridge.samplers.families.responses.response import LEVELS_POINTER, Response
-from drawbridge.samplers.families.rows import doubtful_labels, listed, refuse
-from drawbridge.samplers.families.script import scale_of
+from drawbridge.samplers.families.scales import scale_of
 from drawbridge.samplers.families.template import ResponseScript
 from drawbridge.samplers.language.syntax import Call, Expression
 from drawbridge.samplers.language.values import Labels
@@ -111,9 +111,7 @@ class Binomial(Bernoulli):
         if self.options.levels:
             refuse(LEVELS_POINTER, "Counts of successes have no levels.")
         successes = self.numbers(self.outcome)
-        self.rows.require_counts(self.name, successes)
-        if successes.min() == 1:
-            self.rows.require_zeros(self.name, successes)
+        self.rows.require_events(self.name, successes)
         self._trials = self.template.symbol("trials.count")
         parts = [self.outcome, *self.others] if self.others else [self.additions["trials"]["x"]]
         trials = self.side.total(self._trials, parts, are_counts=True, is_optional=True, default=1.0)

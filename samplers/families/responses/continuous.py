@@ -10,12 +10,12 @@ from drawbridge.samplers.families.builder import Code, Symbol, call
 from drawbridge.samplers.families.formula.bases import is_true
 from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.predictor import LINEAR
-from drawbridge.samplers.families.frequency import mean_and_sd
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.families.responses.counts import P_ZERO, declare_zeros
 from drawbridge.samplers.families.responses.links import CLOGLOG, IDENTITY, LOG, LOGIT, PROBIT, Link
 from drawbridge.samplers.families.responses.response import Response
-from drawbridge.samplers.families.rows import refuse
-from drawbridge.samplers.families.script import figure, scale_of
+from drawbridge.samplers.families.scales import mean_and_sd, scale_of
+from drawbridge.samplers.families.script import figure
 
 SIGMA, SHAPE, PRECISION = map(Symbol, ("sigma", "shape", "precision"))
 

@@ -10,9 +10,9 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Code, Symbol, call
 from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.predictor import LINEAR
-from drawbridge.samplers.families.frequency import mean_and_sd
 from drawbridge.samplers.families.responses.links import IDENTITY, LOG
 from drawbridge.samplers.families.responses.response import Response
+from drawbridge.samplers.families.scales import mean_and_sd
 from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import WIDTH
 from drawbridge.samplers.language.source import Fault
@@ -35,9 +35,7 @@ class Poisson(Response):
 
     def read(self) -> Floats:
         values = super().read()
-        self.rows.require_counts(self.name, values, "For a rate, give the count, and add offset(log(exposure)).")
-        if values.min() == 1:  # Larger counts may well never be 0.
-            self.rows.require_zeros(self.name, values)
+        self.rows.require_events(self.name, values, "For a rate, give the count, and add offset(log(exposure)).")
         return values
 
     def scale(self) -> Scale:

@@ -12,8 +12,8 @@ from drawbridge.samplers.families.builder import Code, call
 from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.groups import GroupEffects
 from drawbridge.samplers.families.formula.predictor import LINEAR
+from drawbridge.samplers.families.messages import refuse
 from drawbridge.samplers.families.responses.response import Response
-from drawbridge.samplers.families.rows import refuse
 from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.template import ResponseScript
 from drawbridge.samplers.language.source import Fault

@@ -15,7 +15,8 @@ from drawbridge.samplers.families.formula.component import Scale, Setting
 from drawbridge.samplers.families.formula.frame import Frame
 from drawbridge.samplers.families.formula.predictor import LINEAR, Predictor
 from drawbridge.samplers.families.formula.terms import factor_of
-from drawbridge.samplers.families.frequency import mean_and_sd, refuse_unread_count, unread_count
+from drawbridge.samplers.families.frequency import refuse_unread_count, unread_count
+from drawbridge.samplers.families.messages import listed, refuse
 from drawbridge.samplers.families.outline import Outline, PictureKind
 from drawbridge.samplers.families.priors import POSITIVE, SHARE
 from drawbridge.samplers.families.responses.additions import (
@@ -28,7 +29,7 @@ from drawbridge.samplers.families.responses.additions import (
 from drawbridge.samplers.families.responses.answer import Wording, finder
 from drawbridge.samplers.families.responses.links import IDENTITY, LINKS, LOG, LOGIT, Link
 from drawbridge.samplers.families.responses.outline import outline_of
-from drawbridge.samplers.families.rows import listed, refuse
+from drawbridge.samplers.families.scales import mean_and_sd
 from drawbridge.samplers.families.template import ReadyMade, ResponseScript, Template
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import Fault, excerpt
@@ -158,7 +159,7 @@ class Response:
         self._refuse_unread_count()
         self.declare_predictor(scale)
         self.declare(scale)
-        template.distribute(self.symbol, self.observed())
+        template.observe(self.symbol, self.observed(), self.rows)
         if self.options.is_robust:
             template.robust.add(self.symbol.name)
         template.finding, template.outline = self.finding(), self.outline()
@@ -183,7 +184,7 @@ class Response:
         return "sigma" in self.parameters
 
     def observed(self) -> Code:
-        """`distribution`, with its censoring and its frequencies or weights."""
+        """`distribution`, with its censoring and its weights."""
         columns = {
             "right_censored": ("is_censored", self.censored > 0),
             "left_censored": ("is_below", self.censored < 0),
@@ -195,8 +196,6 @@ class Response:
                 raise Fault(f"survey weights would distort the spread of group terms. {advice}")
             effect = design_effect(self.predictor.geometry, self.weights, self.working_outcome())
             modifiers["weight"] = self.template.data("weights.effective", self.weights / effect)
-        elif (self.weights != 1).any():
-            modifiers["frequency"] = self.template.data("frequency", self.weights)
         return self.distribution().modified(**modifiers)
 
     def working_outcome(self) -> Floats:

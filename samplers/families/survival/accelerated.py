@@ -9,8 +9,8 @@ import numpy as np
 from drawbridge.samplers.families.builder import Code, Symbol, call
 from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.predictor import LINEAR
-from drawbridge.samplers.families.frequency import mean_and_sd
 from drawbridge.samplers.families.priors import POSITIVE
+from drawbridge.samplers.families.scales import mean_and_sd
 from drawbridge.samplers.families.script import figure
 from drawbridge.samplers.families.survival.lifetime import ROUNDED_TIMES, Lifetime
 from drawbridge.samplers.language.source import Fault

@@ -4,9 +4,9 @@ from typing import Any
 
 from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.formula.parser import blamed, parse_formula
+from drawbridge.samplers.families.messages import find_column, no_such_column, refuse
 from drawbridge.samplers.families.priors import PRIORS
 from drawbridge.samplers.families.responses.response import Options
-from drawbridge.samplers.families.rows import find_column, no_such_column, refuse
 from drawbridge.samplers.families.survival.accelerated import Exponential, LogNormal, Weibull
 from drawbridge.samplers.families.survival.cox import Cox
 from drawbridge.samplers.families.survival.spells import FORMS

@@ -13,11 +13,11 @@ from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.inputs import Stratum
 from drawbridge.samplers.families.formula.predictor import LINEAR
 from drawbridge.samplers.families.frequency import refuse_unread_count
+from drawbridge.samplers.families.messages import listed, refuse
 from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.responses.answer import Wording, finder
 from drawbridge.samplers.families.responses.links import LOG
 from drawbridge.samplers.families.responses.response import Response
-from drawbridge.samplers.families.rows import listed, refuse
 from drawbridge.samplers.families.survival.spells import FORMS, LeftSide
 from drawbridge.samplers.families.template import ResponseScript
 from drawbridge.samplers.language.source import Fault
@@ -59,7 +59,7 @@ class Lifetime(Response):
 
     def read(self) -> Floats:
         rows = self.rows
-        unread = [name for name in self.table if name not in rows.columns and self.table.is_array(name)]
+        unread = rows.unread
         if unread and self._left.says_nothing_of_censoring:  # To take censored times for events would understate them.
             raise Fault(f"no column is named 'event' or 'censored', and one of {listed(unread)} may say so. {FORMS}")
         self.spells = spells = self._left.spells(self.reader, self.name, self.numbers(self.outcome), self.censored)

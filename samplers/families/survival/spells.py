@@ -7,7 +7,8 @@ import numpy as np
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.formula.factors import FactorReader
 from drawbridge.samplers.families.formula.terms import named_arguments
-from drawbridge.samplers.families.rows import Mask, find_column, listed, no_such_column, refuse
+from drawbridge.samplers.families.messages import find_column, listed, no_such_column, refuse
+from drawbridge.samplers.families.rows import Mask
 from drawbridge.samplers.language.data import Column, Table
 from drawbridge.samplers.language.source import Fault
 from drawbridge.samplers.language.syntax import Call, Expression, Name, String
