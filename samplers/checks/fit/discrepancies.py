@@ -4,12 +4,13 @@ rows a trifle is beyond chance.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 from scipy import special
 
-from drawbridge.samplers.arrays import Floats
+from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.checks.fit.residuals import Residuals
 
 Name = Literal["curvature", "extra_zeros", "dispersion", "unequal_spread", "outliers", "serial_correlation", "shape"]
@@ -133,13 +134,24 @@ def _outliers(residuals: Residuals) -> Discrepancy:
     beyond = rows // 4
     quartile = np.partition(sizes[:, :rows], rows - beyond - 1)[:, rows - beyond - 1]
     ratios = sizes / quartile[:, None]
-    tail = special.betaincinv(beyond + 1, rows - beyond, special.ndtr(_NODES))
+    tail = _quartile_tails(rows)
     each = 2 * special.ndtr(ratios.max(1)[:, None] * special.ndtri(tail / 2)) / tail
     p = -np.expm1(beyond * residuals.total / rows * special.log1p(-np.minimum(each, 1))) @ _WEIGHTS / _WEIGHTS.sum()
     deviations = ratios * _UPPER_QUARTILE
     far = np.where(deviations > FAR, deviations**2, 0)
     added = far[:, :rows].mean(1) + far[:, rows:].sum(1) / residuals.total
     return _median("outliers", deviations.max(1), p, added > OUTLIERS, sizes.argmax(1).tolist())
+
+
+@lru_cache
+def _quartile_tails(rows: int) -> Floats:
+    return np.asarray(special.betaincinv(rows // 4 + 1, rows - rows // 4, special.ndtr(_NODES)))
+
+
+@lru_cache
+def shuffled_rows(rows: int) -> Integers:
+    """An order in which to break ties, since tied rows may have been sorted by their outcome."""
+    return np.random.default_rng(0).permutation(rows)
 
 
 def _trends(residuals: Residuals) -> Iterator[Discrepancy]:
@@ -186,7 +198,7 @@ def _ripples(residuals: Residuals) -> Iterator[Discrepancy]:
     rows = z.shape[1]
     if not len(columns):
         return
-    shuffled = np.random.default_rng(0).permutation(rows)  # Tied rows may have been sorted by their outcome.
+    shuffled = shuffled_rows(rows)
     ordered = (z - z.mean(1, keepdims=True))[:, shuffled[np.argsort(columns[:, shuffled])]]
     correlations = np.vecdot(ordered[..., 1:], ordered[..., :-1]) / (rows * z.var(1, keepdims=True))
     largest = correlations.max(1)

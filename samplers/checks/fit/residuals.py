@@ -85,14 +85,13 @@ def residuals_of(observation: Observation, term: Term, fit: RunEstimates, rng: n
         at = (values[rows], _by_row(term.at_most, term.shape)[rows])
         start, end = (_value(distribution.log_cumulative(constant(each), True)) for each in at)
         shares = shares * np.where(censored[1], -np.expm1(end - start), 1)
-    z, ranges = _normal_scores(distribution, values[rows], censored[0], censored[1], shares)
+    has_zeros = not term.is_censored and values[sample].min() == 0 and values[sample].max() > 1
+    masses = _masses(distribution, values[rows], term.is_censored, has_zeros and distribution.support.whole)
+    z, ranges = _normal_scores(distribution, values[rows], masses[0], censored[0], censored[1], shares)
     if isinstance(program := fit.plan.model.program, ReadyMade) and observation.name in program.quantiles:
         z, ranges = _on_their_side(z, program.quantiles[observation.name], rng.random(z.shape))
     by_row = [node for node, rank in arguments if node.ndim > rank and node.shape[0] == len(rows)]
     fitted = [drawn[node].reshape(draws, len(rows), -1)[:, :size, -1] for node in by_row if node in drawn]
-    chance_of_zero = None
-    if distribution.support.whole and not term.is_censored and values[sample].min() == 0 and values[sample].max() > 1:
-        chance_of_zero = np.broadcast_to(np.exp(_value(distribution.log_probability(constant(0)))), z.shape)[:, :size]
     return Residuals(
         z=z[:, :size],
         extremes=z[:, size:],
@@ -102,7 +101,7 @@ def residuals_of(observation: Observation, term: Term, fit: RunEstimates, rng: n
         follows=(np.diff(sample) == 1).astype(float) if counts is None or (counts == 1).all() else None,
         predictors=_predictors(by_row, size),
         fitted=np.stack(fitted, 1) if fitted else np.empty((draws, 0, size)),
-        chance_of_zero=chance_of_zero,
+        chance_of_zero=np.broadcast_to(masses[1], z.shape)[:, :size] if len(masses) > 1 else None,
         distribution=distribution,
         resolution=1 - float(np.mean(ranges**2)),
     )
@@ -159,18 +158,24 @@ def _arguments(distribution: Distribution) -> list[tuple[Node, int]]:
     return found
 
 
+def _masses(distribution: Distribution, y: Floats, is_censored: bool, with_zero: bool) -> Floats:
+    """The probability of each outcome, and then perhaps that of 0. Among few rows, two calls would cost twice one."""
+    if not (distribution.support.whole or distribution.has_atom):
+        return np.zeros(1)
+    at = constant(np.stack([y, 0 * y][: 1 + with_zero])[:, None])
+    log_masses = distribution.log_probability(at) if is_censored else distribution.log_density(at)
+    return np.where(distribution.support.whole | (y == 0), np.exp(_value(log_masses)), 0)
+
+
 def _normal_scores(
-    distribution: Distribution, y: Floats, left: np.ndarray, right: np.ndarray, share: Floats
+    distribution: Distribution, y: Floats, mass: Floats, left: np.ndarray, right: np.ndarray, share: Floats
 ) -> tuple[Floats, Floats]:
     """Where `y` stands for a range of probability, as a count or a censored value does, `share` picks a point in it.
 
     Returns the scores, and the sizes of those ranges.
     """
     log_below = np.minimum(_value(distribution.log_cumulative(constant(y), False)), 0)
-    below, above, mass = np.exp(log_below), -np.expm1(log_below), np.zeros(())
-    if distribution.support.whole or distribution.has_atom:
-        mass = np.exp(_value(distribution.log_probability(constant(y))))
-        mass = np.where(distribution.support.whole | (y == 0), mass, 0)
+    below, above = np.exp(log_below), -np.expm1(log_below)
     ranges = np.where(left, below, np.where(right, -above, mass))
     moved = share * ranges
     below, above = below - moved, above + moved

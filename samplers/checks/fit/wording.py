@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.checks.fit.discrepancies import Discrepancy, Name
+from drawbridge.samplers.checks.fit.discrepancies import Discrepancy, Name, shuffled_rows
 from drawbridge.samplers.checks.fit.residuals import Residuals
 from drawbridge.samplers.compiler.graph import GraphError
 from drawbridge.samplers.distributions.discrete import Binomial, Poisson
@@ -100,7 +100,7 @@ def _against(found: Discrepancy, residuals: Residuals, observation: Observation,
         return "its predicted value"
     ranks = np.unique_inverse(residuals.predictors[found.where]).inverse_indices
     roughness: dict[str, float] = {}
-    shuffled = np.random.default_rng(0).permutation(len(ranks))  # So that ties do not follow the table's order.
+    shuffled = shuffled_rows(len(ranks))
     for column in _columns(program):
         values = _numbers_or_codes(column)
         if values is not None and values.shape == observation.value.shape and column.name != observation.name:
