@@ -78,12 +78,13 @@ class Child:
     async def call(self, message: object) -> Any:
         """Raises `ChildDied`. Cancelling a call kills the child."""
         try:
-            for frame in _Frames(message):
+            for position, frame in enumerate(_Frames(message)):
+                if position:
+                    await self._writer.drain()
+                    await asyncio.sleep(0)
                 if self._writer.is_closing():
                     raise ChildDied
                 self._writer.write(frame)
-                await self._writer.drain()
-                await asyncio.sleep(0)
             return await self._receive()
         except ConnectionError:
             self.kill()

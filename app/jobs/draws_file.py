@@ -122,9 +122,6 @@ class DrawsReader:
         """A part that is itself a draws file."""
         return DrawsReader.open(lambda offset, length: self.read_part(name, offset, offset + length) or b"")
 
-    def has_part(self, name: str) -> bool:
-        return name in self._parts
-
     def read_part(self, name: str, start: int = 0, stop: int | None = None) -> bytes | None:
         """A slice of what `DrawsWriter.keep_part` kept, or None if the file has no such part."""
         if name not in self._parts:

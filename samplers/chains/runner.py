@@ -60,8 +60,11 @@ class Chain:
     """One chain's random numbers, and the model's functions as its thread may call them."""
 
     def __init__(self, seed: np.random.SeedSequence, watch: Watch) -> None:
-        self._seed = seed
-        self.stream = Stream(np.random.SFC64(seed), watch.check)
+        self._seed, self._watch = seed, watch
+
+    @cached_property
+    def stream(self) -> Stream:
+        return Stream(np.random.SFC64(self._seed), self._watch.check)
 
     @cached_property
     def generator(self) -> np.random.Generator:

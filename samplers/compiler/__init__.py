@@ -6,7 +6,7 @@ ode                                                                             
 simplify, totals (with rows and least_squares), log_sums, stable                         rewrites
 intervals, gradient                                                                      analysis and differentiation
 row_sums, indicators                                                                     sums that many points can share
-outline                                                                                  a graph apart from its data
+skeleton                                                                                 a graph apart from its data
 backend/, routines/, native, batch                                                       only these load LLVM or Numba
 """
 

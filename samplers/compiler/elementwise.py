@@ -33,6 +33,8 @@ Rule = Callable[..., Operand | None]
 
 @dataclass(frozen=True, eq=False)
 class Elementwise(Operation):
+    is_elementwise = True
+
     name: str
     twin: Callable[..., Any] | None
     slopes: Sequence[Slope | None] = ()

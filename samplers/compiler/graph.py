@@ -10,6 +10,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ class Operation:
     """What a node does to its arguments. Equal operations on the same arguments give the same node."""
 
     foldable = True
+    is_elementwise = False
     saturates = False
     """Whether its value can round to the end of its range, as inv_logit(800) does, and so lose its argument."""
 
@@ -52,7 +54,7 @@ class Operation:
 
 CONSTANT = Operation()
 DATUM = Operation()
-"""A constant whose value comes only after the code has been written. See `outline`."""
+"""A constant whose value comes only after the code has been written. See `skeleton`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +161,7 @@ def constant(value: ArrayLike) -> Node:
     entry = _nodes.get(key)
     node = entry() if entry else None
     if node is None:
-        array = np.asarray(array, dtype=np.float64)
+        array = np.asarray(array if key is None else float(array))  # A view would keep its whole array alive.
         node = Node(CONSTANT, (), array.shape)
         node.value = array
         if key is not None:
@@ -195,6 +197,8 @@ def make(operation: Operation, arguments: tuple[Node, ...], shape: Shape) -> Nod
         reserve(shape, folds)
         if 0 in shape:
             node = constant(np.empty(shape))
+        elif folds and operation.is_elementwise and not (shape or operation.saturates):
+            node = _fold_numbers(operation, arguments)
         elif folds:
             with np.errstate(all="ignore"):
                 node = constant(operation.fold(shape, *values))
@@ -206,6 +210,13 @@ def make(operation: Operation, arguments: tuple[Node, ...], shape: Shape) -> Nod
         if node.shape or not folds:  # A shared scalar would keep these arguments alive for good.
             _share(key, node)
     return node
+
+
+@lru_cache(4096)
+def _fold_numbers(operation: Operation, arguments: tuple[Node, ...]) -> Node:
+    """Most of a small model's operations are on single numbers, and most of those are the same in the next job."""
+    with np.errstate(all="ignore"):
+        return constant(operation.fold((), *[np.asarray(each.value) for each in arguments]))
 
 
 def broadcast_shapes(*shapes: Shape) -> Shape:

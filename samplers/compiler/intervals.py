@@ -58,7 +58,9 @@ class _Known:
 
 def interval(node: Node) -> Interval:
     """Inclusive bounds on every element that is not NaN."""
-    if node.interval is None:
+    if node.interval is None and not node.arguments:
+        node.interval = _derive(node, [])
+    elif node.interval is None:
         for each in topological([node], _Known()):
             each.interval = _derive(each, [argument.interval or ANYTHING for argument in each.arguments])
     return node.interval or ANYTHING
@@ -69,6 +71,8 @@ def _derive(node: Node, arguments: list[Interval]) -> Interval:
     if node.value is not None:
         if not node.size:
             return ANYTHING
+        if node.size == 1:
+            return _hull(node.value.item())
         return _hull(float(np.fmin.reduce(node.value, axis=None)), float(np.fmax.reduce(node.value, axis=None)))
     if operation is ew.multiply and node.arguments[0] is node.arguments[1]:
         return _RULES[ew.square](arguments[0])

@@ -20,10 +20,10 @@ from drawbridge.samplers.compiler.backend.memory import GENERATOR_SLOT, POOL_SLO
 from drawbridge.samplers.compiler.backend.scope import Unit
 from drawbridge.samplers.compiler.gradient import gradient
 from drawbridge.samplers.compiler.graph import Node, constant, expand
-from drawbridge.samplers.compiler.outline import Blank, DataValues, Outline, outline_of
+from drawbridge.samplers.compiler.skeleton import Blank, DataValues, Skeleton, skeleton_of
 
 CACHED_FUNCTIONS = 256
-CACHED_OUTLINES = 512
+CACHED_SKELETONS = 512
 """More than the functions, since each length has its own."""
 _CALL_COST, _OPTIMISING_COST, _FIXED_LINES = 100, 500_000, 40
 """In the units of `NativeFunction.cost`: a bare call, and optimising one line. Setting up is worth some lines more."""
@@ -104,9 +104,9 @@ _linkers = _fresh_linkers()
 _machine_code: OrderedDict[tuple[bytes, bool], Any] = OrderedDict()
 
 
-def _link(text: str, optimise: bool) -> Any:
+def _link(text: str, digest: bytes, optimise: bool) -> Any:
     """Machine code for the IR, from a bounded cache. It is freed once evicted and no longer in use."""
-    key = hashlib.sha256(text.encode()).digest(), optimise
+    key = digest, optimise
     with _lock:
         if key not in _machine_code:
             machine = _host().machines[optimise]
@@ -127,6 +127,7 @@ class Written:
     """A function's IR, and the plan of its memory."""
 
     text: str
+    digest: bytes
     lines: int
     cost: int
     workspace_words: int
@@ -135,11 +136,14 @@ class Written:
 
     @classmethod
     def of(cls, text: str, unit: Unit) -> Written:
-        return cls(sys.intern(text), len(unit.code.lines), unit.cost, unit.workspace.words, unit.pool, unit.borrowed)
+        digest = hashlib.sha256(text.encode()).digest()
+        return cls(
+            sys.intern(text), digest, len(unit.code.lines), unit.cost, unit.workspace.words, unit.pool, unit.borrowed
+        )
 
     def link(self, input_size: int, output_size: int, calls: float, data: Mapping[Node, Floats]) -> NativeFunction:
         machine_code = _link(
-            self.text, calls * (self.cost + _CALL_COST) > _OPTIMISING_COST * (self.lines + _FIXED_LINES)
+            self.text, self.digest, calls * (self.cost + _CALL_COST) > _OPTIMISING_COST * (self.lines + _FIXED_LINES)
         )
         return NativeFunction(
             address=machine_code[NAME],
@@ -166,18 +170,18 @@ def compile_function(
     """
     value = constant(0) if value is None else value
     sizes = sum(node.size for node in inputs), sum(node.size for node in (*gradient_in, *outputs))
-    if parted := outline_of(inputs, [value, *outputs, *gradient_in]):
-        outline, data = parted
-        written, values = _write_outline(outline, len(outputs), host_width())
+    if parted := skeleton_of(inputs, [value, *outputs, *gradient_in]):
+        skeleton, data = parted
+        written, values = _write_skeleton(skeleton, len(outputs), host_width())
         return written.link(*sizes, calls, values(data))
     slopes = gradient(value, gradient_in) if gradient_in else []
     return Written.of(*write_function(inputs, value, [*slopes, *outputs], host_width())).link(*sizes, calls, {})
 
 
-@lru_cache(CACHED_OUTLINES)
-def _write_outline(outline: Outline, outputs: int, width: int) -> tuple[Written, DataValues]:
-    """The outline's roots are the value, that many outputs, and the inputs that the gradient is in."""
-    blank = Blank.of(outline)
+@lru_cache(CACHED_SKELETONS)
+def _write_skeleton(skeleton: Skeleton, outputs: int, width: int) -> tuple[Written, DataValues]:
+    """The skeleton's roots are the value, that many outputs, and the inputs that the gradient is in."""
+    blank = Blank.of(skeleton)
     value, *rest = blank.roots
     slopes = gradient(value, rest[outputs:]) if rest[outputs:] else []
     (value, *results), values = blank.folded(expand([value, *slopes, *rest[:outputs]]))

@@ -38,6 +38,8 @@ def shapes(draws: Floats, ascending: Floats, medians: Floats) -> Floats:
     sums, squares = np.add.reduceat([deviations, deviations**2], np.arange(STRETCHES) * total // STRETCHES, axis=2)
     is_power_law = _is_power_law(ascending)
     is_suspect = is_power_law | (squares.max(axis=1) > DOMINANT_SHARE * squares.sum(axis=1))
+    if not is_suspect.any():
+        return np.full(columns, np.nan)
     length = int(min(total / 10, 3 * math.sqrt(total / 0.25)))  # As PSIS has it, at an ESS of a quarter of the draws.
     found = np.full(columns, np.nan)
     for tail in (ascending[is_suspect, -length - 1 :], -ascending[is_suspect, length::-1]):

@@ -1,6 +1,7 @@
 """Runs a checked prediction: one compiled function, called on each stored draw."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,7 +12,7 @@ from drawbridge.samplers.compiler.native import NativeFunction, compile_function
 from drawbridge.samplers.diagnostics.diagnose import diagnose
 from drawbridge.samplers.diagnostics.verdict import ChainFigures
 from drawbridge.samplers.draws import DrawStore, column_ranges
-from drawbridge.samplers.kernels.walker import Walker
+from drawbridge.samplers.kernels.walker import Native, Walker
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.prediction.plan import PredictionPlan
 from drawbridge.samplers.result import Notice, Result, Seconds
@@ -31,16 +32,8 @@ def run_prediction(plan: PredictionPlan, store: DrawStore, monitor: Monitor) -> 
     function = compile_function(list(plan.inputs.values()), None, plan.nodes)
     compiled = time.perf_counter()
 
-    store.begin(plan.variables, plan.chains)
-    seeds = np.random.SeedSequence([seed, _STREAM]).spawn(plan.chains)
-    chains = [
-        _predictions(plan, number, function, Chain(each, Watch(monitor, None))) for number, each in enumerate(seeds)
-    ]
     draws = 0
-    for blocks in zip(*chains, strict=True):
-        for number, block in enumerate(blocks):
-            store.append(number, block)
-        draws += len(blocks[0])
+    for draws in _simulate(plan, function, store, monitor):
         monitor.report("sampling", draws / plan.draws)
         if plan.request.timeout and time.perf_counter() - started > plan.request.timeout:
             break
@@ -78,26 +71,35 @@ def run_prediction(plan: PredictionPlan, store: DrawStore, monitor: Monitor) -> 
 
 def simulate(plan: PredictionPlan, store: DrawStore) -> None:
     """The draws alone, for a caller that reduces them itself. The request's seed must be set."""
+    deque(_simulate(plan, compile_function(list(plan.inputs.values()), None, plan.nodes), store, Monitor()), maxlen=0)
+
+
+def _simulate(plan: PredictionPlan, function: NativeFunction, store: DrawStore, monitor: Monitor) -> Iterator[int]:
+    """Stores a block of each chain in turn, and yields how many draws each then has."""
     assert plan.request.seed is not None
-    function = compile_function(list(plan.inputs.values()), None, plan.nodes)
+    watch, seeds = Watch(monitor, None), np.random.SeedSequence([plan.request.seed, _STREAM]).spawn(plan.chains)
+    chains = [Chain(seed, watch) for seed in seeds]
+    bound = [chain.bind(function, random=True) for chain in chains]
+    walker = Walker(bound[0], chains[0].stream, function.input_size, function.input_size)
     store.begin(plan.variables, plan.chains)
-    for number, seed in enumerate(np.random.SeedSequence([plan.request.seed, _STREAM]).spawn(plan.chains)):
-        for block in _predictions(plan, number, function, Chain(seed, Watch(Monitor(), None))):
+    draws = 0
+    for blocks in zip(*(_predictions(plan, number, own, walker) for number, own in enumerate(bound)), strict=True):
+        for number, block in enumerate(blocks):
             store.append(number, block)
+        yield (draws := draws + len(blocks[0]))
 
 
-def _predictions(plan: PredictionPlan, number: int, function: NativeFunction, chain: Chain) -> Iterator[Floats]:
+def _predictions(plan: PredictionPlan, number: int, function: Native, walker: Walker) -> Iterator[Floats]:
     """One chain's, in blocks whose lengths are the same for every chain."""
-    walker = Walker(chain.bind(function, random=True), chain.stream, function.input_size, function.input_size)
     length = max(1, BATCH_VALUES // (function.input_size + function.output_size))
     held = np.empty((0, function.input_size))
     for points in _stored_points(plan, number):
         held = np.concatenate((held, points))
         while len(held) >= length:
-            yield evaluate_at(walker, held[:length])[1]
+            yield evaluate_at(walker, held[:length], function)[1]
             held = held[length:]
     if len(held):
-        yield evaluate_at(walker, held)[1]
+        yield evaluate_at(walker, held, function)[1]
 
 
 def _stored_points(plan: PredictionPlan, chain: int) -> Iterator[Floats]:

@@ -9,7 +9,7 @@ from drawbridge.samplers.compiler.backend.code import Code, Lanes, Register
 from drawbridge.samplers.compiler.backend.memory import Memory, Pool, Workspace, axis_order, dense_strides, vector_width
 from drawbridge.samplers.compiler.graph import DATUM, Node
 from drawbridge.samplers.compiler.indexing import Take, is_view
-from drawbridge.samplers.compiler.outline import is_literal
+from drawbridge.samplers.compiler.skeleton import is_literal
 
 
 @dataclass

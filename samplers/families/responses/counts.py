@@ -4,7 +4,6 @@ import math
 from typing import ClassVar
 
 import numpy as np
-from scipy import special
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Code, Symbol, call
@@ -44,7 +43,9 @@ class Poisson(Response):
             return self.scale_of(self.values)
         if np.ptp(offset) > 50:
             raise Fault("an offset is on the scale of the logarithm, and this one spans over 50. Write offset(log(x))")
-        centre = math.log(weights @ self.values + 0.5) - float(special.logsumexp(offset, b=weights))
+        centre = (
+            math.log(weights @ self.values + 0.5) - math.log(weights @ np.exp(offset - offset[0])) - float(offset[0])
+        )
         return Scale(centre, max(1.0, mean_and_sd(np.log(self.values + 0.5) - offset, weights)[1]), is_coarse=True)
 
     def declare(self, scale: Scale) -> None:

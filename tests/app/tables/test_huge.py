@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from drawbridge.app.tables import job_data
-from drawbridge.samplers.compiler import outline
+from drawbridge.samplers.compiler import skeleton
 from drawbridge.samplers.compiler.backend import data_products
 from drawbridge.samplers.draws import MemoryStore
 from drawbridge.samplers.job import parse_job
@@ -33,7 +33,7 @@ def fit(target, table):
 def test_columns_on_disk_and_a_matrix_read_in_place_give_the_same_fit(monkeypatch, target):
     table = stored(FRAME.to_csv(index=False))
     monkeypatch.setattr(job_data, "WHOLE_TABLE_CELLS", 0)
-    monkeypatch.setattr(outline, "_MOST_ELEMENTS", 0)
+    monkeypatch.setattr(skeleton, "_MOST_ELEMENTS", 0)
     usual = fit(target, table)
     monkeypatch.setattr(job_data, "_LONG_COLUMN", 0)
     monkeypatch.setattr(job_data, "MAX_ARRAY_ELEMENTS", len(FRAME))

@@ -1,4 +1,4 @@
-"""Code that was written for one job's outline must give the next job its own answer."""
+"""Code that was written for one job's skeleton must give the next job its own answer."""
 
 import numpy as np
 import pytest
@@ -34,13 +34,13 @@ def density(target):
 
 def directly(monkeypatch, build):
     with monkeypatch.context() as patch:
-        patch.setattr(native, "outline_of", lambda inputs, roots: None)
+        patch.setattr(native, "skeleton_of", lambda inputs, roots: None)
         return build()
 
 
 @pytest.mark.parametrize("likelihood", OUTCOMES)
 @pytest.mark.parametrize("formula", FORMULAS)
-def test_a_density_from_another_tables_outline_is_that_of_its_own_table(monkeypatch, likelihood, formula):
+def test_a_density_from_another_tables_skeleton_is_that_of_its_own_table(monkeypatch, likelihood, formula):
     rng = np.random.default_rng([FORMULAS.index(formula), list(OUTCOMES).index(likelihood)])
     rows = int(rng.integers(20, 300))
     targets = [regression(rng, count, likelihood, formula) for count in (rows, rows, rows + 3)]
@@ -52,7 +52,7 @@ def test_a_density_from_another_tables_outline_is_that_of_its_own_table(monkeypa
 
 
 def test_generated_expressions_follow_their_data_through_values_that_rewrites_look_for(monkeypatch):
-    hits = native._write_outline.cache_info().hits
+    hits = native._write_skeleton.cache_info().hits
     for seed in range(30):
         generator = Generator(seed)
         text, _ = generator.piece(generator.choose([(), (37,), (5, 37)]), depth=2)
@@ -68,7 +68,7 @@ def test_generated_expressions_follow_their_data_through_values_that_rewrites_lo
             shared, direct = build(), directly(monkeypatch, build)
             np.testing.assert_allclose(shared.value, direct.value, rtol=1e-10, atol=1e-12, err_msg=text)
             np.testing.assert_allclose(shared.gradient, direct.gradient, rtol=1e-9, atol=1e-10, err_msg=text)
-    assert native._write_outline.cache_info().hits > hits + 30
+    assert native._write_skeleton.cache_info().hits > hits + 30
 
 
 def test_tables_of_many_lengths_share_a_few_pieces_of_machine_code():
@@ -80,11 +80,11 @@ def test_tables_of_many_lengths_share_a_few_pieces_of_machine_code():
 def test_a_seeds_draws_do_not_depend_on_the_jobs_that_came_before():
     rng = np.random.default_rng(0)
     target = regression(rng, 50)
-    native._write_outline.cache_clear()
+    native._write_skeleton.cache_clear()
     alone = run(target).samples["x"]
-    native._write_outline.cache_clear()
+    native._write_skeleton.cache_clear()
     for _ in range(3):
         run(regression(rng, 50))
-    hits = native._write_outline.cache_info().hits
+    hits = native._write_skeleton.cache_info().hits
     np.testing.assert_array_equal(run(target).samples["x"], alone)
-    assert native._write_outline.cache_info().hits > hits
+    assert native._write_skeleton.cache_info().hits > hits

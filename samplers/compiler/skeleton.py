@@ -1,6 +1,6 @@
-"""A small graph, parted into its outline and its data, so that all graphs of one outline share their compilation.
+"""A small graph, parted into its skeleton and its data, so that all graphs of one skeleton share their compilation.
 
-An outline holds operations, shapes and the few numbers that rewrites look for. Whatever is made from an outline
+A skeleton holds operations, shapes and the few numbers that rewrites look for. Whatever is made from a skeleton
 alone cannot hold a job's data, and so is safe to keep for the next job.
 """
 
@@ -35,17 +35,17 @@ from drawbridge.samplers.compiler.reductions import Reduce
 _MOST_ELEMENTS = 10_000
 """In any one array. Past this, sampling takes many times as long as compiling."""
 _MOST_NODES = 600
-"""It bounds the memory of a cache of outlines."""
+"""It bounds the memory of a cache of skeletons."""
 _PLAIN_OPERATIONS = (ew.Elementwise, Take, Assemble, Reduce, DataProduct)
 """The others, such as a loop, have graphs and data of their own inside them."""
 
 type _Entry = tuple[Any, Any, Shape]
 """An operation with the places of its arguments, or a kind of leaf with what is known of it."""
 type DataValues = Callable[[Sequence[Floats]], dict[Node, Floats]]
-"""From the data of a graph to the value of each datum in the code of its outline."""
+"""From the data of a graph to the value of each datum in the code of its skeleton."""
 
 
-class Outline(NamedTuple):
+class Skeleton(NamedTuple):
     entries: tuple[_Entry, ...]
     """The inputs first, and each node after its arguments."""
     roots: tuple[int, ...]
@@ -56,8 +56,8 @@ def is_literal(number: float) -> bool:
     return not math.isfinite(number) or (abs(number) <= 2 and (2 * number).is_integer())
 
 
-def outline_of(inputs: Sequence[Node], roots: Sequence[Node]) -> tuple[Outline, list[Floats]] | None:
-    """The outline and the data of a graph, or None if it is not small and plain."""
+def skeleton_of(inputs: Sequence[Node], roots: Sequence[Node]) -> tuple[Skeleton, list[Floats]] | None:
+    """The skeleton and the data of a graph, or None if it is not small and plain."""
     places = {node: place for place, node in enumerate(inputs)}
     order = topological(roots, places)
     if len(inputs) + len(order) > _MOST_NODES or len(places) < len(inputs):
@@ -88,21 +88,21 @@ def outline_of(inputs: Sequence[Node], roots: Sequence[Node]) -> tuple[Outline, 
             return None
         places[node] = len(entries)
         entries.append(entry)
-    return Outline(tuple(entries), tuple([places[root] for root in roots])), data
+    return Skeleton(tuple(entries), tuple([places[root] for root in roots])), data
 
 
 @dataclass(frozen=True)
 class Blank:
-    """The graph of an outline, with an empty node for each of the data."""
+    """The graph of a skeleton, with an empty node for each of the data."""
 
     inputs: list[Node]
     data: list[Node]
     roots: list[Node]
 
     @classmethod
-    def of(cls, outline: Outline) -> Blank:
+    def of(cls, skeleton: Skeleton) -> Blank:
         blank, nodes, draws = cls([], [], []), list[Node](), dict[int, Random]()
-        for entry in outline.entries:
+        for entry in skeleton.entries:
             match entry:
                 case "input", bounds, shape:
                     blank.inputs.append(node := placeholder("input", shape, *(bounds or ANYTHING)))
@@ -115,7 +115,7 @@ class Blank:
                 case operation, arguments, shape:
                     node = make(operation, tuple(nodes[at] for at in arguments), shape)
             nodes.append(node)
-        blank.roots.extend(nodes[at] for at in outline.roots)
+        blank.roots.extend(nodes[at] for at in skeleton.roots)
         return blank
 
     def folded(self, roots: Sequence[Node]) -> tuple[list[Node], DataValues]:
