@@ -47,6 +47,7 @@ def _body(model: str, examples: dict[str, Any], required: bool) -> dict[str, Any
     return {"requestBody": {"required": required, "content": {"application/json": content}}}
 
 
+FILE = {"schema": {"type": "string", "format": "binary"}}
 # For the routes that hand their body to a checker process unparsed.
 JOB_BODY = _body("Job", examples.JOBS, required=True)
 PREDICTION_BODY = _body("PredictionRequest", examples.PREDICTIONS, required=False)

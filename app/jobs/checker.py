@@ -32,6 +32,7 @@ from drawbridge.app.processes import Panel
 from drawbridge.app.settings import Settings
 from drawbridge.app.tables.formats import TableTooLarge
 from drawbridge.samplers.errors import InvalidJob, Problem
+from drawbridge.samplers.families.registry import FAMILIES
 from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.job import Job, parse_job
 from drawbridge.samplers.language.source import excerpt
@@ -48,7 +49,7 @@ type Reply = Checked | Converted | bytes | Exception | Failure
 
 
 def prepare(settings: Settings, _: Panel) -> Callable[[Check | Conversion | CustomRequest], Reply]:
-    check_job(parse_job({"target": {"family": "custom", "model": "x ~ normal(0, 1)"}}))  # Builds the parser.
+    check_job(parse_job(FAMILIES["regression"].example))  # Builds the parsers of formulas and of statements.
     return partial(as_reply, settings, partial(_answer, settings, open_storage(settings)))
 
 

@@ -89,6 +89,13 @@ class Database:
         """On disk by the time that this returns."""
         return await self._commit("FULL", lambda connection: query(connection, *args, **kwargs))
 
+    async def write_keyed[Value](self, find_or_insert: Callable[[sa.Connection], Value]) -> Value:
+        """For a row with an idempotency key. If another process stores that key first, the second try finds it."""
+        try:
+            return await self.write(find_or_insert)
+        except sa.exc.IntegrityError:
+            return await self.write(find_or_insert)
+
     async def write_unsynced[**Arguments, Value](
         self, query: Query[Arguments, Value], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Value:

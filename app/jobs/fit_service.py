@@ -15,7 +15,7 @@ from drawbridge.app.jobs.messages import (
     Check,
     Checked,
     CustomRequest,
-    FitOutline,
+    FitLocation,
     FitRequestNeeded,
     Presentation,
     Score,
@@ -37,7 +37,7 @@ class FitService:
     async def check_prediction(self, owner: str, fit_id: str, body: Body, fingerprint: bool) -> Checked:
         """Raises `InvalidJob`."""
         fit = await self._fit(owner, fit_id, with_draws=True)
-        checked: Checked = await self._ask(self._jobs.intake, fit, Check(body, _outline(fit), fingerprint=fingerprint))
+        checked: Checked = await self._ask(self._jobs.intake, fit, Check(body, _locate(fit), fingerprint=fingerprint))
         self._jobs.require_callable(owner, checked.callback_url)
         return checked
 
@@ -47,7 +47,7 @@ class FitService:
             raise InvalidJob(Problem("/data", f"The body is over 1 MiB. {TOO_LARGE_ADVICE}"))
         fit = await self._fit(owner, reference)
         try:
-            scores: bytes = await self._ask(self._scorers, fit, Score(body, _outline(fit)))
+            scores: bytes = await self._ask(self._scorers, fit, Score(body, _locate(fit)))
         except DrawsMissing, Refused, InvalidJob:
             if (await self._fit(owner, reference)).id == fit.id:
                 raise
@@ -57,7 +57,7 @@ class FitService:
     async def present(self, owner: str, fit_id: str, options: OutlineOptions) -> bytes:
         """A `Picture` or a `ModelOutline` as JSON, by the kind of `options`. Raises `InvalidJob`."""
         fit = await self._fit(owner, fit_id, with_draws=True)
-        answer: bytes = await self._ask(self._scorers, fit, Presentation([], _outline(fit), options=options))
+        answer: bytes = await self._ask(self._scorers, fit, Presentation([], _locate(fit), options=options))
         return answer
 
     async def as_custom(self, owner: str, fit_id: str, label: str | None) -> bytes:
@@ -66,9 +66,7 @@ class FitService:
         group = await self._jobs.group_file(fit, label)
         seed = fit.seed if label is None else group_seed(fit.seed, label)
         async with self._one_large_fit.enter(owner):  # Its data may be large whatever its request was.
-            return await self._jobs.intake.write_custom(
-                owner, CustomRequest(await self._with_request(fit), seed, group)
-            )
+            return await self._jobs.intake.write_custom(owner, CustomRequest(await self._with_source(fit), seed, group))
 
     async def name(self, owner: str, name: str, reference: str) -> Row:
         fit = await self._fit(owner, reference)
@@ -102,14 +100,13 @@ class FitService:
         with suppress(FitRequestNeeded):
             return await self._jobs.ask(children, fit.owner, request)
         async with self._one_large_fit.enter(fit.owner) if fit.request_bytes > PART_BYTES else nullcontext():
-            return await self._jobs.ask(children, fit.owner, replace(request, fit=await self._with_request(fit)))
+            return await self._jobs.ask(children, fit.owner, replace(request, fit=await self._with_source(fit)))
 
-    async def _with_request(self, fit: Row) -> FitOutline:
+    async def _with_source(self, fit: Row) -> FitLocation:
         if not (source := await self._database.read(table.fit_source, fit.id)):
             raise no_such_job()
-        body, result = source
-        return replace(_outline(fit), body=body, statements=result["model"], warnings=result["warnings"])
+        return replace(_locate(fit), source=source)
 
 
-def _outline(fit: Row) -> FitOutline:
-    return FitOutline(draws_key(fit.id, fit.attempt), None, fit.converged, [], fit.id, by=fit.group_column)
+def _locate(fit: Row) -> FitLocation:
+    return FitLocation(fit.id, draws_key(fit.id, fit.attempt), fit.group_column)

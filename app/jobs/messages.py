@@ -80,41 +80,39 @@ class Converted:
     stored_bytes: int
 
 
+class FitSource(NamedTuple):
+    """A fit's own request, and the parts of its result from which a fit with no recipe is rebuilt."""
+
+    body: Body
+    statements: list[str]
+    converged: bool
+    warnings: list[dict[str, Any]]
+
+
 @dataclass(frozen=True)
 class FitLocation:
     """What a prediction needs to know of its fit."""
 
+    id: str
     key: str
     """Where its draws are."""
-    body: Body | None
-    converged: bool
-    warnings: list[dict[str, Any]]
-    """As in the fit's result. Like `statements`, they are needed only with `body`."""
-    statements: list[str] = field(default_factory=list, kw_only=True)
-    """The fit's `result.model`. It comes with `body`, so call `request` first."""
-    by: str | None = field(default=None, kw_only=True)
+    by: str | None = None
     """If it is a batch."""
-    groups: dict[str, GroupFile | str] | None = field(default=None, kw_only=True)
+    groups: dict[str, GroupFile | str] | None = None
     """Once they have been looked up: each group's draws, or its error."""
+    source: FitSource | None = None
+    """It may be large, and so is sent only to a child that has asked for it."""
 
-    def request(self) -> Body:
-        """The fit's own request, which may be large, and so is sent only to a child that has asked for it."""
-        if self.body is None:
+    def require_source(self) -> FitSource:
+        if self.source is None:
             raise FitRequestNeeded
-        return self.body
-
-
-@dataclass(frozen=True)
-class FitOutline(FitLocation):
-    """With its id, which a check reports and by which a scorer keeps it."""
-
-    id: str
+        return self.source
 
 
 @dataclass(frozen=True)
 class Check:
     body: Body
-    fit: FitOutline | None = None
+    fit: FitLocation | None = None
     """If the body asks for a prediction."""
     describe: bool = False
     fingerprint: bool = False
@@ -123,7 +121,10 @@ class Check:
 
     @property
     def body_bytes(self) -> int:
-        return sum(map(len, self.body + ((self.fit and self.fit.body) or []))) + self._table_bytes
+        return (
+            sum(map(len, self.body + (self.fit.source.body if self.fit and self.fit.source else [])))
+            + self._table_bytes
+        )
 
     @property
     def _table_bytes(self) -> int:
@@ -150,7 +151,7 @@ class Presentation(Check):
 class CustomRequest:
     """Asks for a fit as a job of the family `custom`. The answer is that job, as JSON."""
 
-    fit: FitOutline
+    fit: FitLocation
     seed: int
     group: GroupFile | None
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import orjson
 
 from drawbridge.app.jobs.batches.grouping import Grouping
-from drawbridge.app.jobs.messages import Check, Checked, CustomRequest, FitLocation, FitOutline, GroupFile, GroupsNeeded
+from drawbridge.app.jobs.messages import Check, Checked, CustomRequest, FitLocation, GroupFile, GroupsNeeded
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage
 from drawbridge.app.memory import MB
@@ -48,7 +48,7 @@ def plan(storage: Storage, request: PredictionRequest, fit: FitLocation) -> Pred
 def write_custom(storage: Storage, request: CustomRequest, limit_mb: float) -> bytes:
     """Runs in a checker. The job keeps its settings, and gets the seed that it ran with. Raises `InvalidJob`."""
     fit = StoredFit(storage.open_group(request.group)) if request.group else _open(storage, request.fit)
-    submitted = parse_body(request.fit.request())
+    submitted = parse_body(request.fit.require_source().body)
     assert isinstance(submitted, dict)
     # Running the copy must not pass for the first job's end.
     kept = {key: value for key, value in submitted.items() if key not in ("callback_url", "by")}
@@ -96,7 +96,7 @@ def plan_largest_group(
 
 
 def _plan_batch(
-    storage: Storage, request: PredictionRequest, fit: FitOutline, columns: Collection[str] | None
+    storage: Storage, request: PredictionRequest, fit: FitLocation, columns: Collection[str] | None
 ) -> tuple[PredictionPlan, float]:
     """One group's plan, and about how many times its size the whole is."""
     assert fit.by
@@ -119,5 +119,5 @@ def stored_fit(draws: StoredDraws, fit: FitLocation) -> StoredFit:
     """Only a fit that was stored without a recipe needs its request."""
     if draws.read_part(RECIPE_PART, 0, 0) is not None:
         return StoredFit(draws)
-    job = parse_job(parse_body(fit.request()))
-    return migrated(draws, job, fit.statements, fit.converged, [Notice(**each) for each in fit.warnings])
+    body, statements, converged, warnings = fit.require_source()
+    return migrated(draws, parse_job(parse_body(body)), statements, converged, [Notice(**each) for each in warnings])

@@ -14,7 +14,7 @@ from drawbridge.app.jobs.batches.outcomes import group_rows, group_seed
 from drawbridge.app.jobs.checker import as_reply
 from drawbridge.app.jobs.conversion import reading_tables, require_tables
 from drawbridge.app.jobs.draws_file import DrawsReader
-from drawbridge.app.jobs.messages import FitOutline, GroupsNeeded, Presentation, Score
+from drawbridge.app.jobs.messages import FitLocation, GroupsNeeded, Presentation, Score
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage, open_storage
 from drawbridge.app.memory import MB
@@ -77,10 +77,10 @@ class FitCache:
         self._storage, self._room, self.size = storage, room, 0
         self._fits: OrderedDict[tuple[str, str | None], tuple[StoredFit, _HeldDraws, int]] = OrderedDict()
 
-    def has(self, fit: FitOutline, label: str | None) -> bool:
+    def has(self, fit: FitLocation, label: str | None) -> bool:
         return (fit.id, label) in self._fits
 
-    def get(self, fit: FitOutline, label: str | None = None) -> StoredFit:
+    def get(self, fit: FitLocation, label: str | None = None) -> StoredFit:
         stored, draws, counted = self._fits.pop((fit.id, label)) if self.has(fit, label) else self._load(fit, label)
         self._fits[fit.id, label] = stored, draws, draws.size
         self.size += draws.size - counted
@@ -88,14 +88,15 @@ class FitCache:
             self.size -= self._fits.popitem(last=False)[1][2]
         return stored
 
-    def _load(self, fit: FitOutline, label: str | None) -> tuple[StoredFit, _HeldDraws, int]:
+    def _load(self, fit: FitLocation, label: str | None) -> tuple[StoredFit, _HeldDraws, int]:
         if label is None:
             draws = _HeldDraws(partial(self._storage.open_draws, fit.key), self._room)
             stored = predictions.stored_fit(draws, fit)
         else:
             file = predictions.group_file(fit.groups or {}, label)
             stored = StoredFit(draws := _HeldDraws(partial(self._storage.open_group, file), self._room))
-        draws.size += sum(map(len, fit.body or ())) * 10  # A fit of the first release is rebuilt from its request.
+        if fit.source:  # A fit of the first release is rebuilt from its request.
+            draws.size += 10 * sum(map(len, fit.source.body))
         return stored, draws, 0
 
 
@@ -142,7 +143,7 @@ def _score(storage: Storage, cache: FitCache, score: Score) -> bytes:
 
 
 def _score_groups(
-    cache: FitCache, fit: FitOutline, request: PredictionRequest, columns: Collection[str] | None
+    cache: FitCache, fit: FitLocation, request: PredictionRequest, columns: Collection[str] | None
 ) -> dict[str, object]:
     assert fit.by
     assert request.seed is not None

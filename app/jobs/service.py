@@ -86,10 +86,7 @@ class JobService:
     async def submit(self, owner: str, body: Body, checked: Checked, idempotency_key: str | None) -> Row:
         """Store and queue a job, or find the one that was submitted before with this key."""
         insert = partial(self._insert, owner=owner, body=body, checked=checked, key=idempotency_key)
-        try:
-            job = await self._database.write(insert)
-        except sa.exc.IntegrityError:  # Another process stored the same key first, and now it will be found.
-            job = await self._database.write(insert)
+        job = await self._database.write_keyed(insert)
         if job.fingerprint != checked.fingerprint:
             raise Refused(HTTPStatus.CONFLICT, f"This Idempotency-Key was used with another request, for job {job.id}.")
         self.runner.wake()

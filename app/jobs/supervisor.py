@@ -140,7 +140,7 @@ class Supervisor:
             assert assignment.fit
             if not (source := await insist(lambda: read(table.fit_source, job.fit_id))):
                 return None
-            fit = replace(assignment.fit, body=source[0], statements=source[1]["model"])
+            fit = replace(assignment.fit, source=source)
             outcome: Success | Failure = await slot.call(replace(assignment, fit=fit))
         except ChildDied:
             return Interruption.CRASHED

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 
-from drawbridge.app.jobs.messages import Body
+from drawbridge.app.jobs.messages import Body, FitSource
 from drawbridge.app.jobs.retention import Stored
 
 Row = sa.Row[*tuple[Any, ...]]
@@ -224,11 +224,13 @@ def body(connection: sa.Connection, job_id: str) -> Body:
     return list(connection.scalars(_BODY, {"id": job_id}))
 
 
-def fit_source(connection: sa.Connection, fit_id: str) -> tuple[Body, dict[str, Any]] | None:
-    """A fit's request and its result, or None if it has been deleted."""
+def fit_source(connection: sa.Connection, fit_id: str) -> FitSource | None:
+    """None if the fit has been deleted."""
     request = body(connection, fit_id)
-    result = connection.scalar(sa.select(jobs.c.result).where(jobs.c.id == fit_id))
-    return (request, orjson.loads(result)) if result else None
+    if not (stored := connection.scalar(sa.select(jobs.c.result).where(jobs.c.id == fit_id))):
+        return None
+    result = orjson.loads(stored)
+    return FitSource(request, result["model"], result["converged"], result["warnings"])
 
 
 def body_part(connection: sa.Connection, job_id: str, position: int) -> bytes | None:

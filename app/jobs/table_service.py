@@ -71,9 +71,7 @@ class TableService:
             return stored_tables.insert(connection, owner=owner, idempotency_key=idempotency_key, **columns)
 
         try:
-            stored = await self._database.write(insert)
-        except sa.exc.IntegrityError:  # Another process stored the same key first, and now it will be found.
-            stored = await self._database.write(insert)
+            stored = await self._database.write_keyed(insert)
         except Refused:
             await self._backend.delete_file(key)
             raise

@@ -11,7 +11,6 @@ from dataclasses import asdict, dataclass
 from enum import Enum
 from typing import Any
 
-import orjson
 import sqlalchemy as sa
 
 from drawbridge.app.jobs import table
@@ -216,15 +215,11 @@ def forget_discarded(connection: sa.Connection, keys: list[str], before: int) ->
 
 
 def _locate(connection: sa.Connection, fit_id: str) -> FitLocation | None:
-    fit = connection.execute(
-        sa.select(jobs.c.attempt, jobs.c.converged, jobs.c.result, jobs.c.group_column).where(jobs.c.id == fit_id)
-    ).first()
+    fit = connection.execute(sa.select(jobs.c.attempt, jobs.c.group_column).where(jobs.c.id == fit_id)).first()
     if fit is None:
         return None
-    key = draws_key(fit_id, fit.attempt)
-    if fit.group_column:
-        return FitLocation(key, None, fit.converged, [], by=fit.group_column, groups=batches.files(connection, fit_id))
-    return FitLocation(key, None, fit.converged, orjson.loads(fit.result)["warnings"])
+    groups = batches.files(connection, fit_id) if fit.group_column else None
+    return FitLocation(fit_id, draws_key(fit_id, fit.attempt), fit.group_column, groups)
 
 
 def _failed(failure: Failure) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from drawbridge.app.api.dependencies import JobId, Owner, Service
 from drawbridge.app.api.downloads import download
+from drawbridge.app.api.openapi import FILE
 from drawbridge.app.api.problems import documented
 from drawbridge.app.exports import FORMATS
 from drawbridge.app.exports.selection import Selection
@@ -13,11 +14,10 @@ from drawbridge.schemas.jobs import SampleOptions, Samples
 
 router = APIRouter(tags=["Draws"])
 
-_FILE = {"schema": {"type": "string", "format": "binary"}}
 _DRAWS: dict[int | str, dict[str, Any]] = {
     200: {
         "description": "The draws, in the format asked for.",
-        "content": {each.media_type: _FILE for each in FORMATS.values() if each.name != "json"},
+        "content": {each.media_type: FILE for each in FORMATS.values() if each.name != "json"},
     }
 }
 

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from drawbridge.app.api.dependencies import JobId, Owner, Service
 from drawbridge.app.api.downloads import download
+from drawbridge.app.api.openapi import FILE
 from drawbridge.app.api.problems import documented
 from drawbridge.app.exports import FORMATS
 from drawbridge.app.exports.summary import BATCH_COLUMNS, COLUMNS, WRITERS
@@ -20,11 +21,10 @@ from drawbridge.schemas.jobs import SummaryOptions
 
 router = APIRouter(tags=["Jobs"])
 
-_FILE = {"schema": {"type": "string", "format": "binary"}}
 _ROWS: dict[int | str, dict[str, Any]] = {
     200: {
         "description": "The summary's rows, in the format asked for.",
-        "content": {FORMATS[name].media_type: _FILE for name in WRITERS if name != "json"},
+        "content": {FORMATS[name].media_type: FILE for name in WRITERS if name != "json"},
     }
 }
 

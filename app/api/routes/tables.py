@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from drawbridge.app.api.dependencies import Owner, Service, Uploads
+from drawbridge.app.api.openapi import FILE
 from drawbridge.app.api.paging import cursor_after, start_of
 from drawbridge.app.api.problems import documented
 from drawbridge.app.api.submission import IdempotencyKey
@@ -23,13 +24,12 @@ from drawbridge.schemas.tables import RowOptions, StoredTable, TablePage, TableR
 router = APIRouter(prefix="/v1/tables", tags=["Tables"], responses=documented(422, 503))
 
 TableId = Annotated[str, Path(alias="id", description="The table's id.")]
-_FILE = {"schema": {"type": "string", "format": "binary"}}
 _BODY: dict[str, Any] = {
     "requestBody": {
         "required": True,
         "description": "The file. It may also be `application/json`.",
         # A generated Go client would declare every file to be JSON, if that were listed.
-        "content": {media_type: _FILE for format, media_type in MEDIA_TYPES.items() if format != "json"},
+        "content": {media_type: FILE for format, media_type in MEDIA_TYPES.items() if format != "json"},
     }
 }
 

@@ -5,7 +5,7 @@ import pytest
 
 from drawbridge import Client, InvalidJob, ServiceError
 from drawbridge.app.jobs.draws_file import DrawsWriter
-from drawbridge.app.jobs.messages import FitOutline
+from drawbridge.app.jobs.messages import FitLocation
 from drawbridge.app.jobs.scorer import FitCache
 from drawbridge.app.jobs.storage import FolderStorage
 from drawbridge.samplers.job import parse_job
@@ -92,7 +92,7 @@ def test_the_cache_keeps_the_latest_fits_within_its_room(tmp_path):
     with storage.create("key") as file:
         run_job(parse_job(SMALL), writer := DrawsWriter(file), Monitor())
         writer.finish()
-    cache, fits = FitCache(storage, 10**6), [FitOutline("key", None, True, [], str(number)) for number in range(30)]
+    cache, fits = FitCache(storage, 10**6), [FitLocation(str(number), "key") for number in range(30)]
     first, second = cache.get(fits[0]), cache.get(fits[1])
     for fit in fits[2:]:
         cache.get(fit)

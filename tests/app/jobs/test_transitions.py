@@ -104,7 +104,7 @@ def predictions(connection):
         transitions.insert(connection, [b"{}"], id=name, owner="me", seed=1, fit_id="job")
         if name != "queued":
             assignment = transitions.assignment(connection, claim(connection))
-            assert assignment.fit == FitLocation(FIRST.key, None, converged=False, warnings=[])
+            assert assignment.fit == FitLocation(FIRST.job_id, FIRST.key)
     transitions.succeed(connection, JobAttempt("finished", 1), Success(b"{}", False, 1))
     return names
 
