@@ -84,6 +84,7 @@ class ZeroInflated(Distribution):
     """0 with probability `p_zero`, and otherwise a draw from `dist`, which may be 0 as well."""
 
     name = "zero_inflated"
+    is_log_concave = True  # Unlike a mixture's, its branches cannot trade places, and the sure 0 has no peak to climb.
     p_zero = Argument(PROBABILITY, example=0.3)
     dist = Inner(example="poisson(4)")
 
@@ -120,7 +121,6 @@ class Hurdle(ZeroInflated):
     """0 with probability `p_zero`, and otherwise a draw from `dist` that is not 0."""
 
     name = "hurdle"
-    is_log_concave = True
 
     @property
     def otherwise(self) -> Distribution:
