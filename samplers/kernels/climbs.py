@@ -31,7 +31,7 @@ class Climbs(Struct):
     outcomes: Integers
     """For each start, the peak that it led to."""
     last_evaluation: int
-    """No climb begins once the stream has counted this many evaluations."""
+    """Once the stream has counted so many, no climb begins, and a long one goes on only for a first peak."""
 
     peaks: int
     capacity: int
@@ -97,6 +97,8 @@ def _climb(climbs: Climbs, walker: Walker) -> int:
                 if peak != NO_PEAK:
                     _keep_peak(climbs, walker, peak)
                 return peak
+        if stage > 0 and climbs.peaks and walker.stream.evaluations >= climbs.last_evaluation:
+            break
         measure_scale(walker, ascent.scale, climbs.reach)
     return NO_PEAK
 

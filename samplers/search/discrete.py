@@ -2,10 +2,12 @@
 
 Where they have few states in all, each state's modes are found and weighed. Otherwise many scattered points settle, by
 Gibbs sweeps and climbs in turn. The chains then start as far apart as any that are not negligible, so that R-hat sees
-the regions that a sampler cannot travel between.
+the regions that a sampler cannot travel between. If the discrete coordinates are few, as change points are, a sample of
+the settled states is weighed too, so that chains can jump between those regions.
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
@@ -24,13 +26,17 @@ from drawbridge.samplers.kernels.walker import Walker
 from drawbridge.samplers.search.approximation import place
 from drawbridge.samplers.search.exploration import Explorer, Landscape
 from drawbridge.samplers.search.mass import is_negligible, rough_error
-from drawbridge.samplers.search.modes import MAX_MODES, MIN_CLIMBS, Mode, largest_first, visible
+from drawbridge.samplers.search.modes import MAX_MODES, MIN_CLIMBS, Mode, largest_first
 from drawbridge.samplers.search.stranded import DiscreteSweeps
 
 ROUNDS, SWEEPS, ITERATIONS = 3, 2, 10
 """Short, since the sweeps and the climb of each round move the peak that the other aims at."""
 MAX_STAGES = 4
 """After each stage of `ROUNDS`, the better half of the points that are still rising go on."""
+FEW_COORDINATES = 5
+"""With more, a chain would seldom stand on any one state, and so seldom jump."""
+SAMPLED_STATES = 4
+"""So many that lie far apart stand for the regions, and as many of the commonest make jumps frequent."""
 ISOLATION = 2.0
 """A state is isolated if its mass exceeds by this, in logs, what the chance of a Gibbs update into it suggests."""
 
@@ -67,8 +73,7 @@ def explore_states(explorer: Explorer, walker: Walker, states: list[tuple[float,
 
 
 def needs_jumps(walker: Walker, modes: Sequence[Mode]) -> bool:
-    """Whether Gibbs updates would seldom carry a chain from the largest mode to some other that shows."""
-    modes = visible(modes)
+    """Whether Gibbs updates would seldom carry a chain from the largest mode to one of the others."""
     for mode in modes[1:]:
         points = modes[0].approximation.points
         here, there = (
@@ -80,6 +85,14 @@ def needs_jumps(walker: Walker, modes: Sequence[Mode]) -> bool:
         if not is_one_step or chance < mode.log_mass - modes[0].log_mass - ISOLATION:
             return True
     return False
+
+
+class Settlement(NamedTuple):
+    origins: Floats
+    """A point for each chain."""
+    climbs: int
+    states: list[tuple[float, ...]]
+    """A sample of those that were reached, if the discrete coordinates are few."""
 
 
 class _Settled(NamedTuple):
@@ -113,8 +126,7 @@ class _Settler:
         return _Settled(point, scale, walker.log_density + log_states + np.log(scale).sum(), size + variance)
 
 
-def settle(posterior: Posterior, chain: Chain, walker: Walker, candidates: Floats, chains: int) -> tuple[Floats, int]:
-    """A point for each chain, and how many candidates were tried."""
+def settle(posterior: Posterior, chain: Chain, walker: Walker, candidates: Floats, chains: int) -> Settlement:
     settler, first = _Settler(posterior, chain, walker, candidates.std(axis=0)), walker.stream.evaluations
     found: list[_Settled] = []
     for index, candidate in enumerate(candidates):
@@ -136,7 +148,11 @@ def settle(posterior: Posterior, chain: Chain, walker: Walker, candidates: Float
     worthy = [each for each in found if not is_negligible(each.log_mass, found[0].log_mass, error)]
     units = np.append(np.median([each.scale for each in worthy], axis=0), np.ones(walker.coordinates - walker.size))
     points = np.array([each.point for each in worthy])
-    return points[_far_apart(points / units, chains)], len(found)
+    is_few = walker.size and walker.coordinates - walker.size <= FEW_COORDINATES
+    states = [tuple(point) for point in points[:, walker.size :].tolist()] if is_few else []
+    chosen = [states[index] for index in _far_apart(points / units, SAMPLED_STATES)] if states else []
+    chosen += [state for state, _ in Counter(states).most_common(SAMPLED_STATES)]
+    return Settlement(points[_far_apart(points / units, chains)], len(found), list(dict.fromkeys(chosen)))
 
 
 def _far_apart(points: Floats, count: int) -> list[int]:

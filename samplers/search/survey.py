@@ -162,15 +162,17 @@ def _survey_discrete(
     landscape, states = Landscape(), few_states(posterior) if posterior.size else []
     if states:
         landscape = explore_states(explorer, walker, states, candidates)
-        if needs_jumps(walker, landscape.modes):
+        if needs_jumps(walker, visible(landscape.modes)):
             return _from_modes(posterior, walker, landscape, candidates)
-    origins, climbs = settle(posterior, chain, walker, candidates, posterior.plan.job.sampler.chains)
+    origins, climbs, sampled = settle(posterior, chain, walker, candidates, posterior.plan.job.sampler.chains)
     if posterior.structure.irregular_terms and not states:
         place(walker, origins[0])
         landscape = explorer.explore(np.vstack((origins[:1], candidates))[:, : walker.size], is_thorough=False)
         if len(visible(landscape.modes)) > 1:  # In one state of many, so that the list is never complete.
             return _from_modes(posterior, walker, replace(landscape, is_complete=False), candidates)
-    survey = replace(_approach(walker, origins), **vars(replace(landscape, modes=(), climbs=climbs, is_complete=True)))
+    modes = explore_states(explorer, walker, sampled, origins).modes if sampled[1:] and not states else ()
+    landscape = replace(landscape, modes=modes if needs_jumps(walker, modes) else (), climbs=climbs, is_complete=True)
+    survey = replace(_approach(walker, origins), **vars(landscape))
     if not posterior.size:
         return survey
     place(walker, survey.points[0])

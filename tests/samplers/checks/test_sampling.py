@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import special
 
 from tests.samplers.jobs import codes, custom, family, run
 from tests.trust.trial import run_trial
@@ -66,6 +67,19 @@ def test_a_small_second_change_point_gets_its_share():
     """Its 2% of the mass is cut off from the rest, since both rates must change with it."""
     trial = run_trial(403014367)
     assert (trial.kind, trial.converged, trial.fault) == ("two_change_points", True, None)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_two_change_points_are_shared_among_three_changes(seed):
+    y = np.random.default_rng(seed).poisson(np.repeat([4, 15, 4, 15], 15))
+    model = """first ~ discrete_uniform(1, 29); second ~ discrete_uniform(30, 59); rate[3] ~ gamma(1, 0.1)
+               y ~ poisson(where(t < first, rate[0], where(t < second, rate[1], rate[2])))"""
+    result = run(custom(model, t=np.arange(60), y=y), seed, timeout=20)
+    first, second, sums = np.arange(1, 30)[:, None], np.arange(30, 60), np.append(0, y.cumsum())
+    stretches = [(sums[b] - sums[a], b - a) for a, b in ((0, first), (first, second), (second, 60))]
+    exact = special.softmax(sum(special.gammaln(1 + k) - (1 + k) * np.log(0.1 + n) for k, n in stretches))
+    assert result.result.converged
+    assert (result.samples["second"] < 38).mean() == pytest.approx(exact[:, :8].sum(), abs=0.06)
 
 
 def test_more_peaks_than_can_be_searched_are_refused():
