@@ -7,10 +7,13 @@ import sys
 from pathlib import Path
 
 import numba
+import numpy as np
 from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 from numba.core import config
 
 from drawbridge.samplers import diagnostics, kernels
+from drawbridge.samplers.checks import fit as fit_checks
+from drawbridge.samplers.checks.fit.discrepancies import polynomials
 from drawbridge.samplers.compiler import routines
 from drawbridge.samplers.compiler.routines import entry_points
 from drawbridge.samplers.diagnostics import warm as diagnostics_warm
@@ -34,7 +37,7 @@ def _markers() -> list[Path]:
     """Named by all that Numba's own entries depend on: the build, the processor, and each file's path and time."""
     processor = config.CPU_NAME or get_host_cpu_name(), config.CPU_FEATURES or get_host_cpu_features().flatten()
     markers = []
-    for folder in (Path(package.__path__[0]) for package in (kernels, effects, diagnostics, routines)):
+    for folder in (Path(package.__path__[0]) for package in (kernels, effects, diagnostics, routines, fit_checks)):
         files = [(str(path), path.stat().st_mtime) for path in source_files(folder)]
         digest = hashlib.sha256(repr((sys.version, numba.__version__, processor, files)).encode()).hexdigest()
         markers.append(cache_folder(folder) / f"complete-{digest[:16]}")
@@ -53,6 +56,7 @@ def warm_up() -> None:
         _ = routine.address
     diagnostics_warm.warm_up()
     entry_points.warm_up()
+    polynomials(np.eye(2))
     for target in _FIRST_TARGETS:
         sample({"target": target, "sampler": {"draws": 10}, "seed": 0})
     for marker in _markers():

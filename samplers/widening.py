@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from drawbridge.samplers.auto.run import sample_plan
 from drawbridge.samplers.checks.default_priors import Influence, influences
 from drawbridge.samplers.checks.estimates import RunEstimates
-from drawbridge.samplers.checks.fit.verdict import check_fit, fits_data
+from drawbridge.samplers.checks.fit.verdict import check_fit
 from drawbridge.samplers.checks.rewriting import rewritten
 from drawbridge.samplers.draws import DrawStore
 from drawbridge.samplers.families.messages import listed
@@ -72,7 +72,7 @@ def sample_widening(plan: Plan, store: DrawStore, monitor: Monitor) -> Sampled:
     started, notices = time.perf_counter(), []
     checks, inflations = check_fit(run.fit) if run.result.converged else ([], {})
     checking = Seconds(0, 0, time.perf_counter() - started)
-    if inflations and fits_data(checks):
+    if inflations:
         notices.append(_inflation_notice(inflations, has_time := runs.have_time))
         run = runs.sample(factors, inflations) if has_time else run
     seconds = (vars(each).values() for each in (checking, *(result.seconds for result in runs.results)))

@@ -14,6 +14,8 @@ LEAST_COVERAGE = 0.9
 MOST_FALSE_FLAGS = 0.1
 FALSE_ALARM = 0.01
 """A regime fails if its count would be this unlikely at those limits."""
+FEWEST_FITS = 10
+"""With fewer that are not flagged, their coverage is not shown."""
 DOUBTS = {
     "small_variant",
     "several_changes",
@@ -59,7 +61,7 @@ def judge(regime, outcomes):
     if trusted:
         hits, name = min((sum(each[name] for each in trusted), name) for name in trusted[0])
         passed &= stats.binom.cdf(hits, len(trusted), LEAST_COVERAGE) > FALSE_ALARM
-        coverage = f"{hits / len(trusted):.0%} `{name}`"
+        coverage = f"{hits / len(trusted):.0%} `{name}`" if len(trusted) >= FEWEST_FITS else ""
     widened = sum(each.is_widened for each in outcomes) / len(outcomes)
     flags = Counter(flag for each in outcomes for flag in each.flags)
     reasons = "".join(f" `{flag}`" for flag, _ in flags.most_common(2))

@@ -12,6 +12,7 @@ from scipy import special
 
 from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.checks.fit.residuals import Residuals
+from drawbridge.samplers.jit import jit
 
 Name = Literal["curvature", "extra_zeros", "dispersion", "unequal_spread", "outliers", "serial_correlation", "shape"]
 
@@ -165,7 +166,7 @@ def _trends(residuals: Residuals) -> Iterator[Discrepancy]:
         return
     responses = np.stack([z, np.abs(z)], -1)
     responses -= responses.mean(1, keepdims=True)
-    bases = _polynomials(np.concatenate([residuals.predictors, residuals.fitted.reshape(-1, rows)]))
+    bases = polynomials(np.concatenate([residuals.predictors, residuals.fitted.reshape(-1, rows)]))
     shared, own = bases[None, :known], bases[known:].reshape(draws, -1, DEGREE, rows)
     shares = np.concatenate([each @ responses[:, None] for each in (shared, own)], 1) ** 2
     shares /= (responses**2).sum(1)[:, None, None]  # Shaped (draw, predictor, degree, response).
@@ -212,24 +213,35 @@ def _tail(share: Floats, terms: np.ndarray | int, rows: int) -> Floats:
     return special.betainc((rows - 1 - terms) / 2, terms / 2, np.maximum(1 - share, 0))
 
 
-def _polynomials(columns: Floats) -> Floats:
+def polynomials(columns: Floats) -> Floats:
     """Orthonormal polynomials in each column's ranks, shaped (column, degree, row), by their three-term recurrence.
 
     Ranks make them blind to links and units. Degrees that a column has too few values for are zero.
     """
-    rows, order = columns.shape[1], np.argsort(columns)
-    index = np.arange(len(columns))[:, None]
-    ordered, ranks = columns[index, order], np.empty(columns.shape)
-    steps = np.zeros(columns.shape)
-    steps[:, 1:] = ordered[:, 1:] > ordered[:, :-1]
-    steps = steps.cumsum(1)  # Ties share a rank.
-    ranks[index, order] = steps / np.maximum(steps[:, -1:], 1) - 0.5
-    bases = np.empty((len(columns), DEGREE, rows))
-    before, current, norm = np.zeros(columns.shape), np.full(columns.shape, rows**-0.5), np.zeros((len(columns), 1))
-    for degree in range(DEGREE):
-        following = ranks * current
-        following -= np.vecdot(following, current)[:, None] * current + norm * before
-        norm = np.sqrt(np.vecdot(following, following))[:, None]
-        bases[:, degree] = following * np.divide(1, norm, np.zeros(norm.shape), where=steps[:, -1:] > degree)
-        before, current = current, bases[:, degree]
+    bases = np.zeros((len(columns), DEGREE, columns.shape[1]))
+    _fill_polynomials(np.ascontiguousarray(columns), np.argsort(columns), bases, np.empty((3, columns.shape[1])))
     return bases
+
+
+@jit
+def _fill_polynomials(columns: Floats, orders: Integers, bases: Floats, scratch: Floats) -> None:
+    count, degrees, rows = bases.shape
+    ranks, before, current = scratch[0], scratch[1], scratch[2]
+    for column in range(count):
+        values, order, steps, norm = columns[column], orders[column], 0, 0.0
+        for place in range(rows):
+            steps += values[order[place]] > values[order[max(place - 1, 0)]]  # Ties share a rank.
+            ranks[order[place]] = steps
+        for row in range(rows):
+            ranks[row], before[row], current[row] = ranks[row] / max(steps, 1) - 0.5, 0.0, rows**-0.5
+        for degree in range(min(degrees, steps)):
+            following, centre, squares = bases[column, degree], 0.0, 0.0
+            for row in range(rows):
+                centre += ranks[row] * current[row] ** 2
+            for row in range(rows):
+                following[row] = (ranks[row] - centre) * current[row] - norm * before[row]
+                squares += following[row] ** 2
+            norm = np.sqrt(squares)
+            for row in range(rows):
+                following[row] /= norm
+                before[row], current[row] = current[row], following[row]

@@ -29,7 +29,7 @@ _MOST_EXPLAINED = 3
 class Verdict(NamedTuple):
     checks: list[Check]
     inflations: dict[str, float]
-    """Of the variance, for each of a family's `robust` outcomes that varies more than its likelihood allows."""
+    """Of the variance, for each of a family's `robust` outcomes that passes its checks with a slight misfit."""
 
 
 def check_fit(fit: RunEstimates) -> Verdict:
@@ -49,7 +49,7 @@ def check_fit(fit: RunEstimates) -> Verdict:
         kept = (each for each in discrepancies(residuals) if each.name not in waived)
         found = {each.name: each for each in kept if math.isfinite(each.figure + each.p_value)}
         verdict.checks.extend(_checks(found.values(), residuals, observation, program, FALSE_ALARMS / len(checked)))
-        if observation.name in robust and not term.is_censored:
+        if observation.name in robust and not term.is_censored and fits_data(verdict.checks):
             inflation = variance_inflation(residuals, found, sum(each.node.size for each in model.parameters))
             verdict.inflations.update({observation.name: inflation} if inflation > 1 else {})
     reason = f"only the {MOST_OUTCOMES} largest observed statements are"
