@@ -74,6 +74,8 @@ class JobOverview(Document):
     """A fit's `target.family`. Null for a prediction, and for a job that release 0.1.0 stored."""
     formula: str | None = None
     """What a fit is of, in up to 300 characters: its formula, or else its outcome or its last `~` statement."""
+    likelihood: str | None = None
+    """Its `params.likelihood`, if it names one."""
     by: str | None = None
     """For a batch that has begun: the column that parts its groups."""
     seed: int

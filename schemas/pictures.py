@@ -7,6 +7,7 @@ from pydantic import Field
 from drawbridge.schemas.base import Document, Options
 
 Mark = Literal["points", "above", "below", "line", "steps", "band", "intervals", "bars", "rule"]
+OutputRole = Literal["case", "mean", "chance", "other"]
 Scale = Literal["number", "whole", "logarithmic", "share", "time", "labels"]
 
 
@@ -78,7 +79,7 @@ class Output(Document):
     """What a prediction reports for each row."""
 
     name: str
-    role: Literal["case", "mean", "chance", "other"]
+    role: OutputRole
     """A `case` is one new observation. A `mean` or a `chance` is that of all such cases."""
     title: str
 
@@ -86,11 +87,14 @@ class Output(Document):
 class ModelOutline(Document):
     meanings: dict[str, str]
     """For a ready-made family: a sentence on each variable."""
+    truths: list[str]
+    """Those of its variables that are true or false, so that their mean is a chance."""
     observes: bool
     """Whether the model reads any data as a likelihood."""
     left_out: list[str]
     """Variables that are not in the summary, but would be if `keep` named them."""
     inputs: list[InputColumn]
     outputs: list[Output]
+    """Where the outcome is a category, only its chances are listed."""
     rows_are_tied: bool
     """Whether a prediction needs `rows`."""

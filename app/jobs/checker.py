@@ -156,7 +156,9 @@ def _subject(plan: Plan) -> dict[str, str]:
         formula = unbox(target.params.get("formula")) or plan.model.program.response.outcome.name
     else:
         formula = next((each for each in reversed(plan.statements) if "~" in each), "")
-    return {"family": target.family, "formula": excerpt(formula, _LONGEST_FORMULA)}
+    subject = {"family": target.family, "formula": excerpt(formula, _LONGEST_FORMULA)}
+    likelihood = unbox(target.params.get("likelihood"))
+    return subject | {"likelihood": likelihood.strip().lower()} if likelihood else subject
 
 
 def _fingerprint(document: object) -> str:

@@ -173,7 +173,7 @@ class Checked:
     """A hash that ignores the body's spacing and key order, if asked for."""
     tables: tuple[str, ...] = ()
     subject: dict[str, str] = field(default_factory=dict)
-    """A fit's `family` and `formula`, for the list of jobs."""
+    """A fit's `family`, `formula` and any `likelihood`, for the list of jobs."""
     callback_url: str | None = None
 
 

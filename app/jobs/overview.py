@@ -16,6 +16,7 @@ def overview(job: Row) -> JobOverview:
         label=job.label,
         family=(job.subject or {}).get("family"),
         formula=(job.subject or {}).get("formula"),
+        likelihood=(job.subject or {}).get("likelihood"),
         by=job.group_column,
         seed=job.seed,
         progress=_progress(job),

@@ -44,7 +44,7 @@ def picture_of(fit: StoredFit, view: str | None = None) -> Picture:
         if kind:
             picture.panels = _PANELS[kind](fit, picture.view)
         elif picture.view is None:
-            picture.note = "The model observes no rows, so there are no data to draw."
+            picture.note = "The model has no observed statement, so there are no data to simulate and draw."
         elif sum(each.size for each in fit.recipe.observed) > MAX_ROWS:
             picture.note = f"Replicates are drawn for up to {MAX_ROWS:,} observed values."
         else:

@@ -5,18 +5,22 @@ from contextlib import suppress
 
 import numpy as np
 
+from drawbridge.app.pictures.recorded import sizes_of
 from drawbridge.samplers.errors import InvalidJob
 from drawbridge.samplers.families.dates import are_dates
+from drawbridge.samplers.families.finding import number
 from drawbridge.samplers.families.inputs import Unit
 from drawbridge.samplers.families.messages import find_column
 from drawbridge.samplers.families.recipe import FamilyRecipe
 from drawbridge.samplers.families.rows import Rows
+from drawbridge.samplers.language.calls import OBSERVATION_MODIFIERS
+from drawbridge.samplers.language.syntax import Call, Expression
 from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.prediction.latents import group_effects
 from drawbridge.samplers.prediction.request import PredictionRequest
 from drawbridge.samplers.prediction.rows import NewRows
 from drawbridge.samplers.prediction.scope import Scope
-from drawbridge.schemas.pictures import InputColumn, ModelOutline, Output
+from drawbridge.schemas.pictures import InputColumn, ModelOutline, Output, OutputRole
 
 _MOST_LEVELS = 1000
 
@@ -30,13 +34,14 @@ def outline_of(fit: StoredFit) -> ModelOutline:
     outputs = [Output(name=name, role="case", title=f"{name} of one new case") for name in outcomes]
     return ModelOutline(
         meanings=meanings,
+        truths=list(family.outline.truths) if family else [],
         observes=bool(flow.observed)
         or any(each.kind == "+=" and flow.columns_read([each.right]) for each in flow.statements),
         left_out=[
             name for name in (meanings if family else flow.defined) if name not in reported and _varies(fit, name)
         ],
         inputs=list(_family_inputs(fit, family) if family else _custom_inputs(fit)),
-        outputs=[*_responses(family), *outputs] if family else outputs,
+        outputs=_family_outputs(fit, family, outputs) if family else outputs,
         rows_are_tied=not family and bool(flow.tied_axes() & flow.tables),
     )
 
@@ -50,20 +55,22 @@ def _varies(fit: StoredFit, name: str) -> bool:
     return False
 
 
-def _responses(family: FamilyRecipe) -> Iterator[Output]:
-    subject = family.outcome
-    for name in family.reported:
-        ending = name.removeprefix(f"{subject}_")
-        # Where each row is one trial, the mean is the chance itself.
-        is_one_trial = family.outline.is_share and family.outline.picture == "curve" and len(family.reported) == 1
-        if ending == "probability" or (name == family.mean and is_one_trial and "trials" not in family.shapes):
-            yield Output(name=name, role="chance", title=f"Chance of {family.outline.subject}")
-        elif name == family.mean and family.simulates:
-            yield Output(name=name, role="mean", title=f"Average {subject} of all such cases")
-        elif ending == name:
-            yield Output(name=name, role="chance", title=f"Chance of lasting past that {subject}")
-        else:
-            yield Output(name=name, role="other", title=f"{ending.capitalize()} of {subject}")
+def _family_outputs(fit: StoredFit, family: FamilyRecipe, cases: list[Output]) -> list[Output]:
+    """The range of one yes or no, or of one category, says nothing that its chances do not."""
+    subject, chance = family.outcome, f"Chance of {family.outline.subject}"
+    if family.scores:
+        return [Output(name=family.reported[0], role="chance", title=chance)]
+    if family.outline.is_share and (sizes_of(fit) == 1).all():
+        return [Output(name=family.mean, role="chance", title=chance)]
+    known: dict[str, tuple[OutputRole, str]] = {
+        f"{subject}_mean": ("mean", f"Average {subject} of all such cases"),
+        f"{subject}_median": ("other", f"Median {subject} of all such cases"),
+        f"{subject}_quantile": ("other", f"The fitted quantile of {subject}"),
+        f"{subject}_probability": ("chance", f"{chance} in one trial"),
+        "survival": ("chance", f"Chance of lasting past that {subject}"),
+    }
+    described = ((name, *known.get(name, ("other", name))) for name in family.reported)
+    return [*(Output(name=name, role=role, title=title) for name, role, title in described), *cases]
 
 
 def _family_inputs(fit: StoredFit, family: FamilyRecipe) -> Iterator[InputColumn]:
@@ -88,7 +95,7 @@ def _custom_inputs(fit: StoredFit) -> Iterator[InputColumn]:
     flow = fit.flow
     outcomes = flow.columns_read([each.left for each in flow.observed], through_subscripts=False)
     tables = {flow.rows_of(name) for name in outcomes if flow.shapes.get(name)}
-    read = flow.columns_read([part for each in flow.observed for part in (each.right, each.left)])
+    read = flow.columns_read([part for each in flow.observed for part in (*_arguments(each.right), each.left)])
     grouped = {flow.root(axis) for axes in group_effects(fit).values() for axis in axes}
     for name in fit.recipe.columns:
         if name in read - outcomes and flow.shapes[name] and flow.rows_of(name) in tables:
@@ -98,13 +105,22 @@ def _custom_inputs(fit: StoredFit) -> Iterator[InputColumn]:
             yield column
 
 
+def _arguments(distribution: Expression) -> list[Expression]:
+    """Without censoring and frequencies, which a prediction ignores."""
+    if not isinstance(distribution, Call):
+        return [distribution]
+    pairs = zip(distribution.keywords, distribution.children, strict=True)
+    return [argument for keyword, argument in pairs if keyword not in OBSERVATION_MODIFIERS]
+
+
 def _column(fit: StoredFit, name: str, is_labels: bool, required: bool) -> InputColumn:
     if len(fit.recipe.columns[name].shape) > 1:
         return InputColumn(name=name, holds="arrays", required=required, example="")
     rows = Rows(fit.users, [name], [name] * is_labels)
     if not (is_labels or fit.recipe.columns[name].is_text or fit.users[name].holds_booleans):
-        median = np.quantile(rows.numbers(name), 0.5, method="inverted_cdf")
-        return InputColumn(name=name, holds="numbers", required=required, example=f"{median:.15g}")
+        values = rows.numbers(name)
+        median = number(float(np.quantile(values, 0.5, method="inverted_cdf")), float(values.std()))
+        return InputColumn(name=name, holds="numbers", required=required, example=median.replace(",", ""))
     codes, levels = rows.categories(name)
     is_dates = fit.recipe.columns[name].is_text and levels[0][:4].isdecimal() and are_dates(rows, name)
     return InputColumn(

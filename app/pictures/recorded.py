@@ -7,7 +7,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Integers
 from drawbridge.samplers.families.dates import SECONDS_A_DAY, seconds_since_1970
-from drawbridge.samplers.families.finding import iso_date
+from drawbridge.samplers.families.finding import iso_date, number
 from drawbridge.samplers.families.formula.inputs import Total
 from drawbridge.samplers.families.inputs import Amount, Input
 from drawbridge.samplers.families.messages import find_column
@@ -15,7 +15,7 @@ from drawbridge.samplers.families.outline import PredictorKind
 from drawbridge.samplers.families.rows import Mask, Rows
 from drawbridge.samplers.language.expressions import Evaluator
 from drawbridge.samplers.language.syntax import Call, Statement
-from drawbridge.samplers.language.values import Labels, number_text
+from drawbridge.samplers.language.values import Labels
 from drawbridge.samplers.prediction.fit import StoredFit
 
 
@@ -119,7 +119,7 @@ class Predictor:
     def text(self, value: float) -> str:
         if self.levels:
             return self.levels[int(value)]
-        return iso_date(value) if self.kind == "dates" else number_text(float(f"{value:.10g}"))
+        return iso_date(value) if self.kind == "dates" else number(value, float(self.values.std()))
 
     def cells(self, values: Floats) -> list[Any]:
         """As new rows would hold them."""

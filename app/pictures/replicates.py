@@ -34,7 +34,8 @@ def replicate_panels(fit: StoredFit, name: str, statement: Statement) -> list[Pa
     if outcome.weights[rows].sum() < _FEWEST_FOR_SHAPE or outcome.has_intervals or outcome.is_below.any():
         return panels
     shape = _beyond if outcome.is_above.any() else _histogram
-    return [shape(name, outcome, rows, replicates[:, rows]), *panels]
+    is_tally = (outcome.weights[rows] != 1).any()  # Its rows list the rare values as often as the common ones.
+    return [shape(name, outcome, rows, replicates[:, rows]), *([] if is_tally else panels)]
 
 
 def _by_row(name: str, outcome: Outcome, rows: np.ndarray, replicates: Floats) -> Panel:

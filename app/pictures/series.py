@@ -26,6 +26,7 @@ def series_panels(fit: StoredFit, view: str | None) -> list[Panel]:
     layers = [layer("points", "Observed", times[seen], totals[seen] / sizes[seen])]
 
     index, share = predict(fit, ["index"])["index"].values.astype(np.int64), family.outline.chance_of_change
+    share = 0.5 if any(each.code == "prior_only" for each in fit.recipe.warnings) else share
     odds = chance(np.array(share))
     if share > 0.5:
         near = np.quantile(index, np.linspace(0, 1, _PLACES // 2), method="inverted_cdf").astype(np.int64)

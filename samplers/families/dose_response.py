@@ -129,6 +129,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         "If the curve is not S-shaped, use a `regression`."
     )
     template.outline = Outline("curve", _MEANINGS, name, is_binomial, {dose_name: "logarithmic"})
+    template.outline.truths = ["ec50_in_range"]
     template.notices += unread(rows)
     return template.finish(rows, template.response(outcome).mean(trials * curve if is_binomial else curve))
 

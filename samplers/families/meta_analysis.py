@@ -104,6 +104,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         "" if is_random else " If they do, set params.effects to 'random'."
     )
     template.outline = Outline("forest", _MEANINGS, name, predictors={study_name: "labels"} if study_name else {})
+    template.outline.truths = ["positive"]
     template.notices += unread(rows)
     return template.finish(rows, response)
 

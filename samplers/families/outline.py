@@ -1,5 +1,6 @@
 """What a family says of a fit for those who present it: what its variables mean, and which picture suits it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -24,6 +25,8 @@ class Outline:
     offset: str | None = None
     """The model's column of offsets, if the link is one of the two that can take them off the outcome again."""
     has_log_link: bool = False
+    truths: Sequence[str] = ()
+    """The variables that are true or false."""
     frequency: str | None = None
     """For a series: the user's column of frequencies, which its statements see only in each time's total."""
     chance_of_change: float = 0.0

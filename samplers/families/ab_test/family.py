@@ -108,6 +108,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     template.outline = Outline(
         "variants", _meanings(metric.noun), metric.noun.replace("'", ""), params["metric"] == "conversion"
     )
+    template.outline.truths = ["best"]
     template.notices += unread(test.rows)
     return template.finish(test.rows, template.response(metric.outcome).mean(metric.mean))
 

@@ -161,6 +161,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     template.outline = Outline(
         "series", _MEANINGS, name, bool(unit), frequency=rows.frequency_name, chance_of_change=float(chances.change)
     )
+    template.outline.truths = ["changed", "changed_at"]
     template.notices += unread(rows)
     response = template.response(outcome).mean(str(size * _LEVEL if kind.size else _LEVEL))
     if not is_independent:

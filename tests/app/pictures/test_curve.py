@@ -23,7 +23,7 @@ def test_a_factor_splits_the_curve_within_its_own_range_and_other_columns_are_he
     fit = Fit("regression", {"y": y, "X": x, "g": g, "z": z}, formula="y ~ x * g + z")
     panel, held = fit.panel(), np.sort(z)[N // 2 - 1]
     assert panel.series == ["g: a", "g: b"]
-    assert f"`z` at {held:.10g}" in panel.caption
+    assert f"`z` at {held:.3g}" in panel.caption
     for code, level in enumerate("ab"):
         line = marks(panel, "line", code)
         at = np.array(line.at)

@@ -51,7 +51,9 @@ def test_coefficients_are_explained_on_their_links_scale():
 
 
 def test_a_custom_model_offers_the_columns_of_its_outcomes_rows_and_names_what_is_left_out():
-    model = "b ~ normal(0, 1); a[g] ~ normal(0, 5); mu = a[g] + b * x; half = n / 2; y ~ normal(mu, half)"
+    model = (
+        "b ~ normal(0, 1); a[g] ~ normal(0, 5); mu = a[g] + b * x; half = n / 2; y ~ normal(mu, half, frequency=site)"
+    )
     outline = checked_outline(Fit("custom", TABLE, model))
     assert {each.name: each.levels for each in outline.inputs} == {"x": [], "g": ["a", "b"], "n": []}
     assert (outline.left_out, outline.rows_are_tied) == (["mu"], False)
@@ -63,3 +65,9 @@ def test_a_custom_model_offers_the_columns_of_its_outcomes_rows_and_names_what_i
 )
 def test_a_model_observes_data_only_through_a_likelihood(model, observes):
     assert outline_of(Fit("custom", {"x": [1, 2]}, model).stored).observes == observes
+
+
+@pytest.mark.parametrize(("likelihood", "name"), [("bernoulli", "y_mean"), ("ordinal", "y_probability")])
+def test_a_category_is_predicted_by_its_chances_alone(likelihood, name):
+    fit = Fit("regression", TABLE | {"y": TABLE["y"] % 2}, formula="y ~ x", likelihood=likelihood)
+    assert [(each.name, each.role) for each in outline_of(fit.stored).outputs] == [(name, "chance")]

@@ -133,4 +133,12 @@ def test_each_outcome_of_a_custom_model_is_a_view():
 
 
 def test_a_model_that_observes_nothing_has_a_note():
-    assert "observes no rows" in picture_of(Fit("custom", {}, "x ~ normal(0, 1)").stored).note
+    assert "no observed statement" in picture_of(Fit("custom", {}, "x ~ normal(0, 1)").stored).note
+
+
+def test_a_tally_is_drawn_by_its_frequencies():
+    (panel,) = Fit(
+        "custom", {"y": [0, 1, 2], "n": [60, 30, 10]}, "r ~ gamma(1, 1); y ~ poisson(r, frequency=n)"
+    ).panels()
+    assert marks(panel, "bars").value == [0.6, 0.3, 0.1]
+    assert marks(panel, "intervals").value == pytest.approx([*stats.poisson.pmf([0, 1], 0.5), 0.09], abs=0.04)

@@ -36,6 +36,7 @@ def visit(browser, window):
     def open_page(server, address="", **device):
         page = browser.new_page(**device) if device else window.new_page()
         pages.append(page)
+        page.set_default_timeout(PATIENCE_MILLISECONDS)
         page.on("console", note_console)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", lambda request: server.url in request.url or faults.append(request.url))

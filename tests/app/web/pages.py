@@ -3,6 +3,31 @@
 import json
 import subprocess
 
+import pytest
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+MARKUP = '<img src=x onerror=alert(1)> it\'s $(echo) `echo` \\ & "so"'
+RENTS = """rent,floor area,district
+820,38,north
+1010,52,north
+1340,74,north
+1180,63,north
+1490,80,north
+760,41,south
+900,49,south
+690,33,south
+1100,66,south
+1260,79,south
+"""
+
+
+def custom(model, **data):
+    return json.dumps({"target": {"family": "custom", "model": model, "data": data}}, indent=1)
+
+
+def regression(formula, data, **params):
+    return {"target": {"family": "regression", "params": {"formula": formula} | params, "data": data}, "seed": 1}
+
 
 def region(page, name):
     return page.get_by_role("region", name=name, exact=True)
@@ -10,6 +35,19 @@ def region(page, name):
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def tab_to(control, then=None):
+    control.wait_for()
+    for _ in range(40):
+        if control.evaluate("control => control === document.activeElement"):
+            return then and control.page.keyboard.press(then)
+        control.page.keyboard.press("Tab")
+    pytest.fail(f"Tab never reached {control}")
 
 
 def field(page):

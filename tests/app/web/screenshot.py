@@ -22,9 +22,9 @@ def main():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": WIDTH, "height": 1400}, device_scale_factor=1.5)
         page.goto(f"{service.url}/#/jobs/{job_id}")
-        plot(page, "Trace of Intercept").wait_for()
-        draws = region(page, "Draws").bounding_box()
-        taken = page.screenshot(clip={"x": 0, "y": 0, "width": WIDTH, "height": draws["y"] + draws["height"] + 14})
+        plot(page, "rent by area").wait_for()
+        last = region(page, "The data and the fit").bounding_box()
+        taken = page.screenshot(clip={"x": 0, "y": 0, "width": WIDTH, "height": last["y"] + last["height"] + 14})
     Image.open(io.BytesIO(taken)).convert("RGB").quantize(256).save(PICTURE, optimize=True)
 
 

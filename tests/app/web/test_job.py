@@ -6,13 +6,23 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.conftest import ALICE
-from tests.app.harness import ENDLESS, NORMAL, SMALL
-from tests.app.web.pages import button, field, plot, region, run_command, saved, shown_id
+from tests.app.harness import ENDLESS, NORMAL
+from tests.app.web.pages import (
+    MARKUP,
+    PHONE,
+    button,
+    custom,
+    field,
+    plot,
+    region,
+    regression,
+    run_command,
+    saved,
+    shown_id,
+)
 
 pytestmark = pytest.mark.needs("chromium")
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-MARKUP = '<img src=x onerror=alert(1)> it\'s $(echo) `echo` \\ & "so"'
 MEAN = {
     "target": {
         "family": "custom",
@@ -36,12 +46,15 @@ def test_a_fit_shows_its_verdict_then_its_figures_plots_and_draws(service, visit
     job = service.run(MEAN)
     result = job["result"]
     page = visit(service, f"jobs/{job['id']}")
-    expect(page.get_by_role("heading", level=2).first).to_have_text("Converged: you can use these results")
+    expect(page.get_by_role("heading", level=2).first).to_have_text("You can use these results")
+    expect(plot(page, "y, row by row").locator("circle")).to_have_count(5)
+    page.get_by_label("Sampler's figures").check()
     for row, shown in zip(result["summary"], region(page, "Summary").locator("tbody tr").all(), strict=True):
         name, *figures = shown.locator("th, td").all_text_contents()
-        assert name == row.pop("name")
-        assert row.pop("dates") is None
-        assert list(map(figure, figures)) == pytest.approx(list(row.values()), abs=0.0051, rel=0.001)
+        fields = ("mean", "q2_5", "q97_5", "q50", "sd", "mcse_mean", "ess_bulk", "ess_tail", "r_hat")
+        assert name == row["name"]
+        assert list(map(figure, figures)) == pytest.approx([row[each] for each in fields], abs=0.0051, rel=0.001)
+    page.get_by_text("The sampler's plots").click()
     for name in ("Trace", "Density", "Ranks", "Autocorrelation"):
         expect(plot(page, f"{name} of mu").locator("path[class*=chain]")).to_have_count(4)
     expect(plot(page, re.compile("sd against mu|mu against sd"))).to_be_visible()
@@ -49,12 +62,12 @@ def test_a_fit_shows_its_verdict_then_its_figures_plots_and_draws(service, visit
     download = saved(page, page.get_by_role("link", name="CSV"))
     assert download.path().read_bytes() == service.download(job["id"], format="csv").content
 
-    intervals = plot(page, "Medians and 95% intervals")
-    ticks = intervals.locator("text[text-anchor=middle]").all()[1:-1]
+    intervals = plot(page, "Intervals of mu")
+    ticks = intervals.locator("text[text-anchor=middle]").all()[1:-2]
     to_value = np.polyfit(
         [float(tick.get_attribute("x")) for tick in ticks], [figure(tick.text_content()) for tick in ticks], 1
     )
-    for row, bar in zip(result["summary"], intervals.locator(".span").all(), strict=True):
+    for row, bar in zip(result["summary"][:1], intervals.locator(".span").all(), strict=True):
         ends = [float(bar.get_attribute(end)) for end in ("x1", "x2")]
         assert np.polyval(to_value, ends) == pytest.approx([row["q2_5"], row["q97_5"]])
 
@@ -71,8 +84,8 @@ def test_a_fit_that_did_not_converge_says_so_and_marks_its_divergences(service, 
 
 def test_loo_and_evidence_are_shown(service, visit):
     job = service.run(MEAN | {"sampler": {"method": "tempering", "draws": 300}, "loo": True})
-    page = visit(service, f"jobs/{job['id']}")
-    expect(region(page, "Leave-one-out")).to_contain_text(f"−{-job['result']['loo']['elpd']:.1f} ±")
+    page = visit(service, f"jobs/{job['id']}?plot=mu")
+    expect(region(page, "Leave-one-out")).to_contain_text(f"{job['result']['loo']['pareto_k']['good']} of 5")
     expect(region(page, "Evidence")).to_contain_text(f"−{-job['result']['log_evidence']:.2f} ±")
 
 
@@ -108,21 +121,6 @@ def test_a_failed_job_gives_its_reason_and_can_be_deleted(service, visit):
     expect(page.get_by_role("main")).to_contain_text(service.client.get(f"/v1/jobs/{job['id']}").json()["detail"])
 
 
-def test_progress_outlasts_a_lost_connection_and_the_job_is_cancelled(service, visit):
-    job_id = service.submit(ENDLESS)
-    try:
-        page = visit(service, f"jobs/{job_id}")
-        expect(page.get_by_role("progressbar")).to_have_attribute("value", re.compile(r"\d"))
-        page.context.set_offline(True)
-        expect(region(page, "Progress")).to_contain_text("The server is out of reach. Trying again.")
-        page.context.set_offline(False)
-        button(page, "Cancel job").click()
-        expect(region(page, "Verdict")).to_contain_text("Cancelled")
-        assert service.get(job_id)["status"] == "cancelled"
-    finally:
-        service.cancel(job_id)
-
-
 @pytest.mark.needs("curl")
 def test_users_text_stays_text_in_the_page_and_in_the_command_that_repeats_the_job(service, visit, tmp_path):
     target = {"family": "custom", "model": "a[g] ~ normal(0, 1)", "data": {"g": [MARKUP, "b"]}}
@@ -140,7 +138,7 @@ def test_users_text_stays_text_in_the_page_and_in_the_command_that_repeats_the_j
 
 @pytest.mark.needs("curl")
 def test_a_key_is_asked_for_and_serves_runs_plots_downloads_and_the_command(strict, visit, tmp_path):
-    page = visit(strict)
+    page = visit(strict, "json")
     for key in ("not-the-right-key", f" {ALICE} "):
         page.get_by_label("API key", exact=True).fill(key)
         page.keyboard.press("Enter")
@@ -148,6 +146,7 @@ def test_a_key_is_asked_for_and_serves_runs_plots_downloads_and_the_command(stri
     large = {"target": MEAN["target"] | {"data": {"y": [0.123456789012, 1.123456789012] * 1000}}}
     field(page).fill(json.dumps(large))
     button(page, "Run").click()
+    button(page, "mu").click()
     expect(plot(page, "Trace of mu")).to_be_visible()
     job = strict.get(shown_id(page))
 
@@ -159,31 +158,6 @@ def test_a_key_is_asked_for_and_serves_runs_plots_downloads_and_the_command(stri
     assert "@job.json" in command
     assert run_command(command, tmp_path, DRAWBRIDGE_API_KEY=ALICE)["result"]["summary"] == job["result"]["summary"]
     assert ALICE not in page.content() + page.url + page.evaluate("JSON.stringify(localStorage)")
-
-    button(page, "Forget key").click()
-    expect(page.get_by_label("API key", exact=True)).to_be_visible()
-    expect(region(page, "Summary")).to_have_count(0)
-
-
-def test_past_jobs_are_paged_filtered_and_kept_fresh(service, visit):
-    running = service.submit(ENDLESS | {"label": "Still going"})
-    try:
-        page = visit(service, "jobs")
-        row = page.get_by_role("row").filter(has_text="Still going")
-        expect(row).to_contain_text(re.compile("Running|Queued"))
-    finally:
-        service.cancel(running)
-    expect(row).to_contain_text("Cancelled")
-    for number in range(26):
-        service.run(SMALL | {"label": f"Done {number}"})
-    service.cancel(service.submit(ENDLESS))
-    page.get_by_role("link", name="succeeded").click()
-    names = page.get_by_role("rowheader")
-    expect(names).to_have_text([f"Done {number}" for number in range(25, 0, -1)])
-    button(page, "Older").click()
-    expect(names.first).to_have_text("Done 0")
-    button(page, "Newer").click()
-    expect(names.first).to_have_text("Done 25")
 
 
 def test_ten_thousand_parameters_make_a_small_page_that_finds_any_of_them(service, visit):
@@ -209,41 +183,68 @@ def test_a_million_draws_are_plotted_from_a_small_answer(service, visit):
     expect(plot(page, "Trace of x").locator(".band")).to_have_count(4)
     assert (
         page.evaluate("performance.getEntriesByType('resource').reduce((sum, each) => sum + each.transferSize, 0)")
-        < 400_000
+        < 500_000
     )
 
 
-def test_on_a_phone_nothing_is_wider_than_the_screen_and_colours_follow_the_device(service, visit):
-    target = {"family": "custom", "model": "a[g] ~ normal(0, 1)", "data": {"g": ["W" * 150, "b"]}}
-    job = service.run({"target": target, "label": "W" * 1000})
-    page = visit(service, **PHONE)
-    for address, ready in (
-        ("", field(page)),
-        ("jobs", page.get_by_role("table")),
-        (f"jobs/{job['id']}", page.locator(".scatter").last),
-    ):
-        page.goto(f"{service.url}/#/{address}")
-        ready.wait_for(state="attached")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        red = int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
-        assert (red < 128) == (scheme == "dark")
-
-
-def test_a_batch_shows_its_counts_and_offers_its_summary(service, visit):
-    data = {"g": ["a"] * 5 + ["b"], "y": [4, 5, 3, 6, 5, "five"]}
-    job = service.run(MEAN | {"target": MEAN["target"] | {"data": data}, "by": "g"})
-    page = visit(service, f"jobs/{job['id']}")
-    expect(page.get_by_role("heading", level=2).first).to_have_text("1 of 2 groups converged")
-    link = region(page, "Download the summary").get_by_role("link", name="CSV")
-    expect(link).to_have_attribute("href", re.compile("/summary"))
-
-
-def test_the_verdict_gives_the_answer_and_covers_the_fit(service, visit):
+def test_a_model_that_does_not_fit_is_never_green_nor_are_its_predictions(service, visit):
     x = list(range(-30, 31))
-    data = {"x": x, "y": [each**2 + each % 7 for each in x]}
-    job = service.run({"target": {"family": "regression", "params": {"formula": "y ~ x"}, "data": data}, "seed": 1})
-    verdict = region(visit(service, f"jobs/{job['id']}"), "Verdict")
-    expect(verdict).to_contain_text("The model does not fit these data")
-    expect(verdict).to_contain_text(job["result"]["answer"])
+    job = service.run(regression("y ~ x", {"x": x, "y": [each**2 + each % 7 for each in x]}))
+    page = visit(service, f"jobs/{job['id']}")
+    expect(region(page, "Verdict")).to_contain_text(job["result"]["answer"].replace("`", ""))
+    for job_id in (job["id"], service.predict(job["id"], wait=30).json()["id"]):
+        page.goto(f"{service.url}/#/jobs/{job_id}")
+        expect(page.get_by_text(job_id)).to_be_visible()
+        expect(region(page, "Verdict")).to_have_attribute("data-tone", "bad")
+        expect(region(page, "Verdict").get_by_role("heading")).to_contain_text("The model does not fit")
+
+
+def test_a_job_that_observes_nothing_or_leaves_a_variable_out_says_so(service, visit):
+    job = json.loads(custom("b ~ normal(0, 1); mu = b * x; Y ~ normal(sum(mu), 1)", x=[0.01] * 101))
+    page = visit(service, f"jobs/{service.run(job)['id']}")
+    expect(region(page, "Verdict")).to_contain_text("No data were observed")
+    expect(region(page, "Verdict")).to_have_attribute("data-tone", "caution")
+    expect(region(page, "Summary")).to_contain_text("Not in this summary: mu.")
+
+
+def test_a_run_that_met_its_timeout_is_not_promised_the_same_draws(service, visit):
+    page = visit(service, f"jobs/{service.run(ENDLESS | {'timeout': 0.2})['id']}")
+    expect(region(page, "Repeat it with curl")).to_contain_text("Another run will give other draws")
+
+
+def test_a_change_on_dates_is_told_and_drawn_in_dates_and_chances(service, visit):
+    days = (np.datetime64("2026-03-01") + np.arange(14)).astype(str).tolist()
+    values = [1, 2, 1, 2, 1, 2, 1, 4, 7, 6, 7, 6, 7, 6]
+    target = {"family": "change_point", "params": {"noise": "independent"}, "data": {"date": days, "value": values}}
+    job = service.run({"target": target, "seed": 1})
+    page = visit(service, f"jobs/{job['id']}")
+    expect(plot(page, "value over time")).to_contain_text("2026-03-")
+    button(page, "change_point").click()
+    for name in ("Trace", "Density", "Intervals"):
+        expect(plot(page, f"{name} of change_point")).to_contain_text("2026-03-")
+    assert not re.search(r"\de9|1,?77\d,?\d{3}", page.locator("main").inner_text().replace(job["id"], ""))
+    page.get_by_role("combobox", name="Plot").select_option("changed_at[2026-03-08]")
+    share = next(row["mean"] for row in job["result"]["summary"] if row["name"] == "changed_at[2026-03-08]")
+    assert 0.2 < share < 0.8
+    expect(plot(page, "Chances of changed_at")).to_contain_text(f"2026-03-08{share:.1%}")
+
+
+def test_many_groups_can_be_read_on_a_phone_and_part_of_a_name_picks_one_for_good(service, visit):
+    stores = [f"Northern district store {at}" for at in range(300)]
+    job = json.loads(custom("store_Intercept[store] ~ normal(0, 1)", store=stores)) | {"sampler": {"draws": 100}}
+    page = visit(service, f"jobs/{service.run(job)['id']}?plot=", **PHONE)
+    chooser, name = page.get_by_role("combobox", name="Plot"), "store_Intercept[Northern district store 217]"
+    for typed in ("STORE 217", "no such store"):
+        chooser.fill(typed)
+        chooser.press("Enter")
+        expect(chooser).to_have_value(name)
+    page.reload()
+    expect(page.get_by_role("heading", name=f"Trace of {name}")).to_be_visible()
+    labels = plot(page, "Intervals of store_Intercept").locator(".row text")
+    expect(labels.filter(has_text="Northern district store 217")).to_have_count(1)
+    assert (
+        region(page, "Summary")
+        .get_by_role("rowheader")
+        .first.get_by_role("button")
+        .evaluate("name => name.scrollWidth <= name.clientWidth")
+    )

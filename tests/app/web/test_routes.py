@@ -5,17 +5,14 @@ import pyarrow as pa
 
 from tests.app.conftest import BOB
 from tests.app.harness import problem
+from tests.app.web.pages import regression
 
 X = list(range(40))
 NOISE = np.random.default_rng(0).normal(size=40).tolist()
 
 
-def regression(formula="y ~ x", **data):
-    return {"target": {"family": "regression", "params": {"formula": formula}, "data": data}, "seed": 1}
-
-
 def test_a_fits_picture_and_outline_are_its_owners_alone(strict):
-    job = strict.run(regression(x=X, y=NOISE))
+    job = strict.run(regression("y ~ x", {"x": X, "y": NOISE}))
     path = f"/v1/jobs/{job['id']}"
     assert strict.client.get(f"{path}/plots/fit").json()["panels"][0]["layers"][1]["value"] == NOISE
     assert strict.client.get(f"{path}/outline").json()["inputs"][0]["name"] == "x"
@@ -29,7 +26,7 @@ def test_a_fits_picture_and_outline_are_its_owners_alone(strict):
 def test_a_batchs_groups_come_troubled_first_and_each_has_its_picture(service):
     data = {"g": ["Ärla"] * 40 + ["bent"] * 40 + ["void"], "x": X * 2 + [1]}
     data["y"] = NOISE + [(x - 20) ** 2 + noise for x, noise in zip(X, NOISE, strict=True)] + [None]
-    path = f"/v1/jobs/{service.run(regression(**data) | {'by': 'g'})['id']}"
+    path = f"/v1/jobs/{service.run(regression('y ~ x', data) | {'by': 'g'})['id']}"
 
     def groups(**query):
         return service.client.get(f"{path}/groups", params=query).json()
@@ -37,7 +34,7 @@ def test_a_batchs_groups_come_troubled_first_and_each_has_its_picture(service):
     failed, bent, sound = groups()["groups"]
     assert (failed["label"], failed["summary"], bool(failed["error"])) == ("void", [], True)
     assert (bent["label"], bent["fits_data"]) == ("bent", False)
-    assert "`x`" in sound["answer"]
+    assert "goes with" in sound["answer"]
     assert groups(search="äR") == groups(label="Ärla") == {"total": 1, "groups": [sound]}
     assert groups(offset=1, limit=1) == {"total": 3, "groups": [bent]}
     picture = service.client.get(f"{path}/plots/fit", params={"group": "Ärla"}).json()
@@ -47,7 +44,7 @@ def test_a_batchs_groups_come_troubled_first_and_each_has_its_picture(service):
 
 
 def test_jobs_are_found_by_label_family_formula_and_id(service):
-    fit = service.run(regression("Größe_1 ~ x", x=X, Größe_1=NOISE) | {"label": "ZÜRICH 100%\0", "loo": True})
+    fit = service.run(regression("Größe_1 ~ x", {"x": X, "Größe_1": NOISE}) | {"label": "ZÜRICH 100%\0", "loo": True})
     prediction = service.client.post(f"/v1/jobs/{fit['id']}/predict?wait=30").json()
 
     def found(search):

@@ -19,7 +19,7 @@ UNTIL_PLOTTED = """async click => {
     const old = document.querySelector(".plots figure");
     const started = click ? performance.now() : 0;
     document.querySelector(click)?.click();
-    const plotted = () => document.querySelectorAll("svg:has(path)").length === 6;
+    const plotted = () => document.querySelectorAll(".sampler svg:has(path)").length === 6;
     while (!plotted() || (click && old.isConnected)) await new Promise(requestAnimationFrame);
     return performance.now() - started;
 }"""
@@ -32,7 +32,7 @@ def measure(browser, service, job_id):
         devtools = context.new_cdp_session(page)
         devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
         server_started = sum(service.api.process.cpu_times()[:2])
-        page.goto(f"{service.url}/#/jobs/{job_id}")
+        page.goto(f"{service.url}/#/jobs/{job_id}?plot=")
         opening = page.evaluate(UNTIL_PLOTTED, None)
         server = 1000 * (sum(service.api.process.cpu_times()[:2]) - server_started)
         metrics = {each["name"]: each["value"] for each in devtools.send("Performance.getMetrics")["metrics"]}

@@ -2,6 +2,11 @@
 
 import { askForKey, storedKey } from "./key.js";
 
+const PROBE_MILLISECONDS = 2000;
+
+let isReachable = true;
+let onConnection;
+
 /** `status` is 0 if the server was out of reach. `faults` are a 422's `{pointer, detail}`. */
 export class ApiError extends Error {
   constructor(message, status = 0, faults = []) {
@@ -22,12 +27,13 @@ export function address(path, query = {}) {
 }
 
 /** The response, if it is a success. When the server wants a key, this asks the user for one and tries again. */
-export async function call(path, { query, method = "GET", body, signal } = {}) {
+export async function call(path, { query, method = "GET", body, headers: own, signal } = {}) {
   for (;;) {
     const key = storedKey();
-    const headers = { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }) };
+    const headers = { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }), ...own };
     const request = { method, headers, body, signal, cache: "no-store" };
     const response = await fetch(address(path, query), request).catch(unreachable);
+    noteConnection(![502, 503, 504].includes(response.status));
     if (response.ok) return response;
     if (response.status !== 401) throw await refusal(response);
     if (key === storedKey() && !(await askForKey())) throw new ApiError("This server needs an API key.", 401);
@@ -54,8 +60,25 @@ export function pause(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
+/** `listener` is told each time that the server goes out of reach, or comes back. */
+export function followConnection(listener) {
+  onConnection = listener;
+}
+
+async function noteConnection(reached) {
+  if (reached === isReachable) return;
+  onConnection((isReachable = reached));
+  while (!isReachable) {
+    await pause(PROBE_MILLISECONDS);
+    const probe = await fetch(new URL("readyz", document.baseURI), { cache: "no-store" }).catch(() => null);
+    if (probe?.ok) noteConnection(true);
+  }
+}
+
 function unreachable(error) {
-  throw error.name === "AbortError" ? error : new ApiError("The server is out of reach.");
+  if (error.name === "AbortError") throw error;
+  noteConnection(false);
+  throw new ApiError("The server is out of reach.");
 }
 
 async function refusal(response) {

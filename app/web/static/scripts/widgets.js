@@ -1,7 +1,50 @@
 // Controls that several views use.
 
-import { fill, h } from "./dom.js";
+import { fill, h, setTitle } from "./dom.js";
 import { count } from "./format.js";
+
+const TYPING_MILLISECONDS = 250;
+const KEEP_BLOB_MILLISECONDS = 60_000;
+
+export function pageHeading(title, lead, controls) {
+  setTitle(title);
+  return h(
+    "div.heading",
+    h("div", h("h1", { tabindex: -1, dir: "auto" }, title), lead && h("p.quiet", lead)),
+    controls,
+  );
+}
+
+export function verdictCard(tone, title, ...content) {
+  const words = h("div.words", h("h2.toned", title), content);
+  return h("section.card.verdict", { "aria-label": "Verdict", "data-tone": tone }, words);
+}
+
+export function badge(tone, words) {
+  return h("span.badge", { "data-tone": tone }, words);
+}
+
+/** For what may be wider than the screen. It takes the focus, so that the keyboard can scroll it. */
+export function scroller(label, content) {
+  return h("div.scrolls", { tabindex: 0, role: "group", "aria-label": label }, content);
+}
+
+/** `onSearch` gets the text once the typing pauses. */
+export function searchBox(label, value, onSearch) {
+  let timer;
+  const oninput = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => box.isConnected && onSearch(box.value.trim()), TYPING_MILLISECONDS);
+  };
+  const box = h("input", { type: "search", placeholder: label, "aria-label": label, maxlength: 200, value, oninput });
+  return box;
+}
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEEP_BLOB_MILLISECONDS);
+}
 
 /** A card under a heading, with any controls beside the heading. */
 export function section(title, controls, ...content) {
@@ -26,19 +69,22 @@ export function ask(title, submitButton, content) {
   });
 }
 
-/** An event handler that runs `action` one at a time, and puts the message of its failure in `outlet`. */
-export function attempt(outlet, action) {
+/**
+ * An event handler that runs `action` one at a time, and puts the message of its failure in `outlet`.
+ * `button`, or else the event's target, shows that it is busy.
+ */
+export function attempt(outlet, action, button) {
   let busy = false;
   return async (event) => {
     event.preventDefault();
     if (busy) return;
-    const control = event.currentTarget;
+    const control = button ?? event.currentTarget;
     control.ariaBusy = busy = true;
     fill(outlet);
     try {
       await action();
     } catch (error) {
-      if (error.name !== "AbortError") fill(outlet, error.message);
+      showError(outlet, error);
     }
     control.ariaBusy = busy = false;
   };
@@ -47,6 +93,25 @@ export function attempt(outlet, action) {
 /** Where `attempt` puts its messages. It takes no room while it is empty. */
 export function errorOutlet() {
   return h("p.error", { role: "alert" });
+}
+
+export function showError(outlet, error) {
+  if (error.name !== "AbortError") fill(outlet, h("span", { "data-passing": Boolean(error.transient) }, error.message));
+}
+
+/** Once the server is back, messages that it was out of reach are no longer true. */
+export function clearPassingErrors() {
+  for (const message of document.querySelectorAll("[data-passing]")) message.remove();
+}
+
+export function faultList(faults) {
+  const countsRows = faults.some(({ detail }) => /\brow \d/.test(detail));
+  const note = countsRows && h("li.note", "Row 0 is the first below the headings.");
+  return h(
+    "ul.faults",
+    faults.map(({ detail }) => h("li", prose(detail))),
+    note,
+  );
 }
 
 /** The server's sentences, which have code between backticks. */

@@ -14,7 +14,7 @@ const STATEMENTS = [
 ];
 
 export function exampleText(family) {
-  return laidOut(JSON.stringify({ label: `${family.name} example`, ...family.example }));
+  return laidOut(JSON.stringify(family.example));
 }
 
 /** The family whose example a newcomer sees. */
@@ -27,7 +27,14 @@ export function familyGuide(families, onPick) {
   const named = (name) => families.find((family) => family.name === name);
   const groups = Object.entries(KINDS).map(([kind, label]) => {
     const names = families.filter((family) => family.kind === kind).map(({ name }) => name);
-    return names.length > 0 && h("optgroup", { label }, names.sort().map((name) => h("option", name)));
+    return (
+      names.length > 0 &&
+      h(
+        "optgroup",
+        { label },
+        names.sort().map((name) => h("option", name)),
+      )
+    );
   });
   const menu = h(
     "select",

@@ -43,12 +43,23 @@ export function textField(label, onEdit) {
       changed();
     },
     select({ start, end, line }) {
-      area.blur(); // Gaining the focus is what scrolls a textarea to its selection.
       area.setSelectionRange(start, end);
       area.focus();
-      copy.children[line - 1]?.scrollIntoView({ block: "center" });
+      if (copy.children.length > 0) copy.children[line - 1]?.scrollIntoView({ block: "center" });
+      else reveal(area, start);
     },
   };
+}
+
+/** A textarea does not scroll to a selection that a script makes, so a twin measures the text before it. */
+function reveal(area, offset) {
+  const twin = area.cloneNode();
+  twin.value = area.value.slice(0, offset + 1);
+  Object.assign(twin.style, { height: 0, overflow: "hidden", width: `${area.clientWidth}px`, visibility: "hidden" });
+  area.after(twin);
+  area.scrollTop = twin.scrollHeight - area.clientHeight / 2;
+  twin.remove();
+  area.scrollIntoView({ block: "nearest" });
 }
 
 /** For each line, its runs of `[kind, text]`. */

@@ -44,7 +44,10 @@ export function findings(field) {
         ["Observes", observed],
       ].map(([term, listed]) => listed.length > 0 && [h("dt", term), h("dd.tags", tags(listed))]);
       const size = [h("dt", "Stores"), h("dd", `about ${bytes(output_bytes)} of draws`)];
-      show(warnings.length ? "caution" : "good", "Ready to run", h("dl.facts", rows, size), warningList(warnings));
+      const unobserved =
+        observed.length === 0 && h("p", "No data are on the left of a ~ statement, so none are observed.");
+      const tone = warnings.length > 0 || unobserved ? "caution" : "good";
+      show(tone, "Ready to run", unobserved, h("dl.facts", rows, size), warningList(warnings));
     },
   };
 }

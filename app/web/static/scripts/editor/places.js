@@ -1,27 +1,15 @@
-// Where in a job's text each of the server's faults lies.
+// Where in a job's text each fault lies.
 
 import { isContainer, spanAt } from "../json/spans.js";
 
-const SYNTAX = /^The body is not valid JSON: .* at line (\d+) column (\d+)\./s;
 const STATEMENT = /^In statement \d+ \((.*?)(?:\.\.\.)?\)(?:, column (\d+))?: /s;
 const FORMULA = /^In the formula, at character (\d+): /;
 const WORD = /^[\p{L}\p{N}_]+/u;
 
 /** `{start, end, line}`, or null for a fault that has no place. Lines count from 1. */
-export function placeOf(text, { pointer, detail }) {
-  const span = pointer ? pointerSpan(text, pointer, detail) : syntaxSpan(text, detail);
-  return span && { ...span, line: text.slice(0, span.start).split("\n").length };
-}
-
-function syntaxSpan(text, detail) {
-  const [, line, column] = SYNTAX.exec(detail) ?? [];
-  if (!line || !text.trim()) return null;
-  const lines = text.split("\n", Number(line));
-  const lastLine = lines.pop();
-  const before = new TextEncoder().encode(lastLine).slice(0, Math.max(0, column - 1)); // The parser counts bytes.
-  const offset = lines.reduce((sum, each) => sum + each.length + 1, new TextDecoder().decode(before).length);
-  const start = text.slice(0, offset + 1).trimEnd().length - 1; // A blank cannot be seen to be marked.
-  return wordAt(text, Math.max(0, start));
+export function placeOf(text, { pointer, detail, span: known }) {
+  const span = pointer ? pointerSpan(text, pointer, detail) : known;
+  return !span ? null : { ...span, line: text.slice(0, span.start).split("\n").length };
 }
 
 function pointerSpan(text, pointer, detail) {

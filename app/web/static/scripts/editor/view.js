@@ -1,65 +1,67 @@
-// The editor, for a new job, a copy of an old one, or a prediction.
+// The editor of JSON, for a job or a prediction.
 
-import { json, submittedText } from "../api.js";
-import { h, setTitle } from "../dom.js";
+import { json } from "../api.js";
+import { checker } from "../checker.js";
+import { h } from "../dom.js";
 import { jobName } from "../format.js";
-import { laidOut } from "../json/rewrite.js";
+import { pageHeading } from "../widgets.js";
 import { exampleText, familyGuide, firstFamily } from "./families.js";
-import { MAX_BYTES, TOO_LARGE, workbench } from "./workbench.js";
+import { workbench } from "./workbench.js";
 
-const CHECK_AFTER_MILLISECONDS = 350;
 const PREDICTION_HELP =
-  'As it stands, this simulates the rows that were fitted. Add "data" with new rows and no outcome to predict ' +
+  'Without "data", this simulates the rows that were fitted. Add "data" with new rows and no outcome to predict ' +
   'those, or "derive" with statements such as "high = y > 10".';
 
-export async function newJob(signal, copy) {
+let handedOver;
+
+/** Goes to the editor at `address`, with this text in place of its draft, which is set aside. */
+export function openInEditor(address, text, { replace = false } = {}) {
+  handedOver = text;
+  if (replace) location.replace(address);
+  else location.assign(address);
+}
+
+export async function jobEditor(signal) {
   const { families } = await json("families", { signal });
   const guide = familyGuide(families, (text) => editor.replaceText(text));
-  let timer, check;
+  const check = checker(signal, {
+    onSound: (validation) => editor.found.showValidation(validation),
+    onFaults: (faults) => editor.found.showFaults(faults),
+    onUnchecked: (message) => editor.found.showNote("Not checked", message),
+  });
 
-  function onEdit(text) {
+  function onEdit(text, isJson) {
     guide.follow(text);
     editor.found.element.ariaBusy = true;
-    clearTimeout(timer);
-    check?.abort();
-    timer = setTimeout(validate, timer ? CHECK_AFTER_MILLISECONDS : 0, text);
-  }
-
-  async function validate(body) {
-    check = new AbortController();
-    const options = { method: "POST", body, signal: AbortSignal.any([signal, check.signal]) };
-    try {
-      editor.found.showValidation(await json("validate", options));
-    } catch (error) {
-      if (error.faults?.length) editor.found.showFaults(error.faults);
-      else if (!options.signal.aborted) editor.found.showNote("Not checked", error.message);
-    }
+    check(isJson ? text : null);
   }
 
   const editor = workbench(signal, "jobs", { menu: guide.menu, reference: guide.reference, onEdit });
   editor.found.showNote("Checking", "The server is reading the job.");
-  editor.start(exampleText(firstFamily(families)), copy);
-  return page("New job", "Start from an example, or write your own. It is checked as you type.", editor);
+  editor.start(exampleText(firstFamily(families)), takeHandedOver());
+  const lead = "Start from an example, or write your own. It is checked as you type.";
+  return h("div", pageHeading("New job as JSON", lead, h("a.button", { href: "#/" }, "Use the form")), editor.element);
 }
 
-export async function newPrediction(signal, fitId, copy) {
+export async function predictionEditor(signal, fitId) {
   const fit = await json(`jobs/${fitId}`, { signal });
   const onEdit = () => editor.found.showNote("What to predict", PREDICTION_HELP);
   const editor = workbench(signal, `jobs/${fitId}/predict`, { onEdit });
-  const label = [...`Prediction from ${jobName(fit)}`].slice(0, 200).join("");
-  editor.start(JSON.stringify({ label }, null, 2), copy);
-  const link = h("a", { href: `#/jobs/${fitId}` }, jobName(fit));
-  return page("New prediction", ["From the stored draws of ", link, ", with no refit."], editor);
+  editor.start(JSON.stringify({ label: predictionLabel(fit) }, null, 2), takeHandedOver());
+  const form = h("a.button", { href: `#/jobs/${fitId}/predict` }, "Use the form");
+  return h("div", pageHeading("New prediction as JSON", predictionLead(fit), form), editor.element);
 }
 
-export async function editCopy(signal, id) {
-  const [job, text] = await Promise.all([json(`jobs/${id}`, { signal }), submittedText(id, MAX_BYTES, signal)]);
-  if (text === null) throw new Error(TOO_LARGE);
-  history.replaceState(null, "", job.fit_id ? `#/jobs/${job.fit_id}/predict` : "#/");
-  return job.fit_id ? newPrediction(signal, job.fit_id, laidOut(text)) : newJob(signal, laidOut(text));
+export function predictionLabel(fit) {
+  return [...`Prediction from ${jobName(fit)}`].slice(0, 200).join("");
 }
 
-function page(title, lead, editor) {
-  setTitle(title);
-  return h("div", h("div.heading", h("div", h("h1", { tabindex: -1 }, title), h("p.quiet", lead))), editor.element);
+export function predictionLead(fit) {
+  return ["From the stored draws of ", h("a", { href: `#/jobs/${fit.id}` }, jobName(fit)), ", with no refit."];
+}
+
+function takeHandedOver() {
+  const text = handedOver;
+  handedOver = undefined;
+  return text;
 }

@@ -5,7 +5,6 @@ import { count, counted, duration, fixed, percent } from "../format.js";
 import { prose, section } from "../widgets.js";
 
 const MAX_UPDATES = 20;
-const HIGHER_IS_BETTER = "Among fits to the same data, higher is better.";
 
 export function runDetails({ result, fit_id }) {
   const { seconds } = result;
@@ -25,6 +24,7 @@ export function runDetails({ result, fit_id }) {
   return section(
     "How it ran",
     null,
+    !fit_id && keyFigures(result),
     result.explanation && h("p", prose(result.explanation)),
     facts([...(fit_id ? [] : ofSampler), ["Time", times.join(", ")], ["Seed", String(result.seed)]]),
   );
@@ -36,17 +36,20 @@ export function modelSection({ model }) {
 }
 
 export function modelScores({ loo, log_evidence, log_evidence_error }) {
-  return [loo && looSection(loo), log_evidence !== null && evidenceSection(log_evidence, log_evidence_error)];
+  const scores = [loo && looSection(loo), log_evidence !== null && evidenceSection(log_evidence, log_evidence_error)];
+  return scores.some(Boolean) && h("div.stack", scores);
 }
 
-function looSection({ elpd, se, p_loo, pareto_k }) {
+function looSection({ p_loo, pareto_k }) {
   const rows = pareto_k.good + pareto_k.bad + pareto_k.very_bad;
   return section(
     "Leave-one-out",
     null,
-    h("p.quiet", `How well the model predicts rows that it has not seen. ${HIGHER_IS_BETTER}`),
+    h(
+      "p.quiet",
+      "Use Compare to rank this fit against others. It sets them side by side row by row, as lone scores cannot.",
+    ),
     facts([
-      ["Expected log density", `${fixed(elpd, 1)} ± ${fixed(se, 1)}`],
       ["Effective parameters", fixed(p_loo, 1)],
       ["Reliable rows", `${count(pareto_k.good)} of ${count(rows)} (Pareto k up to ${fixed(pareto_k.threshold, 2)})`],
     ]),
@@ -57,8 +60,25 @@ function evidenceSection(logEvidence, error) {
   return section(
     "Evidence",
     null,
-    h("p.quiet", `How likely the data are under the model and its priors. ${HIGHER_IS_BETTER}`),
+    h(
+      "p.quiet",
+      "How likely the data are under the model and its priors. Among fits to the same data, higher is better.",
+    ),
     facts([["Log evidence", `${fixed(logEvidence, 2)} ± ${fixed(error, 2)}`]]),
+  );
+}
+
+function keyFigures({ r_hat, chains, draws, acceptance_rate, divergences, method }) {
+  const figures = [
+    ["Worst R-hat", fixed(r_hat, 3)],
+    ["Draws", `${chains} × ${count(draws)}`],
+    ["Acceptance", percent(acceptance_rate)],
+    divergences !== null && ["Divergences", count(divergences)],
+    ["Method", method.replace("nuts", "NUTS").replace("_hastings", "-Hastings").replace("_", " ")],
+  ];
+  return h(
+    "dl.figures",
+    figures.filter(Boolean).map(([term, value]) => h("div", h("dt", term), h("dd", value))),
   );
 }
 
@@ -71,5 +91,8 @@ function updateList(updates) {
 }
 
 function facts(entries) {
-  return h("dl.facts", entries.filter(([, value]) => value).map(([term, value]) => [h("dt", term), h("dd", value)]));
+  return h(
+    "dl.facts",
+    entries.filter(([, value]) => value).map(([term, value]) => [h("dt", term), h("dd", value)]),
+  );
 }

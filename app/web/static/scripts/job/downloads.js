@@ -3,7 +3,7 @@
 import { address, call } from "../api.js";
 import { h } from "../dom.js";
 import { storedKey } from "../key.js";
-import { attempt, errorOutlet, section } from "../widgets.js";
+import { attempt, errorOutlet, save, section } from "../widgets.js";
 
 const FORMATS = [
   ["csv", "CSV", "A row for each draw, for spreadsheets and R."],
@@ -16,7 +16,6 @@ const SUMMARY_FORMATS = [
   ["json", "JSON", "The same rows, as objects."],
   ["arrow", "Arrow", "The CSV's columns in binary, for pandas, Polars and DuckDB."],
 ];
-const KEEP_BLOB_MILLISECONDS = 60_000;
 
 export function downloads(job) {
   const isBatch = Boolean(job.result.groups);
@@ -30,12 +29,6 @@ export function downloads(job) {
     return h("li", control, h("span.quiet", use));
   });
   return section(`Download the ${isBatch ? "summary" : "draws"}`, null, h("ul.downloads", entries), errors);
-}
-
-export function save(blob, name) {
-  const href = URL.createObjectURL(blob);
-  h("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), KEEP_BLOB_MILLISECONDS);
 }
 
 async function fetchAndSave(path, format) {

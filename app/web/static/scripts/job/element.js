@@ -36,7 +36,10 @@ function plots(data, row) {
   const note = data.non_finite > 0 && h("p.note", omitted);
   if (!data.histogram) return h("p.empty", omitted);
   if (data.constant !== null) {
-    return [h("p.empty", `Every ${note ? "finite " : ""}draw of ${data.name} is ${figure(data.constant)}.`), note];
+    return [
+      h("p.empty", `Every ${note ? "finite " : ""}draw of ${data.name} is ${row.dates?.q50 ?? figure(data.constant)}.`),
+      note,
+    ];
   }
-  return [tracePlot(data), densityPlot(data, row), rankPlot(data), autocorrelationPlot(data), note];
+  return [tracePlot(data, row), densityPlot(data, row), rankPlot(data), autocorrelationPlot(data), note];
 }

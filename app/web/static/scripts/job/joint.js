@@ -1,6 +1,7 @@
 // The plots that set elements side by side: their intervals, and one against another.
 
 import { fill, h } from "../dom.js";
+import { splitName } from "../format.js";
 import { intervalPlot } from "../plots/intervals.js";
 import { pairPlot } from "../plots/pair.js";
 import { pager, section } from "../widgets.js";
@@ -9,19 +10,16 @@ import { picker } from "./picker.js";
 
 const PAGE_SIZE = 16;
 
-/** Shows the chosen element with the rest of its array. A scalar goes with all that fits, or else with the scalars. */
+/** Shows the chosen element with the rest of its array. Other variables have other units, so they share no axis. */
 export function intervalSection(summary) {
   const outlet = h("div");
-  const pages = pager(PAGE_SIZE, (rows) => fill(outlet, intervalPlot(rows, chosen)));
-  const arrayOf = ({ name }) => name.slice(0, name.indexOf("[") + 1);
-  let chosen;
+  const pages = pager(PAGE_SIZE, (rows) => fill(outlet, intervalPlot(rows, whole)));
+  let whole;
   return {
     element: section("Intervals", null, outlet, pages.element),
     choose(row) {
-      chosen = row;
-      const showAll = !arrayOf(row) && summary.length <= PAGE_SIZE;
-      const rows = showAll ? summary : summary.filter((each) => arrayOf(each) === arrayOf(row));
-      pages.setRows(rows, rows.indexOf(row));
+      whole = summary.filter(({ name }) => splitName(name)[0] === splitName(row.name)[0]);
+      pages.setRows(whole, whole.indexOf(row));
     },
   };
 }
@@ -31,8 +29,11 @@ export function pairSection({ id, result }, signal) {
   const outlet = h("div.pair");
   const load = loader(outlet, `jobs/${id}/plots/pair`, signal);
   const pair = firstPair(result);
-  const show = () => load({ x: pair.x.name, y: pair.y.name }, (data) => pairPlot(data, pair.x.name, pair.y.name));
-  const pickers = [["x", "Across"], ["y", "Up"]].map(([axis, label]) => {
+  const show = () => load({ x: pair.x.name, y: pair.y.name }, (data) => pairPlot(data, pair.x, pair.y));
+  const pickers = [
+    ["x", "Across"],
+    ["y", "Up"],
+  ].map(([axis, label]) => {
     const names = picker(label, result.summary, (row) => {
       pair[axis] = row;
       show();

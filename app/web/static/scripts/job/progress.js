@@ -13,12 +13,13 @@ const PHASES = {
   sampling: ["Sample", "Sampling"],
   diagnostics: ["Check", "Checking the draws"],
 };
+const UNKNOWN = "Progress unknown";
 
 // The page waits on the job in short calls. An event stream in each of six tabs would take every connection that a
 // browser allows to one host.
 const WAIT_SECONDS = 0.5;
 
-export function followProgress(job, signal, onFinish) {
+export function followProgress(job, signal, onFinish, onGone) {
   const title = h("h2");
   const share = h("span.share", { "aria-hidden": "true" });
   const bar = h("progress", { "aria-label": "Progress of this phase" });
@@ -36,13 +37,24 @@ export function followProgress(job, signal, onFinish) {
     setTitle(`${words} ${share.textContent}`);
   }
 
+  function showUnknown() {
+    if (title.textContent !== UNKNOWN) fill(title, UNKNOWN);
+    fill(share);
+    bar.value = 0;
+    for (const step of steps) step.ariaCurrent = null;
+    setTitle(UNKNOWN);
+  }
+
   async function follow() {
     while (!signal.aborted) {
       const paced = pause(1000 * WAIT_SECONDS); // A server that is stopping answers at once.
       const state = await json(`jobs/${job.id}`, { query: { wait: WAIT_SECONDS }, signal }).catch((error) => error);
+      if (state.status === 404) return onGone();
       if (state instanceof Error) {
+        if (signal.aborted) return;
         const message = state.message + (state.transient ? " Trying again." : "");
         if (connection.textContent !== message) fill(connection, message);
+        showUnknown();
         if (!state.transient) return;
       } else if (isUnfinished(state)) {
         fill(connection);

@@ -1,11 +1,10 @@
-// The curl command that runs a job again, to the same draws.
+// The curl command that runs a job again.
 
 import { address, submittedText } from "../api.js";
 import { fill, h } from "../dom.js";
-import { laidOut, withSeed } from "../json/rewrite.js";
+import { laidOut, withMember } from "../json/rewrite.js";
 import { storedKey } from "../key.js";
-import { attempt, errorOutlet, section } from "../widgets.js";
-import { save } from "./downloads.js";
+import { attempt, errorOutlet, save, section, showError } from "../widgets.js";
 
 /** A larger job goes in a file, which the command names. */
 const MAX_INLINE_BYTES = 20_000;
@@ -26,21 +25,34 @@ export function repeatSection(job, signal) {
   }
 
   async function saveJob() {
-    save(new Blob([withSeed(await submittedText(job.id, Infinity), job.seed)]), "job.json");
+    save(new Blob([withMember(await submittedText(job.id, Infinity), "seed", job.seed)]), "job.json");
   }
 
   function show(text) {
-    fill(command, curl(job, text && laidOut(withSeed(text, job.seed))));
+    fill(command, curl(job, text && laidOut(withMember(text, "seed", job.seed))));
     fill(
       note,
-      text ? "The same job and seed give the same draws." : "This job is large, so save job.json first.",
+      !text && "This job is large, so save job.json first. ",
+      promise(job),
       storedKey() && " Set DRAWBRIDGE_API_KEY to your key.",
     );
   }
 
-  submittedText(job.id, MAX_INLINE_BYTES, signal).then(show, (error) => fill(errors, error.message));
+  submittedText(job.id, MAX_INLINE_BYTES, signal).then(show, (error) => showError(errors, error));
   const actions = h("div.actions", h("button", { onclick: attempt(errors, saveJob) }, "Save job.json"), copyButton);
-  return section("Repeat it with curl", actions, command, note, errors);
+  const element = section("Repeat it with curl", actions, command, note, errors);
+  element.classList.add("repeat");
+  return element;
+}
+
+function promise({ result, status }) {
+  if (status !== "succeeded") return "It submits the same job with the same seed.";
+  const wasCutShort = result.warnings.some(
+    ({ code, message }) => code === "deadline" || (code === "groups_failed" && /time/i.test(message)),
+  );
+  return wasCutShort
+    ? "This run met its timeout, so how far it got depended on the clock. Another run will give other draws."
+    : "The same job and seed give the same draws, unless a timeout cuts the run short.";
 }
 
 function curl({ fit_id }, body) {

@@ -20,13 +20,13 @@ export function laidOut(text, span = rootSpan(text), indent = "") {
   return `${open}\n${inner}${lines.join(`,\n${inner}`)}\n${indent}${close}`;
 }
 
-/** The request with the seed that it ran with, which the server drew if the request had none. */
-export function withSeed(text, seed) {
+/** An object with `key` set to a number or a truth value. */
+export function withMember(text, key, value) {
   const root = rootSpan(text);
-  if (children(text, root).next().done) return `{"seed": ${seed}}`;
-  const given = childAt(text, root, "seed");
-  if (given) return text.slice(0, given.start) + seed + text.slice(given.end);
-  return `${text.slice(0, root.end - 1).trimEnd()}, "seed": ${seed}}`;
+  if (children(text, root).next().done) return `{"${key}": ${value}}`;
+  const given = childAt(text, root, key);
+  if (given) return text.slice(0, given.start) + value + text.slice(given.end);
+  return `${text.slice(0, root.end - 1).trimEnd()}, "${key}": ${value}}`;
 }
 
 function filled(parts, width) {

@@ -5,7 +5,7 @@ import { domainOf } from "./scales.js";
 
 export function autocorrelationPlot({ name, autocorrelation: { lags, values } }) {
   const hint = "How alike draws are, by the distance between them. It should soon fall to 0.";
-  return chart({ title: "Autocorrelation", description: `Autocorrelation of ${name}`, hint }, (width, height) => {
+  return chart({ title: `Autocorrelation of ${name}`, hint }, (width, height) => {
     const across = { lower: 0, upper: lags.at(-1) || 1, whole: true };
     const { x, y, left, right, axes } = frame(width, height, across, domainOf([-0.1, 1, ...values.flat()]));
     const curves = values.map((correlations, chain) => {

@@ -10,16 +10,31 @@ export function chainClass(chain) {
   return `chain-${chain % CHAIN_COLOURS}`;
 }
 
-/** `draw(width)` gives the SVG's children. It is called again when the width changes, so that text keeps its size. */
-export function chart({ title, description, hint, height = 200 }, draw) {
-  const picture = svg("svg", { role: "img", "aria-label": description, height });
+/**
+ * `draw(width, height)` gives the SVG's children. It is called again when the width changes, so that text keeps its
+ * size. `height` may be a function of the width.
+ */
+export function chart({ title, description = title, legend, hint, height = 200 }, draw) {
+  const heightAt = typeof height === "function" ? height : () => height;
+  const picture = svg("svg", { role: "img", "aria-label": description, height: heightAt(innerWidth) });
+  let drawnWidth;
+
+  function redraw(width) {
+    picture.setAttribute("height", heightAt(width));
+    fill(picture, draw(width, heightAt(width)));
+  }
+
   const holder = h("div", picture);
   const observer = new ResizeObserver(([{ contentRect }]) => {
     if (!holder.isConnected) observer.disconnect();
-    else if (contentRect.width > 0) fill(picture, draw(contentRect.width, height));
+    // The height must not change while sizes are being observed, so the drawing waits for the next frame.
+    else if (contentRect.width > 0 && contentRect.width !== drawnWidth) {
+      drawnWidth = contentRect.width;
+      requestAnimationFrame(() => redraw(drawnWidth));
+    }
   });
   observer.observe(holder);
-  return h("figure", title && h("h3", title), holder, h("figcaption.note", hint));
+  return h("figure", title && h("h3", title), legend, holder, h("figcaption.note", hint));
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { counted, estimate } from "../format.js";
 import { chainClass, chart, dots, frame, polyline, rectangles } from "./chart.js";
-import { binCentre } from "./scales.js";
+import { binCentre, timeStepOf } from "./scales.js";
 
 export function densityPlot({ name, chains, histogram }, row) {
   const { bins, counts, outside } = histogram;
@@ -13,9 +13,9 @@ export function densityPlot({ name, chains, histogram }, row) {
     ` The chains' ${bins.whole ? "dots" : "lines"} should match.`,
     outside > 0 && ` The axis leaves out ${counted(outside, "draw")} far in the tails.`,
   ];
-  return chart({ title: "Density", description: `Density of ${name}`, hint }, (width, height) => {
+  return chart({ title: `Density of ${name}`, hint }, (width, height) => {
     const up = { lower: 0, upper: 1.03 * Math.max(...pooled, ...curves.flat()), bare: true };
-    const { x, y, left, right, bottom, axes } = frame(width, height, bins, up);
+    const { x, y, left, right, bottom, axes } = frame(width, height, { ...bins, time: timeStepOf(row) }, up);
     const step = (right - left) / bins.count;
     const gap = bins.whole ? step * 0.2 : Math.min(1, step * 0.15);
     const bars = pooled.map((value, bin) => [left + bin * step + gap / 2, y(value), step - gap, bottom - y(value)]);

@@ -3,13 +3,13 @@
 import { h } from "../dom.js";
 import { counted } from "../format.js";
 import { chart, dots, frame, rectangles } from "./chart.js";
-import { binCentre } from "./scales.js";
+import { binCentre, timeStepOf } from "./scales.js";
 
 const SHADES = 12;
 /** Up to this many draws, cells are drawn as the dots of a scatter plot. More would blot it, and so become tiles. */
 const MAX_DRAWS_AS_DOTS = 20_000;
 
-export function pairPlot(data, xName, yName) {
+export function pairPlot(data, across, up) {
   if (!data.x) return h("p.empty", "No draw is finite in both.");
   const divergences = total(data.divergent);
   const hint = [
@@ -17,9 +17,13 @@ export function pairPlot(data, xName, yName) {
     divergences > 0 && ` Red marks ${counted(divergences, "divergence")}: where they gather, the sampler has trouble.`,
     data.outside > 0 && ` The axes leave out ${counted(data.outside, "draw")}.`,
   ];
-  return chart({ description: `${yName} against ${xName}`, hint, height: 340 }, (width, height) => {
-    const titled = (bins, name) => ({ ...bins, title: bins.logarithmic ? `${name} (log scale)` : name });
-    const { x, y, left, right, top, bottom, axes } = frame(width, height, titled(data.x, xName), titled(data.y, yName));
+  return chart({ description: `${up.name} against ${across.name}`, hint, height: 340 }, (width, height) => {
+    const titled = (bins, { name, dates }) => ({
+      ...bins,
+      title: bins.logarithmic ? `${name} (log scale)` : name,
+      time: !bins.logarithmic && timeStepOf({ dates }),
+    });
+    const { x, y, left, right, top, bottom, axes } = frame(width, height, titled(data.x, across), titled(data.y, up));
     const centre = ([i, j]) => [x(binCentre(data.x, i)), y(binCentre(data.y, j))];
     // Tiles end on whole pixels, or seams would show between them.
     const acrossEdge = (bin) => Math.round(left + (bin * (right - left)) / data.x.count);

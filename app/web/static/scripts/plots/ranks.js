@@ -6,7 +6,7 @@ const MIN_ROW_HEIGHT = 14;
 
 export function rankPlot({ name, chains, draws, ranks }) {
   const hint = "Where each chain's draws rank among all. Sound chains stay level with the dashed line.";
-  const options = { title: "Ranks", description: `Ranks of ${name}`, hint };
+  const options = { title: `Ranks of ${name}`, hint };
   return chart({ ...options, height: Math.max(200, 30 + chains * MIN_ROW_HEIGHT) }, (width, height) => {
     const across = { lower: 0, upper: 1, bare: true };
     const { y, left, right, bottom, axes } = frame(width, height, across, { lower: chains, upper: 0, bare: true }, 24);
