@@ -86,7 +86,7 @@ class Output(Document):
 
 class ModelOutline(Document):
     meanings: dict[str, str]
-    """For a ready-made family: a sentence on each variable."""
+    """A sentence on each variable. For a custom model, it quotes the statement."""
     truths: list[str]
     """Those of its variables that are true or false, so that their mean is a chance."""
     observes: bool

@@ -14,7 +14,8 @@ from drawbridge.samplers.families.messages import find_column
 from drawbridge.samplers.families.recipe import FamilyRecipe
 from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.language.calls import OBSERVATION_MODIFIERS
-from drawbridge.samplers.language.syntax import Call, Expression
+from drawbridge.samplers.language.source import excerpt
+from drawbridge.samplers.language.syntax import Call, Expression, Statement
 from drawbridge.samplers.prediction.fit import StoredFit
 from drawbridge.samplers.prediction.latents import group_effects
 from drawbridge.samplers.prediction.request import PredictionRequest
@@ -22,7 +23,7 @@ from drawbridge.samplers.prediction.rows import NewRows
 from drawbridge.samplers.prediction.scope import Scope
 from drawbridge.schemas.pictures import InputColumn, ModelOutline, Output, OutputRole
 
-_MOST_LEVELS = 1000
+_MOST_LEVELS, _LONGEST_STATEMENT = 1000, 200
 
 
 @np.errstate(all="ignore")
@@ -33,7 +34,7 @@ def outline_of(fit: StoredFit) -> ModelOutline:
     reported = {each.name for each in fit.draws.variables if each.reported}
     outputs = [Output(name=name, role="case", title=f"{name} of one new case") for name in outcomes]
     return ModelOutline(
-        meanings=meanings,
+        meanings=meanings if family else {name: _as_written(own[-1]) for name, own in flow.defined.items()},
         truths=list(family.outline.truths) if family else [],
         observes=bool(flow.observed)
         or any(each.kind == "+=" and flow.columns_read([each.right]) for each in flow.statements),
@@ -44,6 +45,12 @@ def outline_of(fit: StoredFit) -> ModelOutline:
         outputs=_family_outputs(fit, family, outputs) if family else outputs,
         rows_are_tied=not family and bool(flow.tied_axes() & flow.tables),
     )
+
+
+def _as_written(statement: Statement) -> str:
+    """Only its author knows what a custom model's variable means, so its statement stands for that."""
+    verb = "A parameter, declared as" if statement.kind == "~" else "Computed as"
+    return f"{verb} `{excerpt(statement.place.text.replace('`', ''), _LONGEST_STATEMENT)}`."
 
 
 def _varies(fit: StoredFit, name: str) -> bool:

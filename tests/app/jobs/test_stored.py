@@ -41,6 +41,7 @@ def test_finished_jobs_are_intact_and_unfinished_ones_run(new_service, cluster, 
 
     assert service.predict(fit["id"], PREDICTION, KEY).json()["id"] == prediction["id"]
     scores = service.client.post(f"/v1/jobs/{fit['id']}/score", json=PREDICTION).json()
+    assert service.client.get(f"/v1/jobs/{fit['id']}/plots/fit").json()["panels"]
     anew = service.predict(fit["id"], PREDICTION, wait=60, include="samples").json()
     assert anew["result"]["samples"]["twice"] == pytest.approx(2 * np.array(fit["result"]["samples"]["gap"]))
     assert scores == {key: anew["result"][key] for key in ("converged", "warnings", "summary")}

@@ -56,6 +56,7 @@ def test_a_custom_model_offers_the_columns_of_its_outcomes_rows_and_names_what_i
     )
     outline = checked_outline(Fit("custom", TABLE, model))
     assert {each.name: each.levels for each in outline.inputs} == {"x": [], "g": ["a", "b"], "n": []}
+    assert outline.meanings["b"] == "A parameter, declared as `b ~ normal(0, 1)`."
     assert (outline.left_out, outline.rows_are_tied) == (["mu"], False)
     assert outline_of(Fit("custom", TABLE, "b ~ normal(0, 1); y ~ normal(b * cumsum(x), 5)").stored).rows_are_tied
 

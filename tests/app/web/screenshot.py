@@ -25,7 +25,7 @@ def main():
         plot(page, "rent by area").wait_for()
         last = region(page, "The data and the fit").bounding_box()
         taken = page.screenshot(clip={"x": 0, "y": 0, "width": WIDTH, "height": last["y"] + last["height"] + 14})
-    Image.open(io.BytesIO(taken)).convert("RGB").quantize(256).save(PICTURE, optimize=True)
+    Image.open(io.BytesIO(taken)).convert("RGB").save(PICTURE, optimize=True)
 
 
 if __name__ == "__main__":

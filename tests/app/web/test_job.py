@@ -49,7 +49,9 @@ def test_a_fit_shows_its_verdict_then_its_figures_plots_and_draws(service, visit
     expect(page.get_by_role("heading", level=2).first).to_have_text("You can use these results")
     expect(plot(page, "y, row by row").locator("circle")).to_have_count(5)
     page.get_by_label("Sampler's figures").check()
-    for row, shown in zip(result["summary"], region(page, "Summary").locator("tbody tr").all(), strict=True):
+    for row, shown in zip(
+        result["summary"], region(page, "Summary").locator("tbody tr:not(.meaning)").all(), strict=True
+    ):
         name, *figures = shown.locator("th, td").all_text_contents()
         fields = ("mean", "q2_5", "q97_5", "q50", "sd", "mcse_mean", "ess_bulk", "ess_tail", "r_hat")
         assert name == row["name"]

@@ -5,10 +5,12 @@
 
 import { isDated, isNumeric } from "../table/preview.js";
 
+/** Formulas invite comparison. Up to this size, the figures for one add little to the time of a fit. */
+const MAX_ROWS_FOR_LOO = 20_000;
 const PLAIN_NAME = /^(?!(?:and|or|not|for|in)$)[A-Za-z_]\w*$/;
 
 export function blankAnswers(family) {
-  return { family: family.name, params: {}, columns: {}, formula: null, by: "", label: "", loo: hasFormula(family) };
+  return { family: family.name, params: {}, columns: {}, formula: null, by: "", label: "", loo: null };
 }
 
 export function hasFormula(family) {
@@ -45,6 +47,7 @@ export function fitToTable(family, answers, table) {
     const obvious = namesake(role, table) ?? (role.holds === "times" && dated.length === 1 && dated[0].name);
     answers.columns[role.name] = kept.length > 0 || !obvious ? kept : [obvious];
   }
+  answers.loo ??= hasFormula(family) && table.rows <= MAX_ROWS_FOR_LOO;
   if (!names.has(answers.by)) answers.by = "";
 }
 

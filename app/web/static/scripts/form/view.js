@@ -82,7 +82,7 @@ export async function formView(signal) {
     draft.family ??= families[0].name;
     const { example: whole, name } = family();
     await source.open(new File([JSON.stringify(whole.target.data)], `${name} example.json`));
-    draft.answers[name] = { ...answersOf(family(), whole, table), loo: blankAnswers(family()).loo };
+    draft.answers[name] = { ...answersOf(family(), whole, table), loo: null };
     show();
     details.querySelector("select").focus();
   }
