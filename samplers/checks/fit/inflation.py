@@ -24,6 +24,8 @@ LEAST_INFLATION = 1.3
 SUSPICION, NEARLY_SURE = 0.1, 0.01
 """A pattern is allowed for if its p-value is under the first and it is large, or else under the second. Otherwise
 noise alone would widen every other fit."""
+_HINT_OF_A_TAIL = 1.15
+"""Squared residuals over what is expected. A sample usually shows about half of what a long tail adds."""
 _ROWS_A_PARAMETER = 5
 """With fewer, a weakened likelihood would overstate a spread that it estimates."""
 _LEAST_DEGREES = 3
@@ -61,7 +63,9 @@ def variance_inflation(residuals: Residuals, found: Mapping[Name, Discrepancy], 
     squares = _pearson(moments, residuals.outcomes) if moments else _of_scores(residuals.z)
     # How much each row counts: alike, in the overall level, and in each coefficient.
     weights = np.stack([squares.information > 0, squares.information])
-    if "unequal_spread" in suspected:
+    # Where the tail is longer than the likelihood's, a few far rows can each pull on one coefficient.
+    has_long_tail = not has_fixed_spread and squares.seen.sum() > _HINT_OF_A_TAIL * squares.expected.sum()
+    if "unequal_spread" in suspected or has_long_tail:
         weights = np.concatenate([weights, _influences(residuals.predictors, squares.information) ** 2])
     weights = weights / np.maximum(weights.max(1, keepdims=True), 1e-300)
     least = np.sqrt(2 * weights**2 @ squares.leverage)  # Rows that are fitted exactly say nothing of the spread.
