@@ -28,7 +28,7 @@ _RESTART_PAUSE_SECONDS = 2
 _LONG_CALL_SECONDS = 0.1
 
 
-class Panel(ctypes.Structure):
+class SharedControls(ctypes.Structure):
     """Memory that a child shares with its parent, so that a running call is steered and watched at no cost."""
 
     _fields_ = (
@@ -63,7 +63,7 @@ class Child:
 
     def __init__(self, program: str, settings: Settings) -> None:
         use_one_blas_thread()
-        self.panel = _SPAWN.RawValue(Panel)
+        self.panel = _SPAWN.RawValue(SharedControls)
         self._socket, theirs = socket.socketpair()
         self._process = _SPAWN.Process(target=_answer_calls, args=(program, settings, self.panel, theirs))
         with theirs:
@@ -185,7 +185,7 @@ class Pool:
         log("A child process ended", logging.WARNING, program=self._program, pid=child.pid, exit_code=exit_code)
 
 
-def _answer_calls(program: str, settings: Settings, panel: Panel, connection: socket.socket) -> None:
+def _answer_calls(program: str, settings: Settings, panel: SharedControls, connection: socket.socket) -> None:
     """The whole life of a child."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)  # These reach a whole process group; the parent decides what to stop.

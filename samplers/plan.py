@@ -30,7 +30,7 @@ _LARGEST_REPORTED_INTERMEDIATE = 100
 
 
 @dataclass(frozen=True)
-class Observed:
+class ObservedShape:
     name: str
     shape: Shape
 
@@ -50,8 +50,8 @@ class Plan:
     """Chains are not extended past this."""
 
     @property
-    def observed(self) -> tuple[Observed, ...]:
-        return tuple(Observed(each.name, each.value.shape) for each in self.model.observations)
+    def observed(self) -> tuple[ObservedShape, ...]:
+        return tuple(ObservedShape(each.name, each.value.shape) for each in self.model.observations)
 
     @property
     def observed_data(self) -> dict[Variable, Floats]:

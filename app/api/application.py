@@ -9,7 +9,7 @@ from drawbridge.app.api import openapi
 from drawbridge.app.api.access import Keys, LocalOnly
 from drawbridge.app.api.bodies import Bodies
 from drawbridge.app.api.dependencies import authenticate
-from drawbridge.app.api.observation import Observation
+from drawbridge.app.api.observation import RequestRecorder
 from drawbridge.app.api.prefix import Prefixed
 from drawbridge.app.api.problems import answer_errors, documented
 from drawbridge.app.api.routes import GUARDED, operations
@@ -45,7 +45,7 @@ def create_application(service: JobService, fits: FitService, keys: Keys) -> Fas
     answer_errors(application)
     if not keys.required:
         application.add_middleware(LocalOnly)
-    application.add_middleware(Observation)
+    application.add_middleware(RequestRecorder)
     if prefix:
         application.add_middleware(Prefixed, prefix=prefix)
 

@@ -20,7 +20,7 @@ _OPEN_REQUEST_SECONDS = 2
 """How long downloads and uploads may go on after the drain."""
 
 
-class Connection(H11Protocol):
+class HttpConnection(H11Protocol):
     """Built on h11, since httptools drops the body of a request that offers HTTP/2, as Java's client does."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -82,7 +82,7 @@ class Server(uvicorn.Server):
         config = uvicorn.Config(
             application,
             lifespan="off",
-            http=Connection,
+            http=HttpConnection,
             ws="none",
             log_config=None,
             access_log=False,

@@ -15,7 +15,7 @@ _CLIENT_CLOSED = 499
 """nginx's status for a request whose client left before the answer."""
 
 
-class Observation:
+class RequestRecorder:
     """Middleware. It records the route's template, since a path or a query may hold a user's text."""
 
     def __init__(self, app: ASGIApp) -> None:

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import orjson
 
 from drawbridge.app.commands.data_files import DataFiles
-from drawbridge.app.commands.outcome import OnProgress, Outcome
+from drawbridge.app.commands.outcome import FinishedJob, OnProgress
 from drawbridge.app.commands.terminal import console
 from drawbridge.app.cpus import available_cores
 from drawbridge.app.exports.selection import Selection
@@ -56,7 +56,7 @@ class _Relay(Monitor):
 
 
 @contextmanager
-def run_here(body: bytes, data: DataFiles, on_progress: OnProgress) -> Iterator[Outcome]:
+def run_here(body: bytes, data: DataFiles, on_progress: OnProgress) -> Iterator[FinishedJob]:
     job = parse_job(parse_body([body]))
     with ExitStack() as stack:
         file, tables = stack.enter_context(tempfile.TemporaryFile()), {}
@@ -67,7 +67,7 @@ def run_here(body: bytes, data: DataFiles, on_progress: OnProgress) -> Iterator[
         stack.enter_context(reading_tables(job, lambda key: DrawsReader.of_file(tables[key])))
         ending = _ending(job, file, _Relay(on_progress))
         state = {"status": None, "label": job.label, "seed": job.seed, "converged": None, "error": None, "result": None}
-        yield Outcome(state | ending, lambda chosen: chosen.write(Selection.of(DrawsReader.of_file(file))))
+        yield FinishedJob(state | ending, lambda chosen: chosen.write(Selection.of(DrawsReader.of_file(file))))
 
 
 def _ending(job: Job, file: BinaryIO, relay: _Relay) -> dict[str, Any]:

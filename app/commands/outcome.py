@@ -9,7 +9,7 @@ OnProgress = Callable[[str, float], None]
 """Hears a phase, and how far it has come."""
 
 
-class Outcome(NamedTuple):
+class FinishedJob(NamedTuple):
     job: dict[str, Any]
     """As the service reports one that has ended."""
     draws: Callable[[Format], Iterator[bytes]]

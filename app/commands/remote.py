@@ -6,14 +6,14 @@ from contextlib import contextmanager, suppress
 
 from drawbridge.app.client import Client, ServiceError
 from drawbridge.app.commands.data_files import DataFiles, with_tables
-from drawbridge.app.commands.outcome import OnProgress, Outcome
+from drawbridge.app.commands.outcome import FinishedJob, OnProgress
 from drawbridge.app.commands.terminal import console, plain
 
 
 @contextmanager
 def run_remote(
     url: str, api_key: str | None, body: bytes, data: DataFiles, on_progress: OnProgress
-) -> Iterator[Outcome]:
+) -> Iterator[FinishedJob]:
     with Client(url, api_key) as client:
         job_id = None
         try:
@@ -28,7 +28,7 @@ def run_remote(
             if job_id is None or error.status == 404:
                 raise
             raise ServiceError(f"{error} (job {job_id} may still be running)", error.status) from None
-        yield Outcome(job, lambda chosen: client.stream(job["id"], chosen.name))
+        yield FinishedJob(job, lambda chosen: client.stream(job["id"], chosen.name))
 
 
 @contextmanager

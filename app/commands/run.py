@@ -12,7 +12,7 @@ import typer
 
 from drawbridge.app.commands.data_files import DataFiles
 from drawbridge.app.commands.options import ApiKey, Url
-from drawbridge.app.commands.outcome import OnProgress, Outcome
+from drawbridge.app.commands.outcome import FinishedJob, OnProgress
 from drawbridge.app.commands.report import print_report
 from drawbridge.app.commands.terminal import (
     Exit,
@@ -95,7 +95,7 @@ def run(
 
 def _runner(
     url: str | None, api_key: str | None
-) -> Callable[[bytes, DataFiles, OnProgress], AbstractContextManager[Outcome]]:
+) -> Callable[[bytes, DataFiles, OnProgress], AbstractContextManager[FinishedJob]]:
     if url:
         from drawbridge.app.commands.remote import run_remote
 

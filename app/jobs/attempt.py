@@ -26,7 +26,7 @@ from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage, open_storage
 from drawbridge.app.logs import log
 from drawbridge.app.memory import MB
-from drawbridge.app.processes import Panel
+from drawbridge.app.processes import SharedControls
 from drawbridge.app.settings import Settings
 from drawbridge.samplers.errors import Cancelled
 from drawbridge.samplers.job import Job, parse_job
@@ -46,7 +46,7 @@ _DRAWS_SHARE = 0.8
 
 
 class PanelMonitor(Monitor):
-    def __init__(self, panel: Panel) -> None:
+    def __init__(self, panel: SharedControls) -> None:
         self._panel = panel
 
     def report(self, phase: Phase, fraction: float) -> None:
@@ -58,7 +58,7 @@ class PanelMonitor(Monitor):
         return int(self._panel.cores)
 
 
-def prepare(settings: Settings, panel: Panel) -> Callable[[Assignment | Portion], Reply]:
+def prepare(settings: Settings, panel: SharedControls) -> Callable[[Assignment | Portion], Reply]:
     if is_compiled():
         warm_up()
     else:
@@ -69,7 +69,7 @@ def prepare(settings: Settings, panel: Panel) -> Callable[[Assignment | Portion]
     return partial(_answer, settings, open_storage(settings, partial(_wait_for_storage, panel)), PanelMonitor(panel))
 
 
-def _wait_for_storage(panel: Panel) -> None:
+def _wait_for_storage(panel: SharedControls) -> None:
     log("The storage for draws is out of reach; trying again", logging.WARNING)
     for _ in range(round(_OUTAGE_PAUSE_SECONDS / _STOP_POLL_SECONDS)):
         if panel.stop:

@@ -15,8 +15,8 @@ from drawbridge.app.jobs import predictions
 from drawbridge.app.jobs.batches.grouping import Grouping
 from drawbridge.app.jobs.conversion import Request, convert, data_of, reading_tables, require_tables
 from drawbridge.app.jobs.messages import (
-    Check,
     Checked,
+    CheckRequest,
     Conversion,
     Converted,
     CustomRequest,
@@ -28,7 +28,7 @@ from drawbridge.app.jobs.messages import (
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage, open_storage
 from drawbridge.app.memory import MB
-from drawbridge.app.processes import Panel
+from drawbridge.app.processes import SharedControls
 from drawbridge.app.settings import Settings
 from drawbridge.app.tables.formats import TableTooLarge
 from drawbridge.samplers.errors import InvalidJob, Problem
@@ -48,12 +48,12 @@ LONG_TABLE, _FIRST_ROWS = 50_000, 5_000
 type Reply = Checked | Converted | bytes | Exception | Failure
 
 
-def prepare(settings: Settings, _: Panel) -> Callable[[Check | Conversion | CustomRequest], Reply]:
+def prepare(settings: Settings, _: SharedControls) -> Callable[[CheckRequest | Conversion | CustomRequest], Reply]:
     check_job(parse_job(FAMILIES["regression"].example))  # Builds the parsers of formulas and of statements.
     return partial(as_reply, settings, partial(_answer, settings, open_storage(settings)))
 
 
-def _answer(settings: Settings, storage: Storage, request: Check | Conversion | CustomRequest) -> Reply:
+def _answer(settings: Settings, storage: Storage, request: CheckRequest | Conversion | CustomRequest) -> Reply:
     if isinstance(request, Conversion):
         with storage.create(request.key) as file:
             return convert(request.upload, file)
@@ -89,7 +89,7 @@ def as_reply[Message](settings: Settings, answer: Callable[[Message], Reply], re
         return Failure.internal(error)
 
 
-def _check(settings: Settings, storage: Storage, request: Check) -> Checked:
+def _check(settings: Settings, storage: Storage, request: CheckRequest) -> Checked:
     document = parse_body(request.body)
     parsed = parse_prediction(document) if request.fit else parse_job(document, is_served=True)
     require_tables(parsed, request.tables)
@@ -107,7 +107,7 @@ def _check(settings: Settings, storage: Storage, request: Check) -> Checked:
     return replace(checked, fingerprint=_fingerprint([checked.fit_id, document])) if request.fingerprint else checked
 
 
-def _check_first_rows(storage: Storage, request: Check, job: Request) -> Checked | None:
+def _check_first_rows(storage: Storage, request: CheckRequest, job: Request) -> Checked | None:
     """Accept a fit of a long table if its first rows pass, so that only its slot reads it all.
 
     A fault in those proves nothing, since a later row may hold the level that is missing. It takes the whole check.
@@ -128,7 +128,7 @@ def _excess(settings: Settings, output_bytes: int, request_bytes: int) -> str | 
     return None
 
 
-def _check_fit(request: Check, job: Job, columns: Collection[str] | None) -> Checked:
+def _check_fit(request: CheckRequest, job: Job, columns: Collection[str] | None) -> Checked:
     """Of a batch, one group stands for all."""
     if job.by:
         grouping = Grouping(job, job.by, columns)

@@ -15,7 +15,7 @@ from drawbridge.samplers.job import Job
 from drawbridge.samplers.prediction.request import PredictionRequest
 
 if TYPE_CHECKING:  # Arrow takes 60 MB, so it is loaded only by a process that meets a table.
-    from drawbridge.app.tables.table_file import Source
+    from drawbridge.app.tables.table_file import IncomingFile
 
 type Request = Job | PredictionRequest
 type OpenFile = Callable[[str], DrawsReader]
@@ -40,7 +40,7 @@ def convert(upload: Upload, file: BinaryIO) -> Converted:
     return Converted(rows, columns, writer.finish())
 
 
-def _open_source(upload: Upload) -> Source:
+def _open_source(upload: Upload) -> IncomingFile:
     from drawbridge.app.tables import delimited, typed
 
     path = Path(upload.path)

@@ -12,8 +12,8 @@ from drawbridge.app.jobs.intake import Intake
 from drawbridge.app.jobs.messages import (
     PART_BYTES,
     Body,
-    Check,
     Checked,
+    CheckRequest,
     CustomRequest,
     FitLocation,
     FitRequestNeeded,
@@ -37,7 +37,9 @@ class FitService:
     async def check_prediction(self, owner: str, fit_id: str, body: Body, fingerprint: bool) -> Checked:
         """Raises `InvalidJob`."""
         fit = await self._fit(owner, fit_id, with_draws=True)
-        checked: Checked = await self._ask(self._jobs.intake, fit, Check(body, _locate(fit), fingerprint=fingerprint))
+        checked: Checked = await self._ask(
+            self._jobs.intake, fit, CheckRequest(body, _locate(fit), fingerprint=fingerprint)
+        )
         self._jobs.require_callable(owner, checked.callback_url)
         return checked
 
@@ -96,7 +98,7 @@ class FitService:
             raise Refused(HTTPStatus.CONFLICT, "The fit met its deadline before its first draw. Give it more time.")
         return fit
 
-    async def _ask(self, children: Intake, fit: Row, request: Check) -> Any:
+    async def _ask(self, children: Intake, fit: Row, request: CheckRequest) -> Any:
         with suppress(FitRequestNeeded):
             return await self._jobs.ask(children, fit.owner, request)
         async with self._one_large_fit.enter(fit.owner) if fit.request_bytes > PART_BYTES else nullcontext():

@@ -10,8 +10,8 @@ from drawbridge.app.errors import Refused
 from drawbridge.app.jobs.messages import (
     CHECKERS_PER_OWNER,
     PART_BYTES,
-    Check,
     Checked,
+    CheckRequest,
     Conversion,
     Converted,
     CustomRequest,
@@ -45,7 +45,7 @@ class Intake:
         """Start the processes, if they start on demand."""
         self._checkers.wanted.set()
 
-    async def check(self, owner: str, request: Check) -> Any:
+    async def check(self, owner: str, request: CheckRequest) -> Any:
         """Raises `InvalidJob`, or what reading a prediction's fit raised."""
         large = self._large_body.enter(owner) if request.body_bytes > PART_BYTES else nullcontext()
         async with large:
@@ -62,7 +62,7 @@ class Intake:
         job: bytes = await self._answer(owner, request)
         return job
 
-    async def _answer(self, owner: str, request: Check | Conversion | CustomRequest) -> Any:
+    async def _answer(self, owner: str, request: CheckRequest | Conversion | CustomRequest) -> Any:
         async with self._any_body.enter(owner):
             reply = await self._ask(request)
         if isinstance(reply, Exception):
@@ -72,7 +72,7 @@ class Intake:
             raise Refused(HTTPStatus.INTERNAL_SERVER_ERROR, reply.message)
         return reply
 
-    async def _ask(self, request: Check | Conversion | CustomRequest) -> Reply:
+    async def _ask(self, request: CheckRequest | Conversion | CustomRequest) -> Reply:
         """A checker that is killed says nothing of the job. One that aborts does: so ends a parser out of memory."""
         aborts = 0
         for _ in range(self._checkers.size + 2):  # Each may have died unnoticed while it was idle.
@@ -94,7 +94,7 @@ class Intake:
         return Refused(HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "2"})
 
 
-async def _call(checker: Child, request: Check | Conversion | CustomRequest) -> Reply:
+async def _call(checker: Child, request: CheckRequest | Conversion | CustomRequest) -> Reply:
     seconds = MAX_CONVERSION_SECONDS if isinstance(request, Conversion) else MAX_CHECK_SECONDS
     call: asyncio.Task[Reply] = asyncio.create_task(checker.call(request))
     try:

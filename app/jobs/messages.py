@@ -110,7 +110,7 @@ class FitLocation:
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckRequest:
     body: Body
     fit: FitLocation | None = None
     """If the body asks for a prediction."""
@@ -136,12 +136,12 @@ class Check:
         return min(steps * (columns + (sum(map(len, self.body)) + self._table_bytes) // 8), 2**62)
 
 
-class Score(Check):
+class Score(CheckRequest):
     """Asks a scorer for the prediction itself, as JSON."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Presentation(Check):
+class Presentation(CheckRequest):
     """Asks a scorer for a fit's picture or, with plain `OutlineOptions`, its outline. The answer is JSON."""
 
     options: OutlineOptions

@@ -6,7 +6,7 @@ from dataclasses import replace
 import orjson
 
 from drawbridge.app.jobs.batches.grouping import Grouping
-from drawbridge.app.jobs.messages import Check, Checked, CustomRequest, FitLocation, GroupFile, GroupsNeeded
+from drawbridge.app.jobs.messages import Checked, CheckRequest, CustomRequest, FitLocation, GroupFile, GroupsNeeded
 from drawbridge.app.jobs.parsing import parse_body
 from drawbridge.app.jobs.storage import Storage
 from drawbridge.app.memory import MB
@@ -22,7 +22,9 @@ from drawbridge.samplers.prediction.request import PredictionRequest
 from drawbridge.samplers.result import Notice
 
 
-def check(storage: Storage, request: Check, prediction: PredictionRequest, columns: Collection[str] | None) -> Checked:
+def check(
+    storage: Storage, request: CheckRequest, prediction: PredictionRequest, columns: Collection[str] | None
+) -> Checked:
     """Runs in a checker. Raises `InvalidJob`."""
     fit = request.fit
     assert fit

@@ -13,7 +13,7 @@ from drawbridge.app.jobs.table import HOLDS_SLOT, Row, jobs, now, owners
 
 
 @dataclass(frozen=True)
-class Place:
+class Vacancy:
     """A free place in a lane."""
 
     express: bool
@@ -70,7 +70,7 @@ _START_NEWEST = _start(_UNTRIED, jobs.c.created_at.desc())
 _TAKE_REGULAR_TURN, _TAKE_EXPRESS_TURN = _take_turn("regular_turn"), _take_turn("express_turn")
 
 
-def claim(connection: sa.Connection, place: Place) -> Row | None:
+def claim(connection: sa.Connection, place: Vacancy) -> Row | None:
     """Begin an attempt at the job whose turn it is, if there is one."""
     lock(connection, Lock.QUEUE)
     limit = place.max_running or _NO_LIMIT
@@ -88,7 +88,7 @@ def has_waiting(connection: sa.Connection) -> bool:
     return connection.execute(_ANY_QUEUED).first() is not None
 
 
-def should_yield(connection: sa.Connection, owner: str, place: Place) -> bool:
+def should_yield(connection: sa.Connection, owner: str, place: Vacancy) -> bool:
     """Whether an owner with a shorter backlog than this one's waits for the express lane."""
     backlog = connection.scalar(sa.select(sa.func.count()).where(_QUEUED, jobs.c.owner == owner))
     others = _EXPRESS_OWNERS.where(owners.c.owner != owner, _count(_UNTRIED) <= backlog).limit(1)

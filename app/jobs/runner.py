@@ -17,7 +17,7 @@ from drawbridge.app.jobs.cluster import Membership
 from drawbridge.app.jobs.database import RETRY_SECONDS, insist
 from drawbridge.app.jobs.housekeeping import keep_house
 from drawbridge.app.jobs.messages import Success
-from drawbridge.app.jobs.queue import Place
+from drawbridge.app.jobs.queue import Vacancy
 from drawbridge.app.jobs.supervisor import Outcome, Supervisor
 from drawbridge.app.jobs.transitions import Interruption
 from drawbridge.app.processes import Pool
@@ -79,7 +79,7 @@ class Runner:
         await asyncio.gather(*(repeat(lane, RETRY_SECONDS, "Fetching jobs") for lane in lanes))
 
     async def _fill_regular(self) -> None:
-        place = Place(express=False, max_running=self._settings.max_running_per_owner)
+        place = Vacancy(express=False, max_running=self._settings.max_running_per_owner)
         while True:
             await wait_for_change(self._regular_news, _POLL_SECONDS)
             while not self._regular_is_full:
@@ -94,7 +94,7 @@ class Runner:
         while True:
             await wait_for_change(self._express_news, _POLL_SECONDS)
             await asyncio.sleep(_CLUSTER_HEAD_START_SECONDS if self._membership else _HEAD_START_SECONDS)
-            place = Place(True, self._settings.max_running_per_owner, self._newest_first)
+            place = Vacancy(True, self._settings.max_running_per_owner, self._newest_first)
             if self._regular_is_full and (attempt := await self._supervisor.begin(place)):
                 # Long jobs may rank as cheap. After one has, a newcomer gets a turn before the next of them.
                 self._newest_first = await attempt is Interruption.OUTRAN_EXPRESS and not self._newest_first

@@ -20,7 +20,7 @@ from drawbridge.app.jobs.storage import Storage, open_storage
 from drawbridge.app.memory import MB
 from drawbridge.app.pictures.choice import picture_of
 from drawbridge.app.pictures.outline import outline_of
-from drawbridge.app.processes import Panel
+from drawbridge.app.processes import SharedControls
 from drawbridge.app.settings import Settings
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.draws import MemoryStore
@@ -100,7 +100,7 @@ class FitCache:
         return stored, draws, 0
 
 
-def prepare(settings: Settings, _: Panel) -> Callable[[Score | Presentation], object]:
+def prepare(settings: Settings, _: SharedControls) -> Callable[[Score | Presentation], object]:
     warm_up()
     storage = open_storage(settings)
     return partial(as_reply, settings, partial(_answer, storage, FitCache(storage, settings.score_cache_mb * MB)))

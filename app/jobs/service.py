@@ -28,8 +28,8 @@ from drawbridge.app.jobs.messages import (
     ID,
     ID_BYTES,
     Body,
-    Check,
     Checked,
+    CheckRequest,
     GroupFile,
     GroupsNeeded,
     TablesNeeded,
@@ -57,7 +57,7 @@ class JobService:
         self._database = backend.database
         self.stopping = self._released = False
 
-    async def check(self, owner: str, request: Check) -> Checked:
+    async def check(self, owner: str, request: CheckRequest) -> Checked:
         """Raises `InvalidJob`."""
         checked: Checked = await self.ask(self.intake, owner, request)
         self.require_callable(owner, checked.callback_url)
@@ -67,7 +67,7 @@ class JobService:
         if callback_url and (cause := objection(self.settings, owner, callback_url)):
             raise InvalidJob(Problem("/callback_url", cause))
 
-    async def ask(self, children: Intake, owner: str, request: Check) -> Any:
+    async def ask(self, children: Intake, owner: str, request: CheckRequest) -> Any:
         """A child has no database, so it is asked again with whatever it says that it needs from there."""
         read = self._database.read
         while True:

@@ -26,7 +26,7 @@ from drawbridge.app.jobs.messages import (
     Split,
     Success,
 )
-from drawbridge.app.jobs.queue import Place
+from drawbridge.app.jobs.queue import Vacancy
 from drawbridge.app.jobs.table import Row
 from drawbridge.app.jobs.transitions import Interruption, JobAttempt
 from drawbridge.app.logs import log
@@ -57,7 +57,7 @@ class Supervisor:
         await self._slots.started.wait()
         log("Ready to run jobs")
 
-    async def begin(self, place: Place) -> asyncio.Task[Outcome] | None:
+    async def begin(self, place: Vacancy) -> asyncio.Task[Outcome] | None:
         """Start an attempt at the job whose turn it is, if there is one. The task ends when the attempt has."""
         slot, job, assignment = await self._slots.acquire(), None, None
         self._set_held(self._held | {slot})
@@ -83,7 +83,7 @@ class Supervisor:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._all_idle.wait(), 8 * TICK_SECONDS)
 
-    def _claim(self, connection: sa.Connection, place: Place) -> tuple[Row | None, Assignment | Portion | None]:
+    def _claim(self, connection: sa.Connection, place: Vacancy) -> tuple[Row | None, Assignment | Portion | None]:
         """A small fit's assignment comes with it, since a trip to the database costs more than these queries."""
         job = queue.claim(connection, place)
         self.left_waiting = queue.has_waiting(connection)
@@ -105,7 +105,7 @@ class Supervisor:
         for slot in busy:
             slot.panel.cores = max(1, self._cores // len(busy))
 
-    async def _attempt(self, slot: Child, job: Row, assignment: Assignment | Portion | None, place: Place) -> Outcome:
+    async def _attempt(self, slot: Child, job: Row, assignment: Assignment | Portion | None, place: Vacancy) -> Outcome:
         attempt, started = JobAttempt(job.id, job.attempt), time.monotonic()
         if attempt.number == 1 and not job.batch_id:
             metrics.observe_wait(job.owner, (table.now() - job.created_at) / 1e6)
@@ -146,7 +146,7 @@ class Supervisor:
             return Interruption.CRASHED
         return outcome
 
-    async def _watch(self, slot: Child, job: Row, reply: asyncio.Task[Outcome], place: Place) -> Outcome:
+    async def _watch(self, slot: Child, job: Row, reply: asyncio.Task[Outcome], place: Vacancy) -> Outcome:
         """Wait for the slot's reply, or for a reason to stop it."""
         settings, started = self._backend.settings, time.monotonic()
         attempt, database = JobAttempt(job.id, job.attempt), self._backend.database

@@ -9,7 +9,7 @@ from drawbridge.app.pictures.recorded import sizes_of
 from drawbridge.samplers.errors import InvalidJob
 from drawbridge.samplers.families.dates import are_dates
 from drawbridge.samplers.families.finding import number
-from drawbridge.samplers.families.inputs import Unit
+from drawbridge.samplers.families.inputs import RowName
 from drawbridge.samplers.families.messages import find_column
 from drawbridge.samplers.families.recipe import FamilyRecipe
 from drawbridge.samplers.families.rows import Rows
@@ -91,7 +91,7 @@ def _family_inputs(fit: StoredFit, family: FamilyRecipe) -> Iterator[InputColumn
         if name := find_column(fit.users, written):
             own = readers[written]
             column = _column(fit, name, written in family.categorical, not all(each.is_optional for each in own))
-            column.takes_new_levels = all(each.is_grouping or isinstance(each, Unit) for each in own)
+            column.takes_new_levels = all(each.is_grouping or isinstance(each, RowName) for each in own)
             if family.outline.predictors.get(written) == "labels":
                 column.holds = "labels"
             yield column

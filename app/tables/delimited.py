@@ -14,7 +14,7 @@ from pyarrow import csv
 from drawbridge.app.tables.dialect import Dialect, find_dialect, refuse_encoding
 from drawbridge.app.tables.formats import refuse
 from drawbridge.app.tables.spellings import INTEGER, MISSING, NUMBERS, SPELLINGS, NoSuchDate, Spelling
-from drawbridge.app.tables.table_file import Chunk, Heading, Source
+from drawbridge.app.tables.table_file import Chunk, Heading, IncomingFile
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.schemas.tables import UploadOptions
 
@@ -61,7 +61,7 @@ class _Survey:
         return best
 
 
-def read_delimited(path: Path, options: UploadOptions) -> Source:
+def read_delimited(path: Path, options: UploadOptions) -> IncomingFile:
     dialect = find_dialect(path, options)
     surveys = [_Survey(name) for name in dialect.names]
     totals, last_row, last_cell = list[int](), 0, ""
@@ -90,7 +90,7 @@ def read_delimited(path: Path, options: UploadOptions) -> Source:
         for columns, rows in _blocks(path, dialect, options.charset):
             yield [_convert(surveys[at], spelling, columns[at], rows) for at, spelling in chosen.items()]
 
-    return Source(headings, chunks())
+    return IncomingFile(headings, chunks())
 
 
 def _ends_in_quote(path: Path, dialect: Dialect) -> bool:

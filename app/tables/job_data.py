@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from drawbridge.app.tables.formats import refuse
 from drawbridge.app.tables.table_file import TableFile, are_codes
 from drawbridge.samplers.families.messages import listed
-from drawbridge.samplers.language.data import Categorical, EncodedText, ExternalData, OnDisk
+from drawbridge.samplers.language.data import EncodedText, ExternalData, LabelledCells, OnDisk
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.samplers.language.values import sort_labels
 from drawbridge.samplers.limits import MAX_ARRAY_ELEMENTS
@@ -72,7 +72,7 @@ class Stack:
             cells = EncodedText([*distinct, *[None] * bool(column.null_count)], codes)
             levels = [level for file in self._files.values() for level in file.headings[name].levels or ()]
             if levels or are_codes(encoded.dictionary):
-                return Categorical(cells, dict.fromkeys([*levels, *sort_labels(distinct)]))
+                return LabelledCells(cells, dict.fromkeys([*levels, *sort_labels(distinct)]))
             return cells
         is_exact = column.type == pa.float64() or (column.type == pa.int64() and not column.null_count)
         if is_exact and self.rows >= _LONG_COLUMN and self.rows * len(self.names) > MAX_ARRAY_ELEMENTS:

@@ -38,7 +38,7 @@ class Heading:
     """Of a category, in order."""
 
 
-class Source(NamedTuple):
+class IncomingFile(NamedTuple):
     """A file that is being read. Its headings are complete once its chunks have been."""
 
     headings: list[Heading]
@@ -51,7 +51,7 @@ def require_within(size: int, limit_bytes: float) -> None:
         raise TableTooLarge(f"Unpacked, the table takes {size / MB:,.0f} MB or more, over {limit}.")
 
 
-def write_table(source: Source, keep_part: Callable[[str, bytes], None]) -> int:
+def write_table(source: IncomingFile, keep_part: Callable[[str, bytes], None]) -> int:
     """Returns the count of rows. Raises `InvalidJob`."""
     _check_names(source.headings)
     rows = chunks = 0

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import parquet, types
 
 from drawbridge.app.tables.formats import refuse
-from drawbridge.app.tables.table_file import Chunk, Heading, Source, require_within
+from drawbridge.app.tables.table_file import Chunk, Heading, IncomingFile, require_within
 from drawbridge.samplers.language.data import Table
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.schemas.tables import ColumnType
@@ -20,7 +20,7 @@ _CELL_BYTES = 8
 _FILE_MAGIC = b"ARROW1"
 
 
-def read_parquet(path: Path, limit_bytes: float) -> Source:
+def read_parquet(path: Path, limit_bytes: float) -> IncomingFile:
     file = parquet.ParquetFile(pa.OSFile(str(path)), buffer_size=2**20, page_checksum_verification=True)
     about, width = file.metadata, max(1, file.metadata.num_columns)
     unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
@@ -28,7 +28,7 @@ def read_parquet(path: Path, limit_bytes: float) -> Source:
     return _source(file.schema_arrow, file.iter_batches(max(1, _CHUNK_CELLS // width), use_threads=False), limit_bytes)
 
 
-def read_arrow(path: Path, limit_bytes: float) -> Source:
+def read_arrow(path: Path, limit_bytes: float) -> IncomingFile:
     """A stream, or a file, which is a stream after eight bytes."""
     file = pa.OSFile(str(path))
     file.seek(8 if file.read(len(_FILE_MAGIC)) == _FILE_MAGIC else 0)
@@ -36,7 +36,7 @@ def read_arrow(path: Path, limit_bytes: float) -> Source:
     return _source(reader.schema, reader, limit_bytes)
 
 
-def read_json(document: Any, limit_bytes: float) -> Source:
+def read_json(document: Any, limit_bytes: float) -> IncomingFile:
     if not (isinstance(document, dict) or (isinstance(document, list) and all(isinstance(r, dict) for r in document))):
         refuse("A table in JSON is an object of columns, or an array of row objects.")
     columns = {}
@@ -52,7 +52,7 @@ def read_json(document: Any, limit_bytes: float) -> Source:
     return _source(batch.schema, [batch], limit_bytes)
 
 
-def _source(schema: pa.Schema, batches: Iterable[pa.RecordBatch], limit_bytes: float) -> Source:
+def _source(schema: pa.Schema, batches: Iterable[pa.RecordBatch], limit_bytes: float) -> IncomingFile:
     headings = [Heading(field.name, _type_of(field.name, field.type)) for field in schema]
     rows_at_once = max(1, _CHUNK_CELLS // max(1, len(headings)))
 
@@ -72,7 +72,7 @@ def _source(schema: pa.Schema, batches: Iterable[pa.RecordBatch], limit_bytes: f
                 require_within(size := size + sum(column.nbytes for column in chunk), limit_bytes)
                 yield chunk
 
-    return Source(headings, chunks())
+    return IncomingFile(headings, chunks())
 
 
 def _type_of(name: str, kind: pa.DataType) -> ColumnType:

@@ -16,7 +16,7 @@ from drawbridge.samplers.kernels.sites import Enumeration, Sites, SliceUpdate
 from drawbridge.samplers.kernels.sweep import Sweep
 from drawbridge.samplers.kernels.walker import CALL_COST, Update
 from drawbridge.samplers.posterior.conditionals.local import Conditional
-from drawbridge.samplers.posterior.conditionals.scheme import Draws, Scheme
+from drawbridge.samplers.posterior.conditionals.scheme import BlockDraws, Scheme
 from drawbridge.samplers.posterior.space import Block
 
 FEW_VALUES, CHEAP_ENUMERATION = 64, 3e6
@@ -77,7 +77,7 @@ class _Numerical:
 
 class Conditionals:
     def __init__(self, scheme: Scheme, inputs: Sequence[Node]) -> None:
-        def compiled(draws: Draws) -> list[_Exact]:
+        def compiled(draws: BlockDraws) -> list[_Exact]:
             blocks, nodes = list(draws.coordinates), list(draws.coordinates.values())
             return [_Exact(compile_function(inputs, None, nodes), blocks)] if blocks else []
 

@@ -58,7 +58,7 @@ DATUM = Operation()
 
 
 @dataclass(frozen=True, eq=False)
-class Input(Operation):
+class Placeholder(Operation):
     """A value that is supplied later."""
 
     name: str
@@ -181,7 +181,7 @@ def filled(shape: Shape, number: float) -> Node:
 def placeholder(name: str, shape: Shape, low: float = -math.inf, high: float = math.inf) -> Node:
     """A new input, known to lie between `low` and `high`."""
     reserve(shape, folded=False)
-    node = Node(Input(name), (), shape)
+    node = Node(Placeholder(name), (), shape)
     node.interval = (low, high)
     return node
 
@@ -298,7 +298,7 @@ def dependents(order: Iterable[Node], sources: Iterable[Node]) -> set[Node]:
 
 
 def inputs_of(roots: Iterable[Node]) -> list[Node]:
-    return [node for node in topological(roots) if isinstance(node.operation, Input)]
+    return [node for node in topological(roots) if isinstance(node.operation, Placeholder)]
 
 
 def rewrite(roots: Sequence[Node], done: dict[Node, Node], rule: Callable[[Node], Node] | None = None) -> list[Node]:

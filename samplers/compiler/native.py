@@ -16,7 +16,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.backend.function import NAME, write_function
-from drawbridge.samplers.compiler.backend.memory import GENERATOR_SLOT, POOL_SLOT, Pool, aligned_zeros
+from drawbridge.samplers.compiler.backend.memory import GENERATOR_SLOT, POOL_SLOT, DataPool, aligned_zeros
 from drawbridge.samplers.compiler.backend.scope import Unit
 from drawbridge.samplers.compiler.gradient import gradient
 from drawbridge.samplers.compiler.graph import Node, constant, expand
@@ -131,7 +131,7 @@ class Written:
     lines: int
     cost: int
     workspace_words: int
-    pool: Pool
+    pool: DataPool
     borrowed: Sequence[Floats]
 
     @classmethod

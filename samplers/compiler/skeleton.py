@@ -15,9 +15,9 @@ from drawbridge.samplers.arrays import Floats, Shape
 from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler.graph import (
     DATUM,
-    Input,
     Node,
     Operation,
+    Placeholder,
     constant,
     dependents,
     evaluator,
@@ -62,7 +62,7 @@ def skeleton_of(inputs: Sequence[Node], roots: Sequence[Node]) -> tuple[Skeleton
     order = topological(roots, places)
     if len(inputs) + len(order) > _MOST_NODES or len(places) < len(inputs):
         return None
-    if not all(isinstance(node.operation, Input) and node.size <= _MOST_ELEMENTS for node in inputs):
+    if not all(isinstance(node.operation, Placeholder) and node.size <= _MOST_ELEMENTS for node in inputs):
         return None
     # Only a sum of log1p looks at signs. Elsewhere they would tell apart graphs that compile alike.
     signed = set(topological([node for node in order if node.operation is ew.log1p and node.shape]))

@@ -251,7 +251,7 @@ class LkjCholesky(Distribution):
         return correlation_factor(partial, log1p(-square(partial)))[0]
 
 
-class Conditional(Distribution):
+class GivenFirst(Distribution):
     """A normal first element with mean 0, and the others normal given it."""
 
     support = VECTOR
@@ -279,7 +279,7 @@ class Conditional(Distribution):
         return where(later, rest.mean, 0.0), exp(where(later, log(rest.sd), 0.0))
 
 
-class Banana(Conditional):
+class Banana(GivenFirst):
     """A curved test target: x[0] ~ normal(0, sd), and x[1] ~ normal(curvature * (x[0]^2 - sd^2), 1)."""
 
     name = "banana"
@@ -291,7 +291,7 @@ class Banana(Conditional):
         return Normal(mean=self.curvature[..., None] * (square(first) - square(self.sd)[..., None]), sd=constant(1))
 
 
-class Funnel(Conditional):
+class Funnel(GivenFirst):
     """Neal's test target: x[0] ~ normal(0, sd), and the other `dim` - 1 elements ~ normal(0, exp(x[0] / 2))."""
 
     name = "funnel"

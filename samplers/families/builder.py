@@ -20,7 +20,7 @@ from drawbridge.samplers.language.syntax import (
     Unary,
 )
 
-type Operand = Code | float | Sequence[Operand]
+type Operand = Snippet | float | Sequence[Operand]
 type Subscript = Operand | slice | None
 
 _KEYWORDS = ("and", "or", "not", "for", "in")
@@ -30,11 +30,11 @@ _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for op
 _SUM, _SIGN, _ATOM = _PRECEDENCE["+"], _LEVELS.index(()), len(_LEVELS)
 
 
-def _operator(sign: str, reflected: bool = False) -> Callable[[Code, Operand], Code]:
+def _operator(sign: str, reflected: bool = False) -> Callable[[Snippet, Operand], Snippet]:
     return lambda self, other: binary(other, sign, self) if reflected else binary(self, sign, other)
 
 
-class Code:
+class Snippet:
     """An expression of the model language. It formats as it must be written. For `==` and `and`, see `binary`."""
 
     __array_ufunc__ = None  # So that a NumPy number on the left defers to the reflected operators.
@@ -49,7 +49,7 @@ class Code:
         return f"{type(self).__name__}({str(self)!r})"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Code) and str(self) == str(other)
+        return isinstance(other, Snippet) and str(self) == str(other)
 
     def __hash__(self) -> int:
         return hash(str(self))
@@ -61,22 +61,22 @@ class Code:
     __matmul__, __pow__ = _operator("@"), _operator("^")
     __lt__, __le__, __gt__, __ge__ = _operator("<"), _operator("<="), _operator(">"), _operator(">=")
 
-    def __neg__(self) -> Code:
-        return Code(Unary(0, 0, (self.node,), "-"))
+    def __neg__(self) -> Snippet:
+        return Snippet(Unary(0, 0, (self.node,), "-"))
 
-    def __getitem__(self, subscripts: Subscript | tuple[Subscript, ...]) -> Code:
+    def __getitem__(self, subscripts: Subscript | tuple[Subscript, ...]) -> Snippet:
         items = subscripts if isinstance(subscripts, tuple) else (subscripts,)
-        return Code(Index(0, 0, (self.node, *map(_subscript, items))))
+        return Snippet(Index(0, 0, (self.node, *map(_subscript, items))))
 
-    def modified(self, **modifiers: Operand | None) -> Code:
+    def modified(self, **modifiers: Operand | None) -> Snippet:
         """This distribution with further named arguments. Those that are None are left out."""
         assert isinstance(self.node, Call)
         added = {key: code(value).node for key, value in modifiers.items() if value is not None}
         arguments, keywords = (*self.node.children, *added.values()), (*self.node.keywords, *added)
-        return Code(Call(0, 0, arguments, self.node.function, keywords))
+        return Snippet(Call(0, 0, arguments, self.node.function, keywords))
 
 
-class Symbol(Code):
+class Symbol(Snippet):
     """A name in the model."""
 
     def __init__(self, name: str) -> None:
@@ -87,10 +87,10 @@ class Symbol(Code):
 class _Calls:
     """`call.exp(x)` is a call of the language's `exp`, and likewise for any function or distribution."""
 
-    def __getattr__(self, function: str) -> Callable[..., Code]:
-        def build(*arguments: Operand, **named: Operand | None) -> Code:
+    def __getattr__(self, function: str) -> Callable[..., Snippet]:
+        def build(*arguments: Operand, **named: Operand | None) -> Snippet:
             nodes = tuple(code(argument).node for argument in arguments)
-            return Code(Call(0, 0, nodes, function, (None,) * len(nodes))).modified(**named)
+            return Snippet(Call(0, 0, nodes, function, (None,) * len(nodes))).modified(**named)
 
         return build
 
@@ -98,32 +98,32 @@ class _Calls:
 call = _Calls()
 
 
-def code(operand: Operand) -> Code:
+def code(operand: Operand) -> Snippet:
     """A number keeps all its digits, and a sequence becomes a list."""
-    if isinstance(operand, Code):
+    if isinstance(operand, Snippet):
         return operand
     if isinstance(operand, Sequence):
-        return Code(ListOf(0, 0, tuple(code(each).node for each in operand)))
+        return Snippet(ListOf(0, 0, tuple(code(each).node for each in operand)))
     if isinstance(operand, bool):
         return Symbol(str(operand).lower())
-    size = Code(Number(0, 0, (), repr(abs(float(operand))).removesuffix(".0")))
+    size = Snippet(Number(0, 0, (), repr(abs(float(operand))).removesuffix(".0")))
     return -size if operand < 0 else size
 
 
-def binary(left: Operand, operator: str, right: Operand) -> Code:
+def binary(left: Operand, operator: str, right: Operand) -> Snippet:
     """Sums and products grow sideways, so that a long one does not reach the limit on nesting."""
     first, second, level = code(left).node, code(right).node, _PRECEDENCE[operator]
     if isinstance(first, OperatorChain) and _precedence(first) == level and _SUM <= level < _SIGN:
-        return Code(OperatorChain(0, 0, (*first.children, second), (*first.operators, operator)))
-    return Code(OperatorChain(0, 0, (first, second), (operator,)))
+        return Snippet(OperatorChain(0, 0, (*first.children, second), (*first.operators, operator)))
+    return Snippet(OperatorChain(0, 0, (first, second), (operator,)))
 
 
-def total(terms: Iterable[Operand]) -> Code:
+def total(terms: Iterable[Operand]) -> Snippet:
     """Their sum, which is 0 if there are none."""
     nodes = tuple(code(term).node for term in terms)
     if len(nodes) < 2:
-        return Code(nodes[0]) if nodes else code(0)
-    return Code(OperatorChain(0, 0, nodes, ("+",) * (len(nodes) - 1)))
+        return Snippet(nodes[0]) if nodes else code(0)
+    return Snippet(OperatorChain(0, 0, nodes, ("+",) * (len(nodes) - 1)))
 
 
 def _subscript(item: Subscript) -> Expression:

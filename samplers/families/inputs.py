@@ -88,7 +88,7 @@ class Level(_Single):
 
 
 @dataclass
-class Unit(_Single):
+class RowName(_Single):
     """The name of each row's own group. A row without one is named by its place in the fit, or else is a new group."""
 
     is_optional, is_predictor = True, False

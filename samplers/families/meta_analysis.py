@@ -10,7 +10,7 @@ from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.builder import Symbol, call
 from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.finding import Estimates, Finding, estimate, number, quantiles
-from drawbridge.samplers.families.inputs import Amount, Unit
+from drawbridge.samplers.families.inputs import Amount, RowName
 from drawbridge.samplers.families.outline import Outline
 from drawbridge.samplers.families.priors import POSITIVE, PRIORS
 from drawbridge.samplers.families.roles import Roles, columns_param, unread
@@ -91,7 +91,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     template.parameter("mu", f"normal(0, {figure(4 * WIDTH * math.hypot(centre, scale))})")
     template.add("positive = mu > 0")
     if is_random:
-        template.read(Unit("study", study_name), rows)
+        template.read(RowName("study", study_name), rows)
         _declare_random_effects(template, outcome, rows, errors, scale)
     else:
         template.observe(outcome, call.normal(_MU, _SE), rows)

@@ -9,7 +9,7 @@ from drawbridge.samplers.families.priors import PRIORS
 from drawbridge.samplers.families.responses.links import LINKS
 from drawbridge.samplers.families.responses.quantile import POINTER as QUANTILE_POINTER
 from drawbridge.samplers.families.responses.registry import RESPONSES
-from drawbridge.samplers.families.responses.response import Options
+from drawbridge.samplers.families.responses.response import ResponseOptions
 from drawbridge.samplers.families.template import ROBUST, ReadyMade, table_of
 from drawbridge.samplers.job import Target
 
@@ -36,7 +36,7 @@ _GLOSSES = {
 def _quantile(params: dict[str, Any]) -> float:
     given = params["quantile"]
     if given is None:
-        return Options.quantile
+        return ResponseOptions.quantile
     if params["likelihood"] != "quantile":
         refuse(QUANTILE_POINTER, "'quantile' is for the likelihood 'quantile'. Set that, or remove it.")
     if given.size != 1 or not 0 < given.item() < 1:
@@ -46,7 +46,7 @@ def _quantile(params: dict[str, Any]) -> float:
 
 def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
     formulas, quantile = params["formulas"] or {}, _quantile(params)
-    options = Options(params["priors"], params["levels"], params["link"], formulas, quantile, params["robust"])
+    options = ResponseOptions(params["priors"], params["levels"], params["link"], formulas, quantile, params["robust"])
     with blamed():
         return RESPONSES[params["likelihood"]](parse_formula(params["formula"]), table_of(target), options).lower()
 

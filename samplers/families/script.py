@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drawbridge.samplers.compiler.graph import constant
-from drawbridge.samplers.families.builder import Code, Operand, Symbol, code
+from drawbridge.samplers.families.builder import Operand, Snippet, Symbol, code
 from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.rows import Rows
 from drawbridge.samplers.language.data import Column, Table
@@ -63,10 +63,10 @@ class Script:
     def assign(self, symbol: Symbol, expression: Operand) -> None:
         self.add(f"{symbol} = {code(expression)}")
 
-    def distribute(self, left: Code, distribution: Code) -> None:
+    def distribute(self, left: Snippet, distribution: Snippet) -> None:
         self.add(f"{left} ~ {distribution}")
 
-    def define(self, wanted: str, expression: Code | str, hidden: bool = False) -> Symbol:
+    def define(self, wanted: str, expression: Snippet | str, hidden: bool = False) -> Symbol:
         symbol = self.symbol(wanted, hidden)
         self.add(f"{symbol} = {expression}")
         return symbol

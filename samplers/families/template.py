@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, Symbol
+from drawbridge.samplers.families.builder import Snippet, Symbol
 from drawbridge.samplers.families.family import Param
 from drawbridge.samplers.families.finding import Finder
 from drawbridge.samplers.families.inputs import Input
@@ -41,13 +41,13 @@ class ResponseScript(Script):
         self.scores: str | None = None
         self.simulates = True
 
-    def report(self, wanted: str, expression: Code | str) -> Symbol:
+    def report(self, wanted: str, expression: Snippet | str) -> Symbol:
         """A value for each row."""
         symbol = self.define(wanted, expression)
         self.reported_names.append(symbol.name)
         return symbol
 
-    def mean(self, expression: Code | str) -> ResponseScript:
+    def mean(self, expression: Snippet | str) -> ResponseScript:
         self.mean_name = self.report(f"{self.outcome.name}_mean", expression).name
         return self
 
@@ -113,7 +113,7 @@ class Template(Script):
         self.inputs.append(source)
         source.write(self, rows)
 
-    def observe(self, outcome: Symbol, distribution: Code, rows: Rows) -> None:
+    def observe(self, outcome: Symbol, distribution: Snippet, rows: Rows) -> None:
         """The outcome has a value for each of these rows, which counts as often as it occurred."""
         frequency = self.data("frequency", rows.frequencies) if (rows.frequencies != 1).any() else None
         self.distribute(outcome, distribution.modified(frequency=frequency))

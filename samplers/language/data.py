@@ -65,7 +65,7 @@ class EncodedText(list[str | None]):
         self.encoded = list(distinct), places
 
 
-class Categorical(list[str | None]):
+class LabelledCells(list[str | None]):
     """Cells that are labels even if they look like numbers, with the order of their levels. JSON has no such thing."""
 
     def __init__(self, cells: Iterable[str | None], levels: Iterable[str]) -> None:
@@ -101,7 +101,7 @@ class Column:
         self.raw = raw[0] if self.is_boxed else raw
         self.pointer = pointer
         """From an element's position to its place in the job."""
-        self.levels = raw.levels if isinstance(raw, Categorical) else None
+        self.levels = raw.levels if isinstance(raw, LabelledCells) else None
 
     @property
     def is_array(self) -> bool:
@@ -114,7 +114,7 @@ class Column:
 
     @cached_property
     def _given_encoding(self) -> tuple[list[Any], Integers] | None:
-        return self.raw.encoded if isinstance(self.raw, EncodedText | Categorical) else None
+        return self.raw.encoded if isinstance(self.raw, EncodedText | LabelledCells) else None
 
     @cached_property
     def shape(self) -> Shape:

@@ -17,7 +17,7 @@ Axis = Hashable
 Names = frozenset[str]
 
 
-class Trace(NamedTuple):
+class Provenance(NamedTuple):
     """What is known of an expression without its value."""
 
     axes: tuple[Axis | None, ...] = ()
@@ -56,8 +56,8 @@ class Flow:
         self.observed = [each for each in statements if each.kind == "~" and not self.is_definition(each)]
         self.feeding = self.ancestors(each for each in statements if each.kind != "=")
         """The statements of the density, and the definitions that they read."""
-        self.traces: dict[Expression, Trace] = {}
-        self.named: dict[str, Trace] = {}
+        self.traces: dict[Expression, Provenance] = {}
+        self.named: dict[str, Provenance] = {}
         self.tables: set[Axis] = set()
         """The axes that are the rows of something observed."""
         self.sizes: dict[Expression, Axis] = {}

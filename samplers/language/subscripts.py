@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from drawbridge.samplers.compiler.elementwise import equal, floor, where
-from drawbridge.samplers.compiler.graph import Input, Node, Stride, constant, reserve
+from drawbridge.samplers.compiler.graph import Node, Placeholder, Stride, constant, reserve
 from drawbridge.samplers.compiler.indexing import Subscript, broadcast_to, locate, take
 from drawbridge.samplers.compiler.intervals import interval
 from drawbridge.samplers.language.context import Context
@@ -125,7 +125,7 @@ def _by_position(context: Context, name: Expression, item: Expression, length: i
     known = context.tabulate(value.node)
     if known is not None:
         _check_range(context, name, item, known, length - 1, "steps" if value.node.value is None else "data")
-    elif isinstance(value.node.operation, Input) and np.isfinite(ends := np.array(interval(value.node))).all():
+    elif isinstance(value.node.operation, Placeholder) and np.isfinite(ends := np.array(interval(value.node))).all():
         _check_range(context, name, item, ends, length - 1, "parameter")
     return value
 

@@ -8,7 +8,7 @@ from drawbridge.samplers.distributions.composite import Mixture
 from drawbridge.samplers.distributions.distribution import DISTRIBUTIONS, Distribution
 from drawbridge.samplers.draws import Variable
 from drawbridge.samplers.language import calls, functions, ode
-from drawbridge.samplers.language.flow import Axis, Flow, Tie, Trace
+from drawbridge.samplers.language.flow import Axis, Flow, Provenance, Tie
 from drawbridge.samplers.language.ordering import is_recurrence
 from drawbridge.samplers.language.subscripts import is_new_axis
 from drawbridge.samplers.language.syntax import (
@@ -47,8 +47,8 @@ def trace(
     return flow
 
 
-def _merged(axes: Axes, *parts: Trace) -> Trace:
-    return Trace(
+def _merged(axes: Axes, *parts: Provenance) -> Provenance:
+    return Provenance(
         axes,
         frozenset().union(*(part.reads for part in parts)),
         frozenset().union(*(part.same_row for part in parts)),
@@ -63,7 +63,7 @@ def _is_negated(expression: Expression | None) -> bool:
 class _Tracer:
     def __init__(self, flow: Flow, statement: Statement) -> None:
         self._flow, self._statement = flow, statement
-        self._bound = {statement.counter: Trace()} if is_recurrence(statement) else {}
+        self._bound = {statement.counter: Provenance()} if is_recurrence(statement) else {}
         """The names that change from step to step: a counter, or the time and the state of a differential equation."""
 
     def run(self) -> None:
@@ -88,7 +88,7 @@ class _Tracer:
             else:
                 flow.tables.update(self._broadcast(self.of(statement.left).axes, right.axes)[:1])
 
-    def _parameter(self, name: str, prior: Trace) -> None:
+    def _parameter(self, name: str, prior: Provenance) -> None:
         flow, stored = self._flow, self._flow.parameters.get(name)
         pairs = list(zip(stored.shape, stored.labels, strict=True)) if stored else []
         axes = tuple((name, at) if length > 1 or labels else None for at, (length, labels) in enumerate(pairs))
@@ -110,7 +110,7 @@ class _Tracer:
             self._tie(statement.right, rows, "a recurrence", not is_backward)
         elif not isinstance(written, Slice):
             self._size(written)
-        row, so_far = self.of(statement.right), flow.named.get(name, Trace((rows,)))
+        row, so_far = self.of(statement.right), flow.named.get(name, Provenance((rows,)))
         own = row.axes[1:] if isinstance(written, Slice) else row.axes
         row = row if statement.steps else row._replace(same_row=frozenset())
         flow.named[name] = _merged((rows, *self._broadcast(so_far.axes[1:], own)), so_far, row)
@@ -123,7 +123,7 @@ class _Tracer:
         given = ode.arguments(call)
         slope, times, start = given.pop("slope"), self.of(steps), self._elementwise(list(given.values()))
         state = start._replace(axes=flow.named[name].axes[1:] if name in flow.named else start.axes)
-        self._bound = {self._statement.counter: Trace(), name: state}
+        self._bound = {self._statement.counter: Provenance(), name: state}
         row = self.of(slope)
         axes = (*(times.axes or [None]), *self._broadcast(state.axes, row.axes))
         flow.named[name] = flow.traces[call] = _merged(axes, times, start, row)
@@ -131,11 +131,11 @@ class _Tracer:
     def _moves(self, expression: Expression) -> bool:
         return not self._bound.keys().isdisjoint(names_in(expression))
 
-    def of(self, expression: Expression) -> Trace:
+    def of(self, expression: Expression) -> Provenance:
         found = self._flow.traces[expression] = self._trace(expression)
         return found
 
-    def _trace(self, expression: Expression) -> Trace:
+    def _trace(self, expression: Expression) -> Provenance:
         flow = self._flow
         match expression:
             case Name(name=name) if name in self._bound:
@@ -143,9 +143,9 @@ class _Tracer:
             case Name(name=name) if name in flow.shapes:
                 lengths = enumerate(flow.shapes[name])
                 axes = tuple((name, at) if length > 1 or not at else None for at, length in lengths)
-                return Trace(axes, frozenset([name]), frozenset([name]))
+                return Provenance(axes, frozenset([name]), frozenset([name]))
             case Name(name=name):
-                return flow.named.get(name, Trace(((name, 0),) if name in flow.defined else ()))
+                return flow.named.get(name, Provenance(((name, 0),) if name in flow.defined else ()))
             case OperatorChain():
                 return self._chain(expression)
             case Index():
@@ -161,7 +161,7 @@ class _Tracer:
     def _broadcast(self, *operands: Axes) -> Axes:
         return tuple(self._flow.join(*axes) for axes in zip_longest(*(each[::-1] for each in operands)))[::-1]
 
-    def _elementwise(self, operands: Sequence[Expression]) -> Trace:
+    def _elementwise(self, operands: Sequence[Expression]) -> Provenance:
         parts = [self.of(each) for each in operands]
         return _merged(self._broadcast(*(part.axes for part in parts)), *parts)
 
@@ -169,7 +169,7 @@ class _Tracer:
         if axis is not None:
             self._flow.ties.setdefault(expression, set()).add(Tie(axis, cause, is_causal))
 
-    def _reduced(self, expression: Expression, result: Trace, lost: Axes, is_total: bool = False) -> Trace:
+    def _reduced(self, expression: Expression, result: Provenance, lost: Axes, is_total: bool = False) -> Provenance:
         """`result` has lost some axes. It is a summary, unless it still varies along them."""
         flow, kept = self._flow, set(map(self._flow.root, result.axes))
         rows = {root for root in map(flow.root, lost) if root in flow.tables}
@@ -180,7 +180,7 @@ class _Tracer:
                 self._tie(expression, axis, "a total across rows", is_causal=moves)
             return result
         flow.summaries[expression] = list(lost)
-        return Trace(result.axes, is_estimated=result.is_estimated) if rows else result
+        return Provenance(result.axes, is_estimated=result.is_estimated) if rows else result
 
     def _size(self, written: Expression, is_live: bool = True) -> Axis | None:
         """The axis that a number is the length of, give or take a constant."""
@@ -212,7 +212,7 @@ class _Tracer:
                     return flow.counts.setdefault(name, _Tracer(flow, definition)._size(definition.right, False))
         return None
 
-    def _chain(self, chain: OperatorChain) -> Trace:
+    def _chain(self, chain: OperatorChain) -> Provenance:
         flow, parts = self._flow, [self.of(each) for each in chain.children]
         if {"*", "@"} & set(chain.operators) and sum(part.is_estimated for part in parts) > 1:
             heads = (each.children[0] if isinstance(each, Index) else each for each in chain.children)
@@ -231,7 +231,7 @@ class _Tracer:
             result = result._replace(is_triangular=is_scaled_factor)
         return result
 
-    def _product(self, chain: OperatorChain, left: Trace, right: Trace, is_last: bool) -> Trace:
+    def _product(self, chain: OperatorChain, left: Provenance, right: Provenance, is_last: bool) -> Provenance:
         a, b = left.axes or (None,), right.axes or (None,)
         inner = self._flow.join(a[-1], b[-min(2, len(b))])
         result = _merged(self._broadcast(a[:-2], b[:-2]) + a[-2:-1] + b[1:][-1:], left, right)
@@ -240,11 +240,11 @@ class _Tracer:
             return result
         return self._reduced(chain, result, (inner,), is_total=True)
 
-    def _index(self, expression: Index) -> Trace:
+    def _index(self, expression: Index) -> Provenance:
         flow, counter = self._flow, self._statement.counter
         base = self.of(expression.children[0])
         remaining, axes, lost = list(base.axes), list[Axis | None](), list[Axis | None]()
-        indices, first_index = list[Trace](), 0
+        indices, first_index = list[Provenance](), 0
         for item in expression.children[1:]:
             axis = remaining.pop(0) if remaining and not is_new_axis(item) else None
             is_rows = flow.root(axis) in flow.tables
@@ -281,13 +281,13 @@ class _Tracer:
             return item
         return axis if stop is None or _is_negated(stop) else self._flow.join(axis, self._size(stop))
 
-    def _call(self, call: Call) -> Trace:
+    def _call(self, call: Call) -> Provenance:
         flow, name = self._flow, call.function
         given = [each for keyword, each in zip(call.keywords, call.children, strict=True) if keyword is None]
         if name in ("zeros", "ones", "eye"):
             lengths = given[0].children if isinstance(given[0], ListOf) else given
             sizes = (None if isinstance(each, Number) and each.text == "1" else self._size(each) for each in lengths)
-            return Trace(tuple(sizes) * (2 if name == "eye" else 1))
+            return Provenance(tuple(sizes) * (2 if name == "eye" else 1))
         if name == "arange":
             axis = self._size(given[-1]) if len(given) < 3 else call
             self._tie(call, axis, "arange")
@@ -302,7 +302,7 @@ class _Tracer:
         chosen = array.axes if along is None else array.axes[along : along + 1]
         match name:
             case "len":
-                return self._reduced(call, Trace(), array.axes[:1])
+                return self._reduced(call, Provenance(), array.axes[:1])
             case "by":
                 flow.join(*(axis for part in parts for axis in part.axes[:1]))
                 flow.label_columns[call] = parts[0].reads
@@ -322,7 +322,7 @@ class _Tracer:
         kept = () if along is None else array.axes[:along] + array.axes[along + 1 :]
         return self._reduced(call, _merged(kept, *parts), chosen, is_total=name in ("sum", "logsumexp"))
 
-    def _concat(self, call: Call, parts: list[Trace], along: int) -> Trace:
+    def _concat(self, call: Call, parts: list[Provenance], along: int) -> Provenance:
         """With single elements before it, as in `concat(0, z)`, an array keeps its axis."""
         joined = [part.axes[along] if part.axes else None for part in parts]
         others = self._broadcast(*(part.axes[:along] + part.axes[along + 1 :] for part in parts))
@@ -332,7 +332,7 @@ class _Tracer:
             self._tie(call, axis, "concat", is_shifted)
         return _merged((*others[:along], joined[-1] if is_shifted and joined[-1] else call, *others[along:]), *parts)
 
-    def _distribution(self, call: Expression) -> tuple[Trace, Axes]:
+    def _distribution(self, call: Expression) -> tuple[Provenance, Axes]:
         """The trace of a draw, and the axes at its end that are drawn jointly."""
         assert isinstance(call, Call)
         entry, parts, batches, vectors = DISTRIBUTIONS[call.function], [], [], list[Axis | None]()

@@ -12,7 +12,7 @@ from drawbridge.app.api.openapi import JOB_BODY
 from drawbridge.app.api.paging import cursor_after, start_of
 from drawbridge.app.api.problems import documented
 from drawbridge.app.api.views import job_response
-from drawbridge.app.jobs.messages import Check
+from drawbridge.app.jobs.messages import CheckRequest
 from drawbridge.app.jobs.overview import overview
 from drawbridge.schemas.jobs import GroupOptions, JobPage, JobState, PageOptions, WaitOptions
 
@@ -30,7 +30,7 @@ async def submit_job(
 ) -> Response:
     """Check a job, store it and queue it."""
     async with uploads.receive(request) as body:
-        checked = await service.check(owner, Check(body, fingerprint=idempotency_key is not None))
+        checked = await service.check(owner, CheckRequest(body, fingerprint=idempotency_key is not None))
         submission.require_inline_room(service, checked, options)
         job = await service.submit(owner, body, checked, idempotency_key)
     return await submission.submitted_response(service, job, options)

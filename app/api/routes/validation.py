@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from drawbridge.app.api.dependencies import Owner, Service, Uploads
 from drawbridge.app.api.openapi import JOB_BODY
 from drawbridge.app.api.problems import documented
-from drawbridge.app.jobs.messages import Check
+from drawbridge.app.jobs.messages import CheckRequest
 from drawbridge.schemas.validation import Validation
 
 router = APIRouter(tags=["Jobs"])
@@ -20,5 +20,5 @@ router = APIRouter(tags=["Jobs"])
 async def validate_job(request: Request, service: Service, uploads: Uploads, owner: Owner) -> Response:
     """Check a job as submitting would, and describe its variables. Nothing is stored or run."""
     async with uploads.receive(request) as body:
-        checked = await service.check(owner, Check(body, describe=True))
+        checked = await service.check(owner, CheckRequest(body, describe=True))
     return Response(checked.description, media_type="application/json")

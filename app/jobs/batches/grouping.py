@@ -11,7 +11,7 @@ from drawbridge.app.jobs.conversion import Request, data_of
 from drawbridge.samplers.errors import InvalidJob, Problem
 from drawbridge.samplers.families.fields import label_of
 from drawbridge.samplers.families.messages import find_column, no_such_column, refuse
-from drawbridge.samplers.language.data import Categorical, Column, ExternalData, Table
+from drawbridge.samplers.language.data import Column, ExternalData, LabelledCells, Table
 from drawbridge.samplers.language.source import excerpt
 from drawbridge.samplers.language.values import sort_labels
 
@@ -90,12 +90,12 @@ class Grouping:
 
 
 def with_levels(data: Mapping[str, Any], levels: Levels) -> dict[str, Any]:
-    return {name: Categorical(cells, levels[name]) if name in levels else cells for name, cells in data.items()}
+    return {name: LabelledCells(cells, levels[name]) if name in levels else cells for name, cells in data.items()}
 
 
 def _as_sent(column: Column) -> Any:
     raw = [column.raw] if column.is_boxed else column.raw
-    return Categorical(raw, column.levels) if column.levels else raw
+    return LabelledCells(raw, column.levels) if column.levels else raw
 
 
 def _rows_by_label(column: Column, pointer: str) -> dict[str, list[int]]:

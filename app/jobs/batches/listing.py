@@ -3,7 +3,7 @@
 import orjson
 import sqlalchemy as sa
 
-from drawbridge.app.jobs.batches.outcomes import Verdict
+from drawbridge.app.jobs.batches.outcomes import GroupVerdict
 from drawbridge.app.jobs.table import Row, batch_groups
 from drawbridge.schemas.groups import Group, GroupOptions, GroupPage
 
@@ -17,7 +17,7 @@ def group_page(connection: sa.Connection, batch_id: str, options: GroupOptions) 
     if options.label is not None:
         query = query.where(_g.label == options.label.encode())
     ranked = sorted(
-        (_soundness(Verdict(**each.verdict)), each.position)
+        (_soundness(GroupVerdict(**each.verdict)), each.position)
         for each in connection.execute(query.execution_options(yield_per=1000))
         if wanted in each.label.decode().casefold()
     )
@@ -28,12 +28,12 @@ def group_page(connection: sa.Connection, batch_id: str, options: GroupOptions) 
     return GroupPage(total=len(ranked), groups=[groups[position] for position in shown if position in groups])
 
 
-def _soundness(verdict: Verdict) -> tuple[bool, ...]:
+def _soundness(verdict: GroupVerdict) -> tuple[bool, ...]:
     return not verdict.error, verdict.converged, verdict.fits_data is not False, not verdict.warnings
 
 
 def _group(stored: Row, most_rows: int | None) -> Group:
-    verdict = Verdict(**stored.verdict)
+    verdict = GroupVerdict(**stored.verdict)
     warnings = [{"code": code, "message": message} for code, message in verdict.warnings.items()]
     summary = orjson.loads(stored.summary)[:most_rows] if verdict.rows else []
     return Group.model_validate(

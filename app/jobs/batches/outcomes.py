@@ -14,7 +14,7 @@ from drawbridge.samplers.result import GroupCounts, Notice, Result, Seconds, Sum
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GroupVerdict:
     """A group's result, without its summary. It is stored as JSON, so a field that is added needs a default."""
 
     converged: bool = False
@@ -33,7 +33,7 @@ class Verdict:
 @dataclass(frozen=True)
 class GroupOutcome:
     position: int
-    verdict: Verdict
+    verdict: GroupVerdict
     summary: bytes
     """Its rows of the batch's summary, as a JSON array."""
 
@@ -42,7 +42,7 @@ class GroupOutcome:
         warnings: dict[str, str] = {}
         for notice in result.warnings:
             warnings.setdefault(notice.code, notice.message)
-        verdict = Verdict(
+        verdict = GroupVerdict(
             converged=bool(result.converged),
             answer=result.answer,
             warnings=warnings,
@@ -64,7 +64,7 @@ class GroupOutcome:
             "error": error,
             **_NO_FIGURES,
         }
-        return cls(position, Verdict(error=error), orjson.dumps([row]))
+        return cls(position, GroupVerdict(error=error), orjson.dumps([row]))
 
 
 _NO_FIGURES = dict.fromkeys(SummaryRow.__dataclass_fields__)
@@ -81,7 +81,7 @@ def group_seed(batch_seed: int, label: str) -> int:
     return int.from_bytes(hashlib.sha256(f"{batch_seed} {label}".encode()).digest()[:8]) & MAX_SEED
 
 
-def batch_result(seed: int, verdicts: Mapping[str, Verdict], shown: list[Any]) -> Result:
+def batch_result(seed: int, verdicts: Mapping[str, GroupVerdict], shown: list[Any]) -> Result:
     """`shown` is as much of the summary as the job's document has room for."""
     every, warnings = list(verdicts.values()), list(_warnings(verdicts))
     if len(shown) < sum(each.rows for each in every):
@@ -109,7 +109,7 @@ def batch_result(seed: int, verdicts: Mapping[str, Verdict], shown: list[Any]) -
     )
 
 
-def _warnings(verdicts: Mapping[str, Verdict]) -> Iterable[Notice]:
+def _warnings(verdicts: Mapping[str, GroupVerdict]) -> Iterable[Notice]:
     """One for each code, with the count of its groups and the message of the first."""
     found = defaultdict[str, list[tuple[str, str]]](list)
     for label, verdict in verdicts.items():

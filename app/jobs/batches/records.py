@@ -8,7 +8,7 @@ from itertools import pairwise
 import orjson
 import sqlalchemy as sa
 
-from drawbridge.app.jobs.batches.outcomes import GroupOutcome, Verdict, batch_result, group_seed
+from drawbridge.app.jobs.batches.outcomes import GroupOutcome, GroupVerdict, batch_result, group_seed
 from drawbridge.app.jobs.messages import ID_BYTES, GroupFile, Instalment, Portion, Split
 from drawbridge.app.jobs.storage import draws_key
 from drawbridge.app.jobs.summaries import MAX_INLINE_ROWS
@@ -149,7 +149,7 @@ def summaries(connection: sa.Connection, batch_id: str, first: int, count: int) 
 
 def _result(connection: sa.Connection, batch: Row) -> Result:
     stored = sa.select(_g.label, _g.verdict).where(_g.job_id == batch.id).order_by(_g.position)
-    verdicts = {label.decode(): Verdict(**verdict) for label, verdict in connection.execute(stored)}
+    verdicts = {label.decode(): GroupVerdict(**verdict) for label, verdict in connection.execute(stored)}
     every, size, shown = list(verdicts.values()), 0, 0
     while shown < len(every) and (size := size + every[shown].rows) <= MAX_INLINE_ROWS:
         shown += 1

@@ -26,18 +26,18 @@ MOST_OUTCOMES = 10
 _MOST_EXPLAINED = 3
 
 
-class Verdict(NamedTuple):
+class FitVerdict(NamedTuple):
     checks: list[Check]
     inflations: dict[str, float]
     """Of the variance, for each of a family's `robust` outcomes that passes its checks with a slight misfit."""
 
 
-def check_fit(fit: RunEstimates) -> Verdict:
+def check_fit(fit: RunEstimates) -> FitVerdict:
     model, program = fit.plan.model, fit.plan.model.program
     terms = {id(term.place): term for term in model.likelihood if math.prod(term.shape)}
     observed = [(each, terms[id(each.place)]) for each in model.observations if id(each.place) in terms]
     observed.sort(key=lambda pair: -math.prod(pair[1].shape))
-    rng, checked, verdict = np.random.default_rng(fit.plan.job.seed), observed[:MOST_OUTCOMES], Verdict([], {})
+    rng, checked, verdict = np.random.default_rng(fit.plan.job.seed), observed[:MOST_OUTCOMES], FitVerdict([], {})
     waived, robust = (program.waived, program.robust) if isinstance(program, ReadyMade) else ((), ())
     for observation, term in checked:
         if term.counts is not None and not term.counts.any():

@@ -9,7 +9,7 @@ from drawbridge.samplers.arrays import Shape
 from drawbridge.samplers.compiler.backend import externals
 from drawbridge.samplers.compiler.backend.carrying import carry_over
 from drawbridge.samplers.compiler.backend.code import Code, Register
-from drawbridge.samplers.compiler.backend.memory import POOL_SLOT, Memory, Pool, Workspace, dense_strides
+from drawbridge.samplers.compiler.backend.memory import POOL_SLOT, DataPool, Memory, Workspace, dense_strides
 from drawbridge.samplers.compiler.backend.nest import Nest, writes_register
 from drawbridge.samplers.compiler.backend.schedule import Step, Write, schedule
 from drawbridge.samplers.compiler.backend.scope import CodeScope, Unit
@@ -24,7 +24,7 @@ NAME = "model"
 
 
 def start_function(host_width: int, shares_lengths: bool = False) -> Unit:
-    unit = Unit(host_width, shares_lengths, Pool(shares_lengths), Workspace(shares_lengths))
+    unit = Unit(host_width, shares_lengths, DataPool(shares_lengths), Workspace(shares_lengths))
     _load_pool(unit.code)
     return unit
 

@@ -76,7 +76,7 @@ class Workspace:
         return memory
 
 
-class Pool:
+class DataPool:
     """Data is reached by pointer, so that models of one structure share their machine code."""
 
     def __init__(self, shares_lengths: bool) -> None:

@@ -6,7 +6,14 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.compiler.backend.code import Code, Lanes, Register
-from drawbridge.samplers.compiler.backend.memory import Memory, Pool, Workspace, axis_order, dense_strides, vector_width
+from drawbridge.samplers.compiler.backend.memory import (
+    DataPool,
+    Memory,
+    Workspace,
+    axis_order,
+    dense_strides,
+    vector_width,
+)
 from drawbridge.samplers.compiler.graph import DATUM, Node
 from drawbridge.samplers.compiler.indexing import Take, is_view
 from drawbridge.samplers.compiler.skeleton import is_literal
@@ -19,7 +26,7 @@ class Unit:
     host_width: int
     shares_lengths: bool
     """Whether loops over rows read their lengths from the pool, so that the code serves for other lengths too."""
-    pool: Pool
+    pool: DataPool
     workspace: Workspace
     code: Code = field(default_factory=Code)
     cost: int = 0

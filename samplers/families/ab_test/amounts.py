@@ -4,7 +4,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.families.ab_test.events import declare_share
-from drawbridge.samplers.families.ab_test.experiment import RATE, VARIANT, Experiment, Metric
+from drawbridge.samplers.families.ab_test.experiment import RATE, VARIANT, Experiment, OutcomeModel
 from drawbridge.samplers.families.ab_test.long_tails import next_records
 from drawbridge.samplers.families.builder import Symbol, call
 from drawbridge.samplers.families.inputs import Amount
@@ -23,7 +23,7 @@ _ENOUGH_BUYERS = 20
 """With fewer, the rare large purchases that carry a long tail's mean have most likely not been seen."""
 
 
-def continuous(test: Experiment) -> Metric:
+def continuous(test: Experiment) -> OutcomeModel:
     if not test.roles.optional("value") and test.roles.optional("mean"):
         return _summarised(test)
     name = test.roles.required("value")
@@ -49,10 +49,10 @@ def continuous(test: Experiment) -> Metric:
         "An average of so few such values is unsure. Collect more, cap the largest, or send logarithms. "
         "For spending, use the metric 'revenue'."
     )
-    return Metric(outcome, call.normal(RATE, _SIGMA), f"average '{name}'")
+    return OutcomeModel(outcome, call.normal(RATE, _SIGMA), f"average '{name}'")
 
 
-def _summarised(test: Experiment) -> Metric:
+def _summarised(test: Experiment) -> OutcomeModel:
     """A row holds the mean and standard deviation of n values, which is all that a normal model learns from them."""
     names = [test.roles.required(role) for role in ("mean", "sd", "n")]
     rows, template = test.read(*names), test.template
@@ -63,7 +63,7 @@ def _summarised(test: Experiment) -> Metric:
     template.read(Amount("n", names[2], "exposure"), rows)
     n = Symbol("n")
     template.observe(template.data("variance", sds**2), call.gamma((n - 1) / 2, scale=2 * _SIGMA**2 / (n - 1)), rows)
-    return Metric(test.outcome(names[0], means), call.normal(RATE, _SIGMA / call.sqrt(n)), f"'{names[0]}'")
+    return OutcomeModel(test.outcome(names[0], means), call.normal(RATE, _SIGMA / call.sqrt(n)), f"'{names[0]}'")
 
 
 def _declare_normal(test: Experiment, means: Floats, sds: Floats, sizes: Floats, floors: Floats | float = 0) -> None:
@@ -81,7 +81,7 @@ def _declare_normal(test: Experiment, means: Floats, sds: Floats, sizes: Floats,
     test.warn_of_small(is_flat, "no two values differ, so their spread is taken from the other variants")
 
 
-def revenue(test: Experiment) -> Metric:
+def revenue(test: Experiment) -> OutcomeModel:
     """Gamma amounts whose shape comes from their moments, so `spend` has the mean and variance of their average.
 
     A fitted lognormal would bias that mean for a few fixed prices, and a fitted shape would miss a heavy tail.
@@ -111,4 +111,4 @@ def revenue(test: Experiment) -> Metric:
     distribution = call.hurdle((1 - conversion)[VARIANT], call.gamma(shape[VARIANT], rate=(shape / spend)[VARIANT]))
     outcome = test.outcome(name, amounts)
     template.unchecked[outcome.name] = "the model uses only the purchases' mean and variance"
-    return Metric(outcome, distribution, f"'{name}' for each user")
+    return OutcomeModel(outcome, distribution, f"'{name}' for each user")

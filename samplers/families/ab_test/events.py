@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.ab_test.experiment import RATE, VARIANT, Experiment, Metric
+from drawbridge.samplers.families.ab_test.experiment import RATE, VARIANT, Experiment, OutcomeModel
 from drawbridge.samplers.families.ab_test.long_tails import next_records
-from drawbridge.samplers.families.builder import Code, Symbol, call
+from drawbridge.samplers.families.builder import Snippet, Symbol, call
 from drawbridge.samplers.families.inputs import Amount
 from drawbridge.samplers.families.priors import POSITIVE, SHARE
 from drawbridge.samplers.families.rows import Mask
@@ -61,7 +61,7 @@ def declare_share(test: Experiment, name: str, successes: Floats, trials: Floats
     test.parameter(name, "beta({}, {})", SHARE, *(shapes[::-1] if is_common else shapes))
 
 
-def conversion(test: Experiment) -> Metric:
+def conversion(test: Experiment) -> OutcomeModel:
     name, trials_name = test.roles.required("successes", "converted", "value"), test.roles.optional("trials")
     rows = test.read(name, trials_name, counted="if_named" if trials_name else "yes_or_no")
     successes, trials = rows.successes(name, trials_name)
@@ -70,10 +70,10 @@ def conversion(test: Experiment) -> Metric:
     test.template.read(Amount("trials", trials_name or test.roles.name("trials"), "trials"), rows)
     declare_share(test, "rate", test.sums(successes), test.sums(trials))
     noun = f"rate of '{name}'"
-    return Metric(test.outcome(name, successes), call.binomial(_TRIALS, RATE), noun, _TRIALS * RATE)
+    return OutcomeModel(test.outcome(name, successes), call.binomial(_TRIALS, RATE), noun, _TRIALS * RATE)
 
 
-def count(test: Experiment) -> Metric:
+def count(test: Experiment) -> OutcomeModel:
     name, exposure_name = test.roles.required("count", "value"), test.roles.optional("exposure")
     rows, template = test.read(name, exposure_name, counted="if_named" if exposure_name else "any"), test.template
     counts, exposure = rows.events(name), rows.exposures(exposure_name)
@@ -89,12 +89,12 @@ def count(test: Experiment) -> Metric:
         test.roles.required("exposure")  # Totals cannot be compared without their sizes.
         rows.require_zeros(name, counts)
     if test.is_independent:
-        return Metric(test.outcome(name, counts), call.poisson(mean), noun, mean)
+        return OutcomeModel(test.outcome(name, counts), call.poisson(mean), noun, mean)
     dispersion = _assume_dispersion(test, name) if test.has_totals else _measure_dispersion(test, counts, exposure)
-    return Metric(test.outcome(name, counts), call.negative_binomial(mean, dispersion), noun, mean)
+    return OutcomeModel(test.outcome(name, counts), call.negative_binomial(mean, dispersion), noun, mean)
 
 
-def _measure_dispersion(test: Experiment, counts: Floats, exposure: Floats) -> Code:
+def _measure_dispersion(test: Experiment, counts: Floats, exposure: Floats) -> Snippet:
     """Its prior lies around the value at which a variant's counts vary twice as much as a Poisson's.
 
     A fitted value would miss a tail that is longer than a negative binomial's, so it is kept under that which gives
@@ -112,7 +112,7 @@ def _measure_dispersion(test: Experiment, counts: Floats, exposure: Floats) -> C
     return _DISPERSION
 
 
-def _assume_dispersion(test: Experiment, name: str) -> Code:
+def _assume_dispersion(test: Experiment, name: str) -> Snippet:
     """A total is a sum over users who differ, by an amount that it cannot show. A Poisson would take that to be 0."""
     test.parameter("dispersion", _USUAL_DISPERSION, POSITIVE)
     if not test.template.has_prior("dispersion"):

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, Symbol
+from drawbridge.samplers.families.builder import Snippet, Symbol
 from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.inputs import Level
 from drawbridge.samplers.families.messages import listed, refuse
@@ -23,14 +23,14 @@ RATE = Symbol("rate")[VARIANT]
 """Each row's."""
 
 
-class Metric(NamedTuple):
+class OutcomeModel(NamedTuple):
     """How a row's outcome is distributed."""
 
     outcome: Symbol
-    distribution: Code
+    distribution: Snippet
     noun: str
     """What `rate` is, in the user's words."""
-    mean: Code = RATE
+    mean: Snippet = RATE
 
 
 class Experiment:

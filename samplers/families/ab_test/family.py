@@ -8,7 +8,7 @@ import numpy as np
 
 from drawbridge.samplers.errors import suggestion
 from drawbridge.samplers.families.ab_test import amounts, events
-from drawbridge.samplers.families.ab_test.experiment import Experiment, Metric
+from drawbridge.samplers.families.ab_test.experiment import Experiment, OutcomeModel
 from drawbridge.samplers.families.builder import Symbol
 from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.fields import Categories, label_of
@@ -24,7 +24,7 @@ from drawbridge.samplers.language.source import excerpt
 _CONTROL_NAMES = ("control", "baseline", "placebo", "holdout")
 _CLEAR = 0.975
 """The chance of being best at which, with two variants, the 95% interval of their difference leaves out 0."""
-_METRICS: dict[str, tuple[Callable[[Experiment], Metric], tuple[str, ...]]] = {
+_METRICS: dict[str, tuple[Callable[[Experiment], OutcomeModel], tuple[str, ...]]] = {
     "conversion": (events.conversion, ("successes", "trials", "converted", "value")),
     "count": (events.count, ("count", "exposure", "value")),
     "continuous": (amounts.continuous, ("value", "mean", "sd", "n")),

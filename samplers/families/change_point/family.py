@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from drawbridge.samplers.families.builder import Code, Symbol, call
+from drawbridge.samplers.families.builder import Snippet, Symbol, call
 from drawbridge.samplers.families.change_point.evidence import Chances, weigh
-from drawbridge.samplers.families.change_point.noise import AUTOCORRELATION, NOISES, Noise
+from drawbridge.samplers.families.change_point.noise import AUTOCORRELATION, NOISES, NoiseModel
 from drawbridge.samplers.families.change_point.series import Timeline, read_timeline
 from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.finding import Estimates, Finding, chance, estimate, number, quantiles
@@ -47,12 +47,12 @@ _MEANINGS = {
 }
 
 
-def _level(noise: Noise, position: Code, elapsed: Code | None) -> Code:
+def _level(noise: NoiseModel, position: Snippet, elapsed: Snippet | None) -> Snippet:
     step = call.where(position < Symbol("index"), Symbol("before"), Symbol("after"))
     return step if elapsed is None else noise.trended(step, elapsed)
 
 
-def _observe_series(noise: Noise, outcome: Symbol, has_trend: bool) -> None:
+def _observe_series(noise: NoiseModel, outcome: Symbol, has_trend: bool) -> None:
     """One value for each time, given the last. They are listed as the rows are, and are the rows if no time repeats."""
     template, series = noise.template, noise.series
     order = np.argsort(noise.timeline.first_rows)

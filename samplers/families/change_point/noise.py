@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, Symbol, call
+from drawbridge.samplers.families.builder import Snippet, Symbol, call
 from drawbridge.samplers.families.change_point.series import Series, Timeline, pooled
 from drawbridge.samplers.families.priors import ANY, POSITIVE, SHARE, Range
 from drawbridge.samplers.families.rows import Rows
@@ -22,7 +22,7 @@ AUTOCORRELATION, TREND = Symbol("autocorrelation"), Symbol("trend")
 _SIGMA, _SHARED, _DISPERSION, _PRECISION = map(Symbol, ("sigma", "shared", "dispersion", "precision"))
 
 
-class Noise:
+class NoiseModel:
     """The normal likelihood, and what the others share with it."""
 
     size: ClassVar[str | None] = None
@@ -62,19 +62,21 @@ class Noise:
         jumps = np.count_nonzero(np.abs(slopes - has_trend * np.median(slopes)) > 1e-8)
         return bool(jumps < 2 and not self._within().any())
 
-    def trended(self, level: Code, elapsed: Code) -> Code:
+    def trended(self, level: Snippet, elapsed: Snippet) -> Snippet:
         return level + TREND * elapsed
 
-    def independent(self, level: Code, size: Code) -> Code:
+    def independent(self, level: Snippet, size: Snippet) -> Snippet:
         return call.normal(level, _SIGMA)
 
     def outcomes(self, series: Series) -> Floats:
         """What is observed of each time."""
         return series.means
 
-    def correlated(self, level: Code, last_level: Code, last: Code, carried: Code, size: Code) -> Code:
+    def correlated(
+        self, level: Snippet, last_level: Snippet, last: Snippet, carried: Snippet, size: Snippet
+    ) -> Snippet:
         """A time's distribution, given the last one's mean. It declares the parameters that it adds."""
-        sd: Code = _SIGMA * call.sqrt(1 - carried**2)
+        sd: Snippet = _SIGMA * call.sqrt(1 - carried**2)
         if (within := self._within()).any():  # Rows of one time share part of their noise, which no mean averages out.
             self.template.parameter(_SHARED, "beta(1, 1)", SHARE)
             degrees = float(self.rows.frequencies.sum() - len(self.series.sizes))
@@ -86,12 +88,12 @@ class Noise:
             sd *= call.sqrt(_SHARED + (1 - _SHARED) / size)
         return call.normal(level + carried * (last - last_level), sd)
 
-    def marginal(self, level: Code, size: Code) -> Code:
+    def marginal(self, level: Snippet, size: Snippet) -> Snippet:
         """One row's distribution under `correlated`, with the variance of its long run."""
         return call.normal(level, _SIGMA)
 
 
-class _Counts(Noise):
+class _Counts(NoiseModel):
     size = "exposure"
     autocorrelation = ("beta(1, 2)", SHARE)  # A negative share could take a mean below 0.
 
@@ -107,10 +109,10 @@ class _Counts(Noise):
         width = max(WIDTH, float(np.abs(logs - centre).max(initial=0)))
         self._declare(f"lognormal({figure(centre, 1)}, {figure(width)})", POSITIVE, has_trend * 2 * width)
 
-    def trended(self, level: Code, elapsed: Code) -> Code:
+    def trended(self, level: Snippet, elapsed: Snippet) -> Snippet:
         return level * call.exp(TREND * elapsed)
 
-    def independent(self, level: Code, size: Code) -> Code:
+    def independent(self, level: Snippet, size: Snippet) -> Snippet:
         return call.poisson(size * level)
 
     def outcomes(self, series: Series) -> Floats:
@@ -120,13 +122,15 @@ class _Counts(Noise):
         """Around the value at which the largest count varies twice as much as it would for independent events."""
         self.template.parameter(name, f"lognormal({figure(math.log(max(largest, 1)), 1)}, {WIDTH})", POSITIVE)
 
-    def correlated(self, level: Code, last_level: Code, last: Code, carried: Code, size: Code) -> Code:
+    def correlated(
+        self, level: Snippet, last_level: Snippet, last: Snippet, carried: Snippet, size: Snippet
+    ) -> Snippet:
         """What is carried over a fall shrinks with the level, which keeps the mean above 0."""
         self._declare_spread(_DISPERSION, self.series.totals.max())
         mean = level + carried * call.minimum(level / last_level, 1) * (last - last_level)
         return call.negative_binomial(size * mean, _DISPERSION)
 
-    def marginal(self, level: Code, size: Code) -> Code:
+    def marginal(self, level: Snippet, size: Snippet) -> Snippet:
         excess = (1 / _DISPERSION + AUTOCORRELATION**2 / (size * level)) / (1 - AUTOCORRELATION**2)
         return call.negative_binomial(size * level, 1 / excess)
 
@@ -140,13 +144,15 @@ class _Shares(_Counts):
     def declare_levels(self, has_trend: bool) -> None:
         self._declare("beta(0.5, 0.5)", SHARE, has_trend * 2 * WIDTH)
 
-    def trended(self, level: Code, elapsed: Code) -> Code:
+    def trended(self, level: Snippet, elapsed: Snippet) -> Snippet:
         return call.inv_logit(call.logit(level) + TREND * elapsed)
 
-    def independent(self, level: Code, size: Code) -> Code:
+    def independent(self, level: Snippet, size: Snippet) -> Snippet:
         return call.binomial(size, level)
 
-    def correlated(self, level: Code, last_level: Code, last: Code, carried: Code, size: Code) -> Code:
+    def correlated(
+        self, level: Snippet, last_level: Snippet, last: Snippet, carried: Snippet, size: Snippet
+    ) -> Snippet:
         shrunk = call.minimum(level / last_level, (1 - level) / (1 - last_level))
         share = self.template.define("series.share", level + carried * shrunk * (last - last_level), hidden=True)
         if self.series.sizes.max() <= 1:  # One trial cannot show extra spread.
@@ -154,7 +160,7 @@ class _Shares(_Counts):
         self._declare_spread(_PRECISION, self.series.sizes.max())
         return call.beta_binomial(size, _PRECISION * share, _PRECISION * (1 - share))
 
-    def marginal(self, level: Code, size: Code) -> Code:
+    def marginal(self, level: Snippet, size: Snippet) -> Snippet:
         if self.series.sizes.max() <= 1:
             return self.independent(level, size)
         carried = AUTOCORRELATION**2 / call.maximum(size - 1, 1)
@@ -162,4 +168,4 @@ class _Shares(_Counts):
         return call.beta_binomial(size, precision * level, precision * (1 - level))
 
 
-NOISES = {"normal": Noise, "poisson": _Counts, "binomial": _Shares}
+NOISES = {"normal": NoiseModel, "poisson": _Counts, "binomial": _Shares}

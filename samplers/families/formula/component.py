@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, Symbol
+from drawbridge.samplers.families.builder import Snippet, Symbol
 from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.formula.frame import Side
 from drawbridge.samplers.families.template import Template
@@ -69,5 +69,5 @@ class Setting:
 class Component(Protocol):
     """A kind of term: the fixed effects, a group term or a smooth."""
 
-    def declare(self, setting: Setting) -> list[Code]:
+    def declare(self, setting: Setting) -> list[Snippet]:
         """Write its parameters, its columns, and the inputs that make those from new rows. Returns what it adds."""

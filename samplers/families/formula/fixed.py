@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats, Integers
-from drawbridge.samplers.families.builder import Code, Symbol, binary, call, total
+from drawbridge.samplers.families.builder import Snippet, Symbol, binary, call, total
 from drawbridge.samplers.families.formula.component import Base, Setting
 from drawbridge.samplers.families.formula.design import ColumnBlock, Design
 from drawbridge.samplers.families.formula.frame import Side
@@ -42,7 +42,7 @@ class FixedEffects:
     def matrix_rows(self, rows: Integers) -> Floats:
         return np.asarray(self.geometry.centred()[rows] + self.geometry.means)
 
-    def declare(self, setting: Setting) -> list[Code]:
+    def declare(self, setting: Setting) -> list[Snippet]:
         template, scale, blocks = setting.template, setting.scale, self.design.blocks
         self._extents = self._extents or [  # A categorical outcome declares again, once the matrix is centred.
             extent_of(column, setting.weights, moments, self.has_intercept, scale.is_coarse)
@@ -68,7 +68,7 @@ class FixedEffects:
         template.listing += [each.name for each in (self.intercept, *self.coefficients) if each]
         return terms
 
-    def _declare_coefficients(self, setting: Setting, widths: Floats) -> list[Code]:
+    def _declare_coefficients(self, setting: Setting, widths: Floats) -> list[Snippet]:
         """Returns each block's, as they are stacked."""
         template, blocks = setting.template, self.design.blocks
         shared = ALL_COEFFICIENTS if setting.category else setting.prefix + ALL_COEFFICIENTS
@@ -82,7 +82,7 @@ class FixedEffects:
         # Least squares bounds a coefficient of a measurement. With group terms, normal priors allow exact updates.
         is_heavy = setting.scale.is_coarse and not self._side.terms.groups
         default = f"student_t({_DEGREES_OF_FREEDOM}, 0, {{}})" if is_heavy else "normal(0, {})"
-        vectors, used = list[Code](), 0
+        vectors, used = list[Snippet](), 0
         for (block, symbol), key in zip(pairs, keys, strict=True):
             levels, count = self._levels(setting, block), len(block.labels or "1")
             if horseshoe and key == shared:
@@ -104,10 +104,10 @@ class FixedEffects:
         name = f"{block.name} (reference level: {references})" if references else f"{block.name}.levels"
         return setting.template.levels(setting.symbol(name), block.labels)
 
-    def _multiply(self, setting: Setting, vectors: Sequence[Code]) -> tuple[list[Code], Code | None]:
+    def _multiply(self, setting: Setting, vectors: Sequence[Snippet]) -> tuple[list[Snippet], Snippet | None]:
         """The product with the centred columns, and what centring takes off it."""
         template, means = setting.template, self.geometry.means
-        terms, stacked, shifts = list[Code](), list[Code](), list[Code]()
+        terms, stacked, shifts = list[Snippet](), list[Snippet](), list[Snippet]()
         multiplied, centred, looked_up = np.ones(len(means), bool), dict[str, int | list[int]](), dict[str, list[int]]()
         for block, vector in zip(self.design.blocks, vectors, strict=True):
             if not block.is_categorical or len(block.labels or ()) <= _MOST_MULTIPLIED_LEVELS:
@@ -133,7 +133,7 @@ class FixedEffects:
         source.bind(template, self.geometry.centred())
         return terms, total(shifts) if means.any() else None
 
-    def _declare_intercept(self, setting: Setting, shift: Code | None, slack: float) -> Symbol:
+    def _declare_intercept(self, setting: Setting, shift: Snippet | None, slack: float) -> Symbol:
         """Returns its value at the columns' means. The default prior is for that, and the user's for `Intercept`."""
         template, scale, size = setting.template, setting.scale, self._cutpoint_count or None
         if size:

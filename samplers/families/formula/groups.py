@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from drawbridge.samplers.families.builder import Code, Symbol, call, total
+from drawbridge.samplers.families.builder import Snippet, Symbol, call, total
 from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.formula.component import Base, Setting
 from drawbridge.samplers.families.formula.design import Design, term_name
 from drawbridge.samplers.families.formula.frame import Side
 from drawbridge.samplers.families.formula.geometry import extent_of
-from drawbridge.samplers.families.formula.inputs import DesignMatrix, Grouping, read_groups
+from drawbridge.samplers.families.formula.inputs import DesignMatrix, GroupInput, read_groups
 from drawbridge.samplers.families.priors import POSITIVE, Range
 from drawbridge.samplers.families.scales import mean_and_sd
 from drawbridge.samplers.families.script import figure
@@ -55,7 +55,7 @@ class GroupEffects:
             raise Fault(f"{message}. For many categories, write (1 | g:column)", term.by[0].expression.start)
         self._is_correlated = term.correlated and count > 1
 
-    def declare(self, setting: Setting) -> list[Code]:
+    def declare(self, setting: Setting) -> list[Snippet]:
         """Coarser groups come first, and pass on their totals in `setting.bases`."""
         template, scale = setting.template, setting.scale
         reported = [setting.reported(f"{self.name}_{effect}") for effect in self.effect_names]
@@ -90,7 +90,7 @@ class GroupEffects:
     def _bind(self, setting: Setting, columns: list[Symbol]) -> None:
         template, side, design = setting.template, setting.side, self.design
         reading = side.reading(factor.expression for factor in self.term.by)
-        template.inputs.append(Grouping(*reading, self._position, self.by.name))
+        template.inputs.append(GroupInput(*reading, self._position, self.by.name))
         template.labels(self.by, self.groups)
         reading = side.reading(factor.expression for factor in design.factors)
         slopes: dict[str, int | list[int]] = {symbol.name: at for at, symbol in enumerate(columns)}
@@ -122,7 +122,7 @@ class GroupEffects:
                 raise Fault(f"{message}, or I({name}) if the lines do meet at 0", bare[name].start)
             template.warn("uncentred_slope", f"{message}.")
 
-    def _declare_effect(self, setting: Setting, effect: _Effect, mean: Code | None, sd: Code) -> None:
+    def _declare_effect(self, setting: Setting, effect: _Effect, mean: Snippet | None, sd: Snippet) -> None:
         """With few groups the data fix each one's total far better than its parts, so the total is what is sampled."""
         template, base = setting.template, setting.bases.get(effect.name)
         if base is None or len(self.groups.levels) > _FEW_GROUPS or not self._is_nested_in(base.groups):
@@ -159,7 +159,7 @@ class GroupEffects:
         template, (first, *slopes) = setting.template, self._effects
         rows = [self._cholesky[row] for row in range(len(self._effects))]
         if first.values != intercept:
-            values: Code = first.values
+            values: Snippet = first.values
             loadings = first.sd * rows[0]
             for mean, slope, row in zip(self._means, slopes, rows[1:], strict=True):
                 values, loadings = values - mean * slope.values, loadings - mean * slope.sd * row

@@ -98,7 +98,7 @@ def read_groups(by: Term, reader: FactorReader) -> Categories:
 
 
 @dataclass
-class Grouping(_OfFormula):
+class GroupInput(_OfFormula):
     group: int
     symbol: str
     is_predictor, is_grouping = False, True

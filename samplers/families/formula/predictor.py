@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, Symbol, total
+from drawbridge.samplers.families.builder import Snippet, Symbol, total
 from drawbridge.samplers.families.formula.component import Component, Setting
 from drawbridge.samplers.families.formula.factors import short_name
 from drawbridge.samplers.families.formula.fixed import FixedEffects
@@ -49,7 +49,7 @@ class Predictor:
         template.assign(symbol, total(terms))
         return symbol
 
-    def _declare_offset(self, setting: Setting) -> list[Code]:
+    def _declare_offset(self, setting: Setting) -> list[Snippet]:
         if not self._offsets:
             return []
         # Release 0.1.0 counted a repeated offset twice. Another name keeps its fits from passing for this model.

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, call
+from drawbridge.samplers.families.builder import Snippet, call
 from drawbridge.samplers.families.fields import Categories
 from drawbridge.samplers.families.formula.component import Setting
 from drawbridge.samplers.families.formula.design import fits
@@ -69,7 +69,7 @@ class Smooth:
         count = min(max(term.knots or KNOTS, LEAST_KNOTS + term.is_cyclic), len(distinct))
         return np.quantile(distinct, np.linspace(0, 1, count))
 
-    def declare(self, setting: Setting) -> list[Code]:
+    def declare(self, setting: Setting) -> list[Snippet]:
         template, sd = setting.template, setting.reported(f"{self.name}_sd")
         self.coefficients = setting.symbol(f"{self.name}.coefficients", hidden=True)
         width = _WIDTH * setting.scale.spread / root_mean_square(self._multiplier[self.is_own])

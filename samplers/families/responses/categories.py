@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, Symbol, call, code
+from drawbridge.samplers.families.builder import Snippet, Symbol, call, code
 from drawbridge.samplers.families.formula.component import Scale, Setting
 from drawbridge.samplers.families.formula.predictor import LINEAR, Predictor
 from drawbridge.samplers.families.messages import doubtful_labels, listed, refuse
@@ -38,11 +38,11 @@ class _Categories(Response):
             refuse(LEVELS_POINTER if self.options.levels else self.table.pointer, detail)
         return levels
 
-    def by_row(self, expression: Code) -> Code:
+    def by_row(self, expression: Snippet) -> Snippet:
         """A linear predictor may be one number for all rows."""
         return expression + call.zeros(call.len(self.symbol))
 
-    def report_shares(self, script: ResponseScript, shares: Code, levels: Labels) -> Symbol:
+    def report_shares(self, script: ResponseScript, shares: Snippet, levels: Labels) -> Symbol:
         positions = call.by(script.levels("ratings.levels", levels), call.arange(len(levels)))
         return script.report(f"{self.symbol.name}_probability", shares[:, positions])
 
@@ -88,10 +88,10 @@ class Bernoulli(_Categories):
         success = f" being {self.options.levels[1]}" if self.options.levels else ""
         return replace(super().outline(), subject=self.name + success, is_share=True)
 
-    def _chance(self) -> dict[str, Code]:
+    def _chance(self) -> dict[str, Snippet]:
         return {"logit": LINEAR} if self.link is LOGIT else {"p": self.link.inverse(LINEAR)}
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.bernoulli(**self._chance())
 
 
@@ -121,7 +121,7 @@ class Binomial(Bernoulli):
         self.template.advice["dispersion"] = "Give each row an effect: add (1 | id), with a column that numbers them."
         return successes
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.binomial(self._trials, **self._chance()) if self._trials else super().distribution()
 
     def respond(self, script: ResponseScript) -> None:
@@ -156,7 +156,7 @@ class Ordinal(_Categories):
         """The ranks, with the spread of the logistic or normal noise that underlies them."""
         return self.values / scale_of(self.values) * (math.pi / math.sqrt(3) if self.link is LOGIT else 1)
 
-    def _shares(self) -> Code:
+    def _shares(self) -> Snippet:
         """Shaped (row, rating)."""
         below = self.link.inverse(self._cutpoints - self.by_row(LINEAR)[:, None])
         ends = call.zeros(call.len(self.symbol), 1)
@@ -167,7 +167,7 @@ class Ordinal(_Categories):
         assert self.predictor.fixed.centred
         return self.predictor.fixed.centred
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return (
             call.ordered_logistic(LINEAR, self._cutpoints) if self.link is LOGIT else call.categorical(self._shares())
         )
@@ -217,7 +217,7 @@ class Categorical(_Categories):
     def working_outcome(self) -> Floats:
         return np.minimum(self.values, 1)
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.categorical(logits=LINEAR)
 
     def respond(self, script: ResponseScript) -> None:

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, Symbol, call
+from drawbridge.samplers.families.builder import Snippet, Symbol, call
 from drawbridge.samplers.families.formula.bases import is_true
 from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.predictor import LINEAR
@@ -69,12 +69,12 @@ class Normal(Response):
     def _spread(self, scale: Scale) -> float:
         return scale.spread if self.link is IDENTITY else scale_of(self.values)
 
-    def _noise(self) -> Code:
+    def _noise(self) -> Snippet:
         if self._errors is None:
             return SIGMA
         return call.sqrt(SIGMA**2 + self._errors**2) if self.has_noise else self._errors
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.normal(self.mean(), self._noise())
 
 
@@ -86,7 +86,7 @@ class StudentT(Normal):
         super().declare(scale)
         self.own("df", "gamma(2, 0.1, lower=1)", 10)
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.student_t(Symbol("df"), self.mean(), self._noise())
 
 
@@ -120,10 +120,10 @@ class LogNormal(Response):
     def declare(self, scale: Scale) -> None:
         declare_sigma(self, self.working_outcome(), scale.spread)
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.lognormal(LINEAR, SIGMA)
 
-    def mean(self) -> Code:
+    def mean(self) -> Snippet:
         return call.exp(LINEAR + SIGMA**2 / 2)
 
 
@@ -141,10 +141,10 @@ class Gamma(LogNormal):
     def declare(self, scale: Scale) -> None:
         self.own("shape", "lognormal(1, 2.5, upper=1e8)", math.e)
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.gamma(SHAPE, rate=SHAPE * call.exp(-LINEAR) if self.link is LOG else SHAPE / LINEAR)
 
-    def mean(self) -> Code:
+    def mean(self) -> Snippet:
         return self.link.inverse(LINEAR)
 
 
@@ -163,10 +163,10 @@ class _Hurdle(Response):
         super().declare(scale)
         declare_zeros(self, 1)
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.hurdle(P_ZERO, super().distribution())
 
-    def mean(self) -> Code:
+    def mean(self) -> Snippet:
         return (1 - P_ZERO) * super().mean()
 
 
@@ -195,6 +195,6 @@ class Beta(Response):
     def declare(self, scale: Scale) -> None:
         self.own("precision", "lognormal(2, 2.5, upper=1e8)", math.e**2)
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         rest = call.exp(-call.exp(LINEAR)) if self.link is CLOGLOG else self.link.inverse(-LINEAR)
         return call.beta(PRECISION * self.mean(), PRECISION * rest)

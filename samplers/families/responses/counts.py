@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, Symbol, call
+from drawbridge.samplers.families.builder import Snippet, Symbol, call
 from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.predictor import LINEAR
 from drawbridge.samplers.families.responses.links import IDENTITY, LOG
@@ -51,7 +51,7 @@ class Poisson(Response):
     def declare(self, scale: Scale) -> None:
         self.check_separation(np.where(self.values, 0.5, 0.0))
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.poisson(log_rate=LINEAR) if self.link is LOG else call.poisson(LINEAR)
 
 
@@ -64,7 +64,7 @@ class NegativeBinomial(Poisson):
         typical = max(float(np.average(self.values, weights=self.weights)), 1)
         self.own("dispersion", f"lognormal({figure(math.log(typical), 1)}, {WIDTH})", typical)
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.negative_binomial(**{"log_mean" if self.link is LOG else "mean": LINEAR}, dispersion=DISPERSION)
 
 
@@ -78,10 +78,10 @@ class _ZeroInflated(Poisson):
         super().declare(scale)
         declare_zeros(self, 0.5)
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.zero_inflated(P_ZERO, super().distribution())
 
-    def mean(self) -> Code:
+    def mean(self) -> Snippet:
         return (1 - P_ZERO) * super().mean()
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from drawbridge.samplers.families.builder import Code, call
+from drawbridge.samplers.families.builder import Snippet, call
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Link:
     name: str
     apply: Callable[[Any], Any]
     """From a mean to the linear predictor."""
-    inverse: Callable[[Code], Code]
+    inverse: Callable[[Snippet], Snippet]
     invert: Callable[[np.ndarray], np.ndarray]
     """`inverse`, on numbers."""
 

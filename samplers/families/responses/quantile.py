@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, call
+from drawbridge.samplers.families.builder import Snippet, call
 from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.groups import GroupEffects
 from drawbridge.samplers.families.formula.predictor import LINEAR
@@ -69,7 +69,7 @@ class Quantile(Response):
         totals = np.bincount(codes, self.weights * residuals)
         return np.asarray((totals[codes] - residuals) / np.maximum(sizes[codes] - 1, 1))
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return call.asymmetric_laplace(LINEAR, self._scale, self.options.quantile)
 
     def respond(self, script: ResponseScript) -> None:

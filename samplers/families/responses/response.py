@@ -9,7 +9,7 @@ import numpy as np
 
 from drawbridge.samplers.arrays import Floats
 from drawbridge.samplers.errors import json_pointer, suggestion
-from drawbridge.samplers.families.builder import Code, Symbol
+from drawbridge.samplers.families.builder import Snippet, Symbol
 from drawbridge.samplers.families.finding import Finder
 from drawbridge.samplers.families.formula.component import Scale, Setting
 from drawbridge.samplers.families.formula.frame import Frame
@@ -43,7 +43,7 @@ _SPREADS = ("sigma", "shape", "precision", "dispersion")
 
 
 @dataclass(frozen=True)
-class Options:
+class ResponseOptions:
     """The keys of `params` that a likelihood reads."""
 
     priors: Mapping[str, str] | None = None
@@ -94,10 +94,10 @@ class Response:
     def declare(self, scale: Scale) -> None:
         """Its own parameters and warnings, once the predictor is declared."""
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         raise NotImplementedError
 
-    def mean(self) -> Code:
+    def mean(self) -> Snippet:
         return self.link.inverse(LINEAR)
 
     def respond(self, script: ResponseScript) -> None:
@@ -116,7 +116,7 @@ class Response:
 
     # What they share
 
-    def __init__(self, formula: Statement, table: Table, options: Options) -> None:
+    def __init__(self, formula: Statement, table: Table, options: ResponseOptions) -> None:
         self.formula, self.table, self.options = formula, table, options
         self._check_options()
         self.link = LINKS[options.link] if options.link else self.links[0]
@@ -183,7 +183,7 @@ class Response:
     def has_noise(self) -> bool:
         return "sigma" in self.parameters
 
-    def observed(self) -> Code:
+    def observed(self) -> Snippet:
         """`distribution`, with its censoring and its weights."""
         columns = {
             "right_censored": ("is_censored", self.censored > 0),

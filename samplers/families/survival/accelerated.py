@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from drawbridge.samplers.families.builder import Code, Symbol, call
+from drawbridge.samplers.families.builder import Snippet, Symbol, call
 from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.predictor import LINEAR
 from drawbridge.samplers.families.priors import POSITIVE
@@ -68,17 +68,17 @@ class Exponential(Lifetime):
         else:
             self.template.parameter(name, str(prior), POSITIVE)
 
-    def law(self, linear: Code, stratum: Code | None) -> Code:
+    def law(self, linear: Snippet, stratum: Snippet | None) -> Snippet:
         return call.exponential(rate=call.exp(-linear))
 
-    def median(self, linear: Code, stratum: Code | None) -> Code:
+    def median(self, linear: Snippet, stratum: Snippet | None) -> Snippet:
         return call.exp(linear) * call.log(2)
 
-    def ratios(self, coefficient: Symbol) -> dict[str, Code]:
+    def ratios(self, coefficient: Symbol) -> dict[str, Snippet]:
         return {"time_ratio": coefficient, "hazard_ratio": -coefficient}
 
 
-def _of(parameter: Symbol, stratum: Code | None) -> Code:
+def _of(parameter: Symbol, stratum: Snippet | None) -> Snippet:
     return parameter if stratum is None else parameter[stratum]
 
 
@@ -89,16 +89,16 @@ class Weibull(Exponential):
     def declare_shape(self) -> None:
         self._declare_by_stratum(_SHAPE, self._rough_fit[0])
 
-    def law(self, linear: Code, stratum: Code | None) -> Code:
+    def law(self, linear: Snippet, stratum: Snippet | None) -> Snippet:
         return call.weibull(_of(_SHAPE, stratum), call.exp(linear))
 
-    def mean(self) -> Code:
+    def mean(self) -> Snippet:
         return call.exp(LINEAR + call.lgamma(1 + 1 / _of(_SHAPE, self.stratum)))
 
-    def median(self, linear: Code, stratum: Code | None) -> Code:
+    def median(self, linear: Snippet, stratum: Snippet | None) -> Snippet:
         return call.exp(linear) * call.log(2) ** (1 / _of(_SHAPE, stratum))
 
-    def ratios(self, coefficient: Symbol) -> dict[str, Code]:
+    def ratios(self, coefficient: Symbol) -> dict[str, Snippet]:
         """Strata with their own shapes have no one hazard ratio."""
         return {"time_ratio": coefficient} | ({} if self.stratum else {"hazard_ratio": -_SHAPE * coefficient})
 
@@ -110,14 +110,14 @@ class LogNormal(Exponential):
     def declare_shape(self) -> None:
         self._declare_by_stratum(_SIGMA, -self._rough_fit[0])
 
-    def law(self, linear: Code, stratum: Code | None) -> Code:
+    def law(self, linear: Snippet, stratum: Snippet | None) -> Snippet:
         return call.lognormal(linear, _of(_SIGMA, stratum))
 
-    def mean(self) -> Code:
+    def mean(self) -> Snippet:
         return call.exp(LINEAR + _of(_SIGMA, self.stratum) ** 2 / 2)
 
-    def median(self, linear: Code, stratum: Code | None) -> Code:
+    def median(self, linear: Snippet, stratum: Snippet | None) -> Snippet:
         return call.exp(linear)
 
-    def ratios(self, coefficient: Symbol) -> dict[str, Code]:
+    def ratios(self, coefficient: Symbol) -> dict[str, Snippet]:
         return {"time_ratio": coefficient}

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, Symbol, call
+from drawbridge.samplers.families.builder import Snippet, Symbol, call
 from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.predictor import LINEAR
 from drawbridge.samplers.families.priors import POSITIVE
@@ -86,14 +86,14 @@ class Cox(Lifetime):
         """With many events at each knot there is nothing to smooth, and a fixed prior is far quicker to sample."""
         return self.events <= _EVENTS_A_KNOT * knots * self._curves or self.template.has_prior(_ROUGHNESS.name)
 
-    def _step(self, knots: int) -> Code:
+    def _step(self, knots: int) -> Snippet:
         if not self._is_smoothed(knots):
             return call.normal(0, 1)
         self.template.parameter(_ROUGHNESS, "half_normal(1)", POSITIVE)
         self.template.default_priors.discard(_ROUGHNESS.name)  # Few steps say little of it, so it is not for widening.
         return call.student_t(4, 0, _ROUGHNESS)
 
-    def _levels(self) -> Code:
+    def _levels(self) -> Snippet:
         """Each stratum's log hazard, around that of the intercept."""
         count = self._curves
         if count > 2 and self.events < _EVENTS_A_STRATUM * count:
@@ -103,13 +103,13 @@ class Cox(Lifetime):
         self.template.distribute(levels[self.strata], call.normal(0, WIDTH))
         return (levels - call.mean(levels))[:, None]
 
-    def law(self, linear: Code, stratum: Code | None) -> Code:
+    def law(self, linear: Snippet, stratum: Snippet | None) -> Snippet:
         return call.piecewise_hazard(self._times, self._hazards if stratum is None else self._hazards[stratum], linear)
 
-    def median(self, linear: Code, stratum: Code | None) -> Code:
+    def median(self, linear: Snippet, stratum: Snippet | None) -> Snippet:
         return call.quantile(self.law(linear, stratum), 0.5)
 
-    def ratios(self, coefficient: Symbol) -> dict[str, Code]:
+    def ratios(self, coefficient: Symbol) -> dict[str, Snippet]:
         return {"hazard_ratio": coefficient}
 
     def respond(self, script: ResponseScript) -> None:
@@ -121,5 +121,5 @@ class Cox(Lifetime):
         self._mean = call.sum(script.data("mean.weights", masses[:, None] / masses.sum()) * quantiles, axis=0)
         super().respond(script)
 
-    def mean(self) -> Code:
+    def mean(self) -> Snippet:
         return self._mean

@@ -6,7 +6,7 @@ from drawbridge.samplers.families.family import ColumnRole, Family, Param
 from drawbridge.samplers.families.formula.parser import blamed, parse_formula
 from drawbridge.samplers.families.messages import find_column, no_such_column, refuse
 from drawbridge.samplers.families.priors import PRIORS
-from drawbridge.samplers.families.responses.response import Options
+from drawbridge.samplers.families.responses.response import ResponseOptions
 from drawbridge.samplers.families.survival.accelerated import Exponential, LogNormal, Weibull
 from drawbridge.samplers.families.survival.cox import Cox
 from drawbridge.samplers.families.survival.spells import FORMS
@@ -22,7 +22,7 @@ def _lower(target: Target, params: dict[str, Any]) -> ReadyMade:
         refuse(table.pointer, f"{no_such_column(table, 'time')} Name your columns in params.formula. {FORMS}.")
     with blamed():
         formula = parse_formula("time ~ 1" if params["formula"] is None else params["formula"])
-        return _LIKELIHOODS[params["likelihood"]](formula, table, Options(params["priors"])).lower()
+        return _LIKELIHOODS[params["likelihood"]](formula, table, ResponseOptions(params["priors"])).lower()
 
 
 SURVIVAL = Family(

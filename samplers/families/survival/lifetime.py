@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from drawbridge.samplers.arrays import Floats
-from drawbridge.samplers.families.builder import Code, Symbol, call
+from drawbridge.samplers.families.builder import Snippet, Symbol, call
 from drawbridge.samplers.families.finding import Estimates, Finder, Finding, estimate, number
 from drawbridge.samplers.families.formula.component import Scale
 from drawbridge.samplers.families.formula.inputs import Stratum
@@ -43,13 +43,13 @@ class Lifetime(Response):
     stratum: Symbol | None = None
     """Each row's, as a label."""
 
-    def law(self, linear: Code, stratum: Code | None) -> Code:
+    def law(self, linear: Snippet, stratum: Snippet | None) -> Snippet:
         raise NotImplementedError
 
-    def median(self, linear: Code, stratum: Code | None) -> Code:
+    def median(self, linear: Snippet, stratum: Snippet | None) -> Snippet:
         raise NotImplementedError
 
-    def ratios(self, coefficient: Symbol) -> dict[str, Code]:
+    def ratios(self, coefficient: Symbol) -> dict[str, Snippet]:
         """What is reported of each coefficient, by the end of its name."""
         raise NotImplementedError
 
@@ -114,10 +114,10 @@ class Lifetime(Response):
                 template.define(f"{coefficient.name}_{ending}", call.exp(ratio))
         template.advice.setdefault("unequal_spread", _NOT_PROPORTIONAL)
 
-    def distribution(self) -> Code:
+    def distribution(self) -> Snippet:
         return self.law(LINEAR, self.stratum)
 
-    def observed(self) -> Code:
+    def observed(self) -> Snippet:
         """A row that enters late is one that is known to have lasted until then."""
         spells, observed = self.spells, super().observed()
         if spells.entries.any():

@@ -23,7 +23,7 @@ MOST_COLOURS = 8
 
 
 @dataclass
-class Draws:
+class BlockDraws:
     """New coordinates for some blocks, drawn one after the other, over the space's inputs as they were before."""
 
     coordinates: dict[Block, Node] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Scheme:
             roots = [term.log_density, term.guard, *([] if term.value is None else [term.value])]
             for node in inputs_of([*roots, *(term.distribution.given.values() if term.distribution else ())]):
                 self._terms[node].append(term)
-        self.exact, self.forward = Draws(), Draws()
+        self.exact, self.forward = BlockDraws(), BlockDraws()
         self.families: dict[Parameter, str] = {}
         """The distribution that each parameter in `exact` is drawn from."""
         self.joint: list[Sequence[Parameter]] = []

@@ -18,8 +18,8 @@ from drawbridge.samplers.compiler.reductions import reduce_sum
 from drawbridge.samplers.distributions.continuous import Normal
 from drawbridge.samplers.language.model import Model, Parameter, Term
 from drawbridge.samplers.posterior.latent.equations import NotGaussian
-from drawbridge.samplers.posterior.latent.schedule import Schedule, schedule
-from drawbridge.samplers.posterior.latent.system import Reading, System, read_latents, series_of, system_of
+from drawbridge.samplers.posterior.latent.schedule import FilterPlan, schedule
+from drawbridge.samplers.posterior.latent.system import GaussianProof, System, read_latents, series_of, system_of
 from drawbridge.samplers.posterior.space import Space
 
 MOST_COST_PER_ELEMENT = 30_000
@@ -57,7 +57,7 @@ def integrate_series(model: Model) -> Marginal | None:
     return None
 
 
-def _integrate(model: Model, reading: Reading) -> Marginal:
+def _integrate(model: Model, reading: GaussianProof) -> Marginal:
     remaining = [each for each in model.parameters if each not in reading.latents]
     size = sum(each.node.size for each in reading.latents)
     if size < LEAST_REDUCTION * sum(each.node.size for each in remaining):
@@ -100,7 +100,7 @@ def _integrate(model: Model, reading: Reading) -> Marginal:
 
 
 def _draws(
-    system: System, plan: Schedule, offsets: Node, variances: Node, latents: Sequence[Parameter]
+    system: System, plan: FilterPlan, offsets: Node, variances: Node, latents: Sequence[Parameter]
 ) -> dict[Node, Node]:
     """With each row moved by a draw of its own noise, the posterior mean is a draw (Papandreou and Yuille 2010)."""
     noisy = system.noisy_rows
@@ -144,7 +144,7 @@ def _vague_rows(system: System, spread: float) -> np.ndarray:
     return (system.owners >= 0) & (system.fixed_variances > VAGUE * max(spread, 1 / VAGUE))
 
 
-def _stand_in_variances(system: System, plan: Schedule, spread: float) -> Node:
+def _stand_in_variances(system: System, plan: FilterPlan, spread: float) -> Node:
     """Any value gives the same result, and one near the variable's posterior variance loses the fewest digits."""
     squares = np.bincount(system.columns, system.scales**2)[plan.diffuse] / np.bincount(system.columns)[plan.diffuse]
     rows = np.full(system.variables, len(system.owners) - 1)
@@ -153,7 +153,9 @@ def _stand_in_variances(system: System, plan: Schedule, spread: float) -> Node:
     return ew.detach((spread + system.variances[rows[plan.diffuse]]) / squares)
 
 
-def _is_accurate(system: System, plan: Schedule, offsets: Node, variances: Node, point: Mapping[Node, Floats]) -> bool:
+def _is_accurate(
+    system: System, plan: FilterPlan, offsets: Node, variances: Node, point: Mapping[Node, Floats]
+) -> bool:
     """Whether the variances keep some digits, and the rows' squares at the means add up to what the filter found."""
     nodes = [*plan.filter.smooth(system.factors, offsets, variances), system.factors, system.offsets, system.variances]
     means, found, collapse, factors, known, noise = evaluate(nodes, point)

@@ -28,7 +28,7 @@ _NARROW = 4
 """The filter pads its slots to this many, so no order can do better."""
 
 
-class Schedule(NamedTuple):
+class FilterPlan(NamedTuple):
     filter: KalmanFilter
     """Over the system's rows, then each stand-in prior, then each one's removal."""
     diffuse: Integers
@@ -51,7 +51,7 @@ class _Network:
     removals: int
 
 
-def schedule(system: System, is_vague: NDArray[np.bool_]) -> Schedule:
+def schedule(system: System, is_vague: NDArray[np.bool_]) -> FilterPlan:
     """A row that `is_vague` defines nothing, since its variance would swamp the digits of the others."""
     network, diffuse = _orient(system, is_vague)
     best = None
@@ -193,7 +193,7 @@ def _lifetimes(network: _Network, order: Integers) -> tuple[Integers, Integers]:
 
 def _tabulate(
     system: System, network: _Network, diffuse: Integers, order: Integers, filtered: int, last_reads: Integers
-) -> Schedule:
+) -> FilterPlan:
     defines, last = network.defines[order], last_reads.tolist()
     slots, free, width = [0] * system.variables, list[int](), 0
     for step, (row, defined) in enumerate(zip(order[:filtered].tolist(), defines.tolist(), strict=False)):
@@ -217,7 +217,7 @@ def _tabulate(
     steps = np.column_stack((order, multipliers[order], np.where(defines < 0, -1, slot_of[defines]), defines, ends))
     padded = _NARROW * max(1, -(-width // _NARROW))
     log_jacobian = float(np.log(np.abs(multipliers)).sum())
-    return Schedule(
+    return FilterPlan(
         KalmanFilter(steps.astype(float), entries.astype(float), filtered, padded, system.variables),
         diffuse,
         log_jacobian,

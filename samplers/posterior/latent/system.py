@@ -26,7 +26,7 @@ _MOST_CANDIDATES = 30
 """Each takes a reading of the model. The smaller parameters beyond these are left to NUTS."""
 
 
-class Reading(NamedTuple):
+class GaussianProof(NamedTuple):
     """Proof that the terms which hold `latents` are Gaussian in them."""
 
     latents: Sequence[Parameter]
@@ -88,7 +88,7 @@ def _unbounded(model: Model) -> list[Parameter]:
     ]
 
 
-def read_latents(model: Model, series: Sequence[Parameter], with_others: bool) -> Reading | None:
+def read_latents(model: Model, series: Sequence[Parameter], with_others: bool) -> GaussianProof | None:
     """As many of `series` as are jointly Gaussian, the largest first, and then as many of the other parameters."""
     others = [each for each in _unbounded(model) if with_others and each not in series]
     candidates = [each for group in (series, others) for each in sorted(group, key=lambda each: -each.node.size)]
@@ -100,7 +100,7 @@ def read_latents(model: Model, series: Sequence[Parameter], with_others: bool) -
     return reading
 
 
-def _read(model: Model, latents: Sequence[Parameter]) -> Reading:
+def _read(model: Model, latents: Sequence[Parameter]) -> GaussianProof:
     nodes = {each.node for each in latents}
     others = [each for each in model.parameters if each.node not in nodes]
     kept = [term.guard for term in model.terms] + [each.prior.log_density for each in others]
@@ -118,10 +118,10 @@ def _read(model: Model, latents: Sequence[Parameter]) -> Reading:
     residuals = [square.residual for _, square in squares] + [each.residual for each in unrolling.equations]
     if not squares or not is_affine(residuals, unrolling.unknowns):
         raise NotGaussian
-    return Reading(latents, terms, unrolling.unknowns, unrolling.equations, squares, rest)
+    return GaussianProof(latents, terms, unrolling.unknowns, unrolling.equations, squares, rest)
 
 
-def system_of(reading: Reading) -> System:
+def system_of(reading: GaussianProof) -> System:
     """The latent parameters' elements are the first variables, in order. Raises `NotGaussian`."""
     *starts, variables = np.cumsum([0, *(node.size for node in reading.unknowns)]).tolist()
     first_columns = dict(zip(reading.unknowns, starts, strict=True))

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from drawbridge.app.jobs import queue, transitions
 from drawbridge.app.jobs.database import migrate
 from drawbridge.app.jobs.messages import Success
-from drawbridge.app.jobs.queue import Place
+from drawbridge.app.jobs.queue import Vacancy
 from drawbridge.app.jobs.transitions import Interruption, JobAttempt
 
-REGULAR, EXPRESS = Place(express=False), Place(express=True)
+REGULAR, EXPRESS = Vacancy(express=False), Vacancy(express=True)
 NUMBERS = itertools.count()
 
 
@@ -82,13 +82,13 @@ def test_a_trial_in_the_express_lane_does_not_cost_the_next_free_place(connectio
 
 def test_the_running_limit_holds_over_both_lanes(connection):
     submit(connection, "AAAAB")
-    places = [Place(express, max_running=2) for express in (False, False, True, False, True)]
+    places = [Vacancy(express, max_running=2) for express in (False, False, True, False, True)]
     assert Counter(job.owner for place in places if (job := queue.claim(connection, place))) == {"A": 2, "B": 1}
 
 
 def test_the_express_lane_takes_the_cheapest_or_the_newest(connection):
     _, (cheapest,), (newest,) = (submit(connection, "A", cost) for cost in (5, 1, 9))
-    assert queue.claim(connection, Place(True, newest_first=True)).id == newest
+    assert queue.claim(connection, Vacancy(True, newest_first=True)).id == newest
     assert queue.claim(connection, EXPRESS).id == cheapest
 
 

@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 from drawbridge.app.errors import CannotStart
 from drawbridge.app.jobs import names, queue, table, transitions
 from drawbridge.app.jobs.batches import records as batches
-from drawbridge.app.jobs.batches.outcomes import GroupOutcome, Verdict
+from drawbridge.app.jobs.batches.outcomes import GroupOutcome, GroupVerdict
 from drawbridge.app.jobs.database import migrate
 from drawbridge.app.jobs.messages import Failure, FitLocation, Instalment, Split, Success
 from drawbridge.app.jobs.transitions import Interruption, JobAttempt
@@ -18,7 +18,7 @@ FIRST = JobAttempt("job", 1)
 
 
 def claim(connection, express=False):
-    return queue.claim(connection, queue.Place(express))
+    return queue.claim(connection, queue.Vacancy(express))
 
 
 @pytest.fixture
@@ -134,7 +134,7 @@ def test_a_group_that_keeps_crashing_its_slot_fails_alone(connection, monkeypatc
         if "b" in labels.values():
             transitions.interrupt(connection, attempt, Interruption.CRASHED)
             continue
-        done = Instalment([GroupOutcome(position, Verdict(converged=True), b"[]") for position in labels], 100)
+        done = Instalment([GroupOutcome(position, GroupVerdict(converged=True), b"[]") for position in labels], 100)
         for _ in range(2):
             assert batches.advance(connection, "job", portion.id, portion.attempt, done)
         assert not batches.advance(connection, "job", portion.id, portion.attempt - 1, done)
