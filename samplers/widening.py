@@ -14,6 +14,7 @@ from drawbridge.samplers.checks.fit.verdict import check_fit
 from drawbridge.samplers.checks.rewriting import rewritten
 from drawbridge.samplers.draws import DrawStore
 from drawbridge.samplers.families.messages import listed
+from drawbridge.samplers.families.template import ReadyMade
 from drawbridge.samplers.monitor import Monitor
 from drawbridge.samplers.plan import Plan, plan_program
 from drawbridge.samplers.result import Notice, Result, Seconds
@@ -73,8 +74,9 @@ def sample_widening(plan: Plan, store: DrawStore, monitor: Monitor) -> Sampled:
     checks, inflations = check_fit(run.fit) if run.result.converged else ([], {})
     checking = Seconds(0, 0, time.perf_counter() - started)
     if inflations:
-        notices.append(_inflation_notice(inflations, has_time := runs.have_time))
-        run = runs.sample(factors, inflations) if has_time else run
+        obstacle = _obstacle_to_refitting(plan, runs)
+        notices.append(_inflation_notice(inflations, obstacle))
+        run = run if obstacle else runs.sample(factors, inflations)
     seconds = (vars(each).values() for each in (checking, *(result.seconds for result in runs.results)))
     result = replace(
         run.result,
@@ -107,13 +109,19 @@ def _widen_priors(runs: _Runs, is_separated: bool) -> tuple[Sampled, dict[str, i
     return run, factors
 
 
-def _inflation_notice(inflations: Mapping[str, float], is_allowed_for: bool) -> Notice:
+def _obstacle_to_refitting(plan: Plan, runs: _Runs) -> str | None:
+    """A job that sets every prior has stated its whole model, and gets that model's posterior."""
+    if isinstance(program := plan.model.program, ReadyMade) and not program.default_priors:
+        return "They are left as they are, since the job sets every prior."
+    return None if runs.have_time else "Give a longer timeout, and they will be."
+
+
+def _inflation_notice(inflations: Mapping[str, float], obstacle: str | None) -> Notice:
     name, inflation = max(inflations.items(), key=lambda pair: pair[1])
     found = f"'{name}' seems to vary more than the model allows, overall or in some rows, or to resemble its neighbours"
     more = f"{math.sqrt(inflation) - 1:.0%}"
-    if not is_allowed_for:
-        message = f"{found}, so the intervals should be {more} wider. Give a longer timeout, and they will be."
-        return Notice("intervals_too_narrow", message)
+    if obstacle:
+        return Notice("intervals_too_narrow", f"{found}, so the intervals should be {more} wider. {obstacle}")
     message = (
         f"{found}. That may be chance, but the intervals were widened by {more} in case it is not. To keep the "
         "likelihood as it is, set params.robust to false."

@@ -52,6 +52,12 @@ def test_without_time_for_another_fit_the_answer_says_so(monkeypatch):
     assert "too narrow" in fit.result.answer
 
 
+def test_a_job_that_sets_every_prior_gets_its_own_posterior_and_is_told():
+    fit = regression({"y": BURSTY, "x": X}, likelihood="poisson", priors={"Intercept": "flat()", "x": "flat()"})
+    assert fit.codes == ["intervals_too_narrow"]
+    assert fit.rows["x"].sd == pytest.approx(BURSTY.sum() ** -0.5, rel=0.07)
+
+
 def test_a_small_group_that_varies_more_gets_about_welchs_interval():
     t, scores = np.arange(60) < 10, (stats.norm.ppf((np.arange(n) + 0.5) / n) for n in (10, 50))
     y, order = np.concatenate(list(scores)) * np.where(t, 1.9, 1), RNG.permutation(60)
