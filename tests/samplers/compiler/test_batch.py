@@ -7,7 +7,7 @@ from drawbridge.samplers.chains.posterior import Posterior
 from drawbridge.samplers.chains.runner import evaluate_at
 from drawbridge.samplers.job import parse_job
 from drawbridge.samplers.plan import check_job
-from drawbridge.samplers.search.proposal import evaluate_many
+from drawbridge.samplers.search.proposals.proposal import evaluate_many
 from tests.samplers.jobs import custom
 from tests.samplers.kernels.targets import new_chain
 
