@@ -114,9 +114,9 @@ def _connection(port: int | None, thread: int) -> HTTPConnection:
     return HTTPConnection("127.0.0.1", port)
 
 
-def store_table(client: httpx.Client, columns: Mapping[str, Any]) -> str:
+def store_table(client: httpx.Client, columns: Mapping[str, Any] | pyarrow.Table) -> str:
     """Upload them as Parquet, and return the table's id."""
-    parquet.write_table(pyarrow.table(dict(columns)), file := io.BytesIO())
+    parquet.write_table(pyarrow.table(columns), file := io.BytesIO())
     headers = {"Content-Type": "application/vnd.apache.parquet"}
     return str(client.post("/v1/tables", content=file.getvalue(), headers=headers).raise_for_status().json()["id"])
 

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 
-import httpx
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
@@ -51,12 +50,6 @@ def uploads(_: range) -> str:
     return section("Uploads", note, ["Format", "MB", "Seconds", "Against pyarrow's read alone"], rows)
 
 
-def upload(client: httpx.Client, table: pa.Table) -> str:
-    parquet.write_table(table, file := io.BytesIO())
-    response = client.post("/v1/tables", content=file.getvalue(), headers={"Content-Type": MEDIA_TYPES["parquet"]})
-    return str(response.raise_for_status().json()["id"])
-
-
 def demand(**target: object) -> dict[str, object]:
     params = {"formula": "units ~ price", "likelihood": "poisson"}
     return {"target": {"family": "regression", "params": params, **target}, "seed": 1}
@@ -71,7 +64,7 @@ def batches(_: range) -> str:
     bodies = [json.dumps(demand(data=group.to_pydict())).encode() for group in islice(groups, GROUPS // 5)]
     with engine.pinned(2), engine.server(workers=2) as client, ThreadPoolExecutor(CLIENTS) as pool:
         seconds, result = engine.post(
-            client, json.dumps(demand(table=upload(client, table)) | {"by": "seller"}).encode()
+            client, json.dumps(demand(table=engine.store_table(client, table)) | {"by": "seller"}).encode()
         )
         started = time.perf_counter()
         list(pool.map(partial(engine.post, client), bodies))
@@ -110,7 +103,7 @@ def scoring(_: range) -> str:
             return [case, figure(median), figure(rate), ratio(as_job, median)]
 
         for count in (100, 200_000):
-            job = json.dumps(demand(table=upload(client, sales(np.array([count]))))).encode()
+            job = json.dumps(demand(table=engine.store_table(client, sales(np.array([count]))))).encode()
             fit_id = engine.call(client, "/v1/jobs?wait=600", job)[1]["id"]
             rows.append(measure(f"{count:,} training rows", fit_id))
         for _slot in range(2):

@@ -5,6 +5,7 @@ space, transforms, narrowing   its coordinates, and the density over them
 structure                      what its form says about where modes could hide
 affine, generalised_linear     what is linear in it
 shrinkage                      arrays that were non-centred by hand, element by element
+normal_parameter               what a rewrite puts in a parameter's place
 conditionals/                  its full conditionals, for Gibbs updates
 effects/                       group effects that can be drawn in blocks
 latent/                        Gaussian series that can be integrated out

@@ -11,7 +11,8 @@ from drawbridge.samplers.compiler import elementwise as ew
 from drawbridge.samplers.compiler.graph import Node, constant, inputs_of, placeholder, topological
 from drawbridge.samplers.compiler.intervals import interval
 from drawbridge.samplers.distributions.continuous import Normal
-from drawbridge.samplers.language.model import Model, Parameter, Term
+from drawbridge.samplers.language.model import Model, Parameter
+from drawbridge.samplers.posterior.normal_parameter import normal_in_place_of
 
 _KEEP_POSITIVE = (ew.multiply, ew.divide, ew.add, ew.sqrt, ew.square, ew.copy)
 
@@ -65,9 +66,8 @@ def _is_positive(model: Model, root: Node) -> bool:
 
 
 def _centred(model: Model, old: Parameter, product: Node, scales: Node) -> tuple[Model, Node]:
-    node, normal = placeholder(old.name, product.shape), Normal(mean=constant(0), sd=scales)
-    prior = Term("prior", old.name, old.prior.place, node.shape, normal.log_density(node), (), None, normal, node)
-    new = Parameter(old.name, node, old.labels, normal.support, normal, prior, is_normalised=True)
+    node = placeholder(old.name, product.shape)
+    new = normal_in_place_of(old, node, scales)
     parameters = [*(each for each in model.parameters if each is not old), new]
     likelihood = [term.substituted({product: node, old.node: node / scales}) for term in model.likelihood]
     return replace(model, parameters=parameters, likelihood=likelihood), node / scales

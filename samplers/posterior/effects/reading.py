@@ -23,6 +23,7 @@ from drawbridge.samplers.posterior.effects.design import ScaledColumns, design_o
 from drawbridge.samplers.posterior.effects.predictor import LinearPredictor, find_predictor
 from drawbridge.samplers.posterior.latent.equations import NotGaussian
 from drawbridge.samplers.posterior.latent.squares import Squares
+from drawbridge.samplers.posterior.normal_parameter import normal_in_place_of
 from drawbridge.samplers.posterior.structure import structure_of
 
 LEAST_EFFECTS = 200
@@ -138,7 +139,9 @@ def _read(model: Model, term: Term, predictor: LinearPredictor) -> Effects | Non
     if not _has_known_signs(model, design):
         return None
 
-    changed = {each: _standard(each, node) for each, node in predictor.sources.items() if node is not each.node}
+    changed = {
+        each: normal_in_place_of(each, node) for each, node in predictor.sources.items() if node is not each.node
+    }
     new_term = term.substituted(predictor.values)
     likelihood = [new_term if each is term else each for each in model.likelihood]
     likelihood += [
@@ -170,10 +173,3 @@ def _has_known_signs(model: Model, design: ScaledColumns) -> bool:
 
     is_known = np.array(list(map(is_signless, design.monomials)))[design.multipliers]
     return bool(np.isin(design.effects, design.effects[is_known]).all())
-
-
-def _standard(parameter: Parameter, node: Node) -> Parameter:
-    normal = Normal(mean=constant(0), sd=constant(1))
-    place = parameter.prior.place
-    prior = Term("prior", parameter.name, place, node.shape, normal.log_density(node), (), None, normal, node)
-    return Parameter(parameter.name, node, parameter.labels, normal.support, normal, prior, is_normalised=True)

@@ -15,11 +15,11 @@ from drawbridge.samplers.compiler.graph import GraphError, Node, constant, evalu
 from drawbridge.samplers.compiler.indexing import concatenate, take
 from drawbridge.samplers.compiler.noise import Noise
 from drawbridge.samplers.compiler.reductions import reduce_sum
-from drawbridge.samplers.distributions.continuous import Normal
 from drawbridge.samplers.language.model import Model, Parameter, Term
 from drawbridge.samplers.posterior.latent.equations import NotGaussian
 from drawbridge.samplers.posterior.latent.schedule import FilterPlan, schedule
 from drawbridge.samplers.posterior.latent.system import GaussianProof, System, read_latents, series_of, system_of
+from drawbridge.samplers.posterior.normal_parameter import normal_in_place_of
 from drawbridge.samplers.posterior.space import Space
 
 MOST_COST_PER_ELEMENT = 30_000
@@ -115,9 +115,7 @@ def _draws(
 
 def _placeholder_for(latent: Parameter) -> Parameter:
     """Chains need something to move, even where every parameter is drawn exactly. It is never stored."""
-    node, normal = placeholder(latent.name, ()), Normal(mean=constant(0), sd=constant(1))
-    prior = Term("prior", latent.name, latent.prior.place, (), normal.log_density(node), (), None, normal, node)
-    return Parameter(latent.name, node, (), normal.support, normal, prior, is_normalised=True)
+    return normal_in_place_of(latent, placeholder(latent.name, ()))
 
 
 def _values_at(space: Space, coordinate: float) -> dict[Node, Floats]:
