@@ -54,7 +54,8 @@ def variance_inflation(residuals: Residuals, found: Mapping[Name, Discrepancy], 
     """The largest over the estimates that are in doubt, or 1 if that is too small to matter."""
     distribution = residuals.distribution
     has_fixed_spread = isinstance(distribution.inner or distribution, Poisson | Binomial)
-    if not has_fixed_spread and residuals.total < _ROWS_A_PARAMETER * parameters:
+    # With an effect for each row, extra spread is the model's own, and a weaker likelihood would shrink its estimate.
+    if residuals.total < (1 if has_fixed_spread else _ROWS_A_PARAMETER) * parameters:
         return 1.0
     suspected = {name for name, each in found.items() if each.p_value < (SUSPICION if each.matters else NEARLY_SURE)}
     moments = _moments(distribution, residuals.outcomes, len(residuals.z))

@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.signal import lfilter
 
 from drawbridge.samplers import widening
+from drawbridge.samplers.checks.fit import inflation
 from tests.fits import Fitted, refusal
 
 RNG = np.random.default_rng(3)
@@ -56,6 +57,13 @@ def test_a_job_that_sets_every_prior_gets_its_own_posterior_and_is_told():
     fit = regression({"y": BURSTY, "x": X}, likelihood="poisson", priors={"Intercept": "flat()", "x": "flat()"})
     assert fit.codes == ["intervals_too_narrow"]
     assert fit.rows["x"].sd == pytest.approx(BURSTY.sum() ** -0.5, rel=0.07)
+
+
+def test_counts_with_an_effect_for_each_row_are_not_widened(monkeypatch):
+    monkeypatch.setattr(inflation, "LEAST_INFLATION", 0)
+    fit = regression({"y": BURSTY, "x": X, "row": np.arange(40)}, "y ~ x + (1 | row)", likelihood="poisson")
+    assert fit.result.fits_data
+    assert "intervals_widened" not in fit.codes
 
 
 def test_a_small_group_that_varies_more_gets_about_welchs_interval():
